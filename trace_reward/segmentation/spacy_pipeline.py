@@ -1,0 +1,75 @@
+"""Sentence boundaries from any spaCy pipeline, and the built-in rules as a spaCy component."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from .builtin import split_sentences
+from .spans import Span, stripped_span
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
+
+# A parser needs about 10 kB of memory per character, so longer texts go through in parts.
+_PART_CHARACTERS = 50_000
+# The tokenizer is quadratic in the length of a run without white space. No word or number is this long.
+_LONG_RUN = re.compile(r"(?<!\S)(\S{100})(\S{56,})")
+_IRRELEVANT_FACTORIES = {"tagger", "morphologizer", "attribute_ruler", "lemmatizer", "ner", "entity_ruler", "textcat"}
+
+
+class SpacySegmenter:
+    """Runs only the components that boundaries need, on batches of texts."""
+
+    def __init__(self, name: str) -> None:
+        import spacy
+
+        try:
+            self._nlp: Language = spacy.load(name)
+        except OSError as error:
+            raise OSError(
+                f"Cannot load the spaCy pipeline {name!r}. Install it (`python -m spacy download {name}`), give its "
+                "folder, or pass segmenter=None for the built-in segmenter."
+            ) from error
+        nlp = self._nlp
+        # A custom component may read any annotation, so a pipeline that has one is left whole.
+        factories = {pipe: nlp.get_pipe_meta(pipe).factory for pipe in nlp.pipe_names}
+        if set(factories.values()) <= _IRRELEVANT_FACTORIES | {"tok2vec", "parser", "senter", "sentencizer"}:
+            nlp.select_pipes(disable=[pipe for pipe, kind in factories.items() if kind in _IRRELEVANT_FACTORIES])
+        if not nlp("It rains. We stay.").has_annotation("SENT_START"):
+            raise ValueError(f"The spaCy pipeline {name!r} sets no sentence boundaries. Add a sentencizer or a parser.")
+        self.name = f"{nlp.meta['lang']}_{nlp.meta['name']}@{nlp.meta['version']}({'+'.join(nlp.pipe_names)})"
+
+    def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
+        parts = ((part, (index, offset)) for index, text in enumerate(texts) for offset, part in _parts(text))
+        spans: list[list[Span]] = [[] for _ in texts]
+        with self._nlp.memory_zone():  # Otherwise the vocabulary keeps every token it has seen.
+            for doc, (index, offset) in self._nlp.pipe(parts, as_tuples=True, batch_size=8):
+                found = (stripped_span(texts[index], offset + s.start_char, offset + s.end_char) for s in doc.sents)
+                spans[index].extend(span for span in found if span.text)
+        return spans
+
+
+def _parts(text: str) -> Iterator[tuple[int, str]]:
+    """Parts that spaCy reads in linear time, with their offsets. Only hostile or very long texts are altered."""
+    text = text.encode(errors="replace").decode()
+    text = _LONG_RUN.sub(lambda run: run[1] + " " * (len(run[2]) - 20) + run[2][-20:], text)
+    start = 0
+    while start < len(text):
+        end = start + _PART_CHARACTERS
+        if end < len(text):
+            end = max(text.rfind("\n", start + _PART_CHARACTERS // 2, end) + 1, 0) or end
+        yield start, text[start:end]
+        start = end
+
+
+def set_sentence_starts(doc: "Doc") -> "Doc":
+    starts = {span.start for span in split_sentences(doc.text)[1:]}
+    for token in doc:
+        token.is_sent_start = token.i == 0 or token.idx in starts
+    return doc
+
+
+def make_sentencizer(nlp: "Language", name: str) -> object:
+    """The factory behind `nlp.add_pipe("trace_sentencizer")`."""
+    return set_sentence_starts
