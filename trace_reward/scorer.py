@@ -1,0 +1,179 @@
+"""The pipeline: text, sentences, probabilities, labels, score."""
+
+import os
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .elements import ELEMENTS, Element
+from .rules import PAPER_RULES, Rules, Score, check_alpha, rules_name, score_matrix
+from .segmentation import Span, load_segmenter
+from .tagging import Probabilities, Tagger
+from .tagging.cache import CachedTagger
+
+MAX_CHARACTERS = 1_000_000  # About twice a thought of 128k tokens.
+
+_LABEL_SETS = [frozenset(e for bit, e in enumerate(ELEMENTS) if code >> bit & 1) for code in range(1 << len(ELEMENTS))]
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence(Span):
+    labels: frozenset[Element]
+
+
+@dataclass(frozen=True)
+class TraceResult(Score):
+    sentences: list[Sentence]
+
+
+def default_tagger() -> str:
+    return os.environ.get("TRACE_REWARD_TAGGER") or "paper"
+
+
+class TraceScorer:
+    """Scores the structure of reasoning with TRACE (https://huggingface.co/papers/2605.29656).
+
+    It loads at once, so that a mistake shows before training starts. It is safe to share between threads. A pickle
+    holds the settings alone, and loads again at its first use.
+
+    Args:
+        tagger: `"paper"`, `"compact"`, a hub id (optionally `id@revision`), a folder or a `Tagger`. By default
+            `$TRACE_REWARD_TAGGER`, else `"paper"`.
+        segmenter: A spaCy pipeline's name or folder. By default the built-in rules.
+        device: By default this rank's GPU, else MPS, else the CPU.
+        dtype: `"float32"`, `"bfloat16"`, or `"auto"` for bfloat16 where the hardware has it.
+        alpha: The weight of state validity against transition coherence.
+        threshold: The probability from which a label is given.
+        rules: The tables of states and transitions.
+        cache_size: How many sentences' probabilities to remember.
+        memory_budget_mb: What weights and activations may take on an accelerator; on a CPU, activations alone.
+        offload: Keep the weights off the accelerator between calls.
+
+    Example:
+        >>> scorer = TraceScorer("compact")
+        >>> [result] = scorer.score(["There are 4 bags of 6 apples. So there are 24 apples."])
+        >>> result.score
+        1.0
+    """
+
+    def __init__(
+        self,
+        tagger: str | os.PathLike[str] | Tagger | None = None,
+        segmenter: str | os.PathLike[str] | None = None,
+        device: str | None = None,
+        dtype: str = "auto",
+        alpha: float = 0.7,
+        threshold: float = 0.5,
+        *,
+        rules: Rules = PAPER_RULES,
+        cache_size: int = 100_000,
+        memory_budget_mb: float = 1400,
+        offload: bool = False,
+    ) -> None:
+        check_alpha(alpha)
+        if not 0 <= threshold <= 1:
+            raise ValueError(f"threshold is a probability and must lie in [0, 1], got {threshold}.")
+        if cache_size < 0:
+            raise ValueError(f"cache_size must be 0 (no cache) or more, got {cache_size}.")
+        if not isinstance(tagger, str | os.PathLike | Tagger | None):
+            raise TypeError(
+                f'tagger must be "paper", "compact", a hub id, a folder, or an object with a `tag(sentences)` method; '
+                f"got a {type(tagger).__name__}."
+            )
+        self.alpha, self.threshold, self.rules = alpha, threshold, rules
+        self._source = default_tagger() if tagger is None else tagger
+        self._segmenter_name = None if segmenter is None else os.fspath(segmenter)
+        self._model_options = (device, dtype, memory_budget_mb, offload)
+        self._cache_size = cache_size
+        self._lock = threading.RLock()
+        self._loaded: _Pipeline | None = None
+        self._pipeline()
+
+    def score(self, texts: Iterable[str]) -> list[TraceResult]:
+        """Score each text, tagging the sentences of all of them together. A text may have 1,000,000 characters."""
+        texts = _strings(texts, "texts")
+        for index, text in enumerate(texts):
+            if len(text) > MAX_CHARACTERS:
+                raise ValueError(f"Text {index} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split it.")
+        with self._lock:
+            pipeline = self._pipeline()
+            spans = pipeline.segment(texts)
+            labels = pipeline.cached.tag([span.text for text in spans for span in text]) >= self.threshold
+        codes = iter(np.packbits(labels, axis=1, bitorder="little").ravel().tolist())
+        results, start = [], 0
+        for text_spans in spans:
+            score = score_matrix(labels[start : start + len(text_spans)], self.alpha, self.rules)
+            sentences = [Sentence(span.text, span.start, span.end, _LABEL_SETS[next(codes)]) for span in text_spans]
+            results.append(TraceResult(score.score, score.state_validity, score.transition_coherence, sentences))
+            start += len(text_spans)
+        return results
+
+    def tag(self, sentences: Iterable[str]) -> Probabilities:
+        """An array `[n, 8]` of probabilities, its columns in the order of `Element`."""
+        sentences = _strings(sentences, "sentences")
+        with self._lock:
+            return self._pipeline().cached.tag(sentences)
+
+    @property
+    def signature(self) -> str:
+        """One line that names all that decides a score. Compare scores only under equal signatures."""
+        pipeline = self._pipeline()
+        parts = {
+            "tagger": getattr(pipeline.tagger, "name", type(pipeline.tagger).__name__),
+            "segmenter": pipeline.segment.name,
+            "dtype": str(getattr(pipeline.tagger, "dtype", "unknown")).removeprefix("torch."),
+            "threshold": float(self.threshold),
+            "alpha": float(self.alpha),
+            "rules": rules_name(self.rules),
+        }
+        return "|".join(f"{key}:{value}" for key, value in parts.items())
+
+    def _pipeline(self) -> "_Pipeline":
+        with self._lock:
+            if self._loaded is None:
+                self._loaded = _Pipeline(self._source, self._segmenter_name, self._model_options, self._cache_size)
+            return self._loaded
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_lock": None, "_loaded": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _lock=threading.RLock())
+
+
+class _Pipeline:
+    """The parts that are loaded, and so left out of a pickle."""
+
+    def __init__(
+        self,
+        tagger: str | os.PathLike[str] | Tagger,
+        segmenter: str | None,
+        model_options: tuple[str | None, str, float, bool],
+        cache_size: int,
+    ) -> None:
+        from .tagging.isolation import isolated_loading
+
+        with isolated_loading():
+            self.segment = load_segmenter(segmenter)
+            if isinstance(tagger, str | os.PathLike):
+                from .tagging.model_tagger import ModelTagger
+
+                tagger = ModelTagger(os.fspath(tagger), *model_options)
+        self.tagger = tagger
+        self.cached = CachedTagger(tagger, cache_size)
+
+
+def _strings(values: Iterable[str], name: str) -> list[str]:
+    if isinstance(values, str):
+        raise TypeError(f"`{name}` must be a list of strings. Wrap a single string in a list.")
+    values = list(values)
+    for index, value in enumerate(values):
+        if not isinstance(value, str):
+            raise TypeError(
+                f"{name}[{index}] is a {type(value).__name__}, not a string. For a chat completion, pass "
+                "`split_completion(completion).reasoning`."
+            )
+    return values

@@ -1,0 +1,50 @@
+"""Choose where, and at what precision, the tagger runs."""
+
+import os
+
+import torch
+
+_DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+
+
+def resolve_device(device: str | torch.device | None) -> torch.device:
+    """By default the best device present; under a launcher, this rank's own card."""
+    if device is None:
+        device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    present = ["cpu", *(f"cuda:{index}" for index in range(cards)), *(["mps"] * torch.backends.mps.is_available())]
+    cure = f"This process can use: {', '.join(present)}. Pass one of these, or device=None to choose automatically."
+    try:
+        chosen = torch.device(device)
+    except RuntimeError as error:
+        raise ValueError(f"{device!r} is not a device. {cure}") from error
+    if chosen.type == "cuda" and chosen.index is None and cards:
+        rank = int(os.environ.get("LOCAL_RANK", -1))
+        chosen = torch.device("cuda", rank % cards if rank >= 0 else torch.cuda.current_device())
+    if (str(chosen) if chosen.type == "cuda" else chosen.type) not in present:
+        raise ValueError(f"The device {str(device)!r} is not available. {cure}")
+    return chosen
+
+
+def resolve_dtype(dtype: str, device: torch.device) -> torch.dtype:
+    """`auto` is bfloat16 where the hardware multiplies it natively; emulated, it is slower than float32.
+
+    The choice follows the hardware's features and not a timing, so that equal machines always agree.
+    """
+    if dtype != "auto":
+        if dtype not in _DTYPES:
+            raise ValueError(f'dtype must be "auto", "float32" or "bfloat16", got {dtype!r}.')
+        return _DTYPES[dtype]
+    if device.type == "cuda":
+        native = torch.cuda.get_device_capability(device)[0] >= 8
+    else:
+        features = torch.cpu.get_capabilities()
+        native = device.type == "cpu" and bool(features.get("amx_bf16") or features.get("avx512_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """Only CUDA has an exception class for it."""
+    return isinstance(error, torch.OutOfMemoryError) or any(
+        sign in str(error) for sign in ("out of memory", "can't allocate memory")
+    )

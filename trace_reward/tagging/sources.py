@@ -1,0 +1,66 @@
+"""From a tagger's name to a folder on disk, and to a name that pins its content."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+PAPER_REPOSITORY = "hyyangkisti/TRACE-DeBERTa-v3-base"
+COMPACT_FOLDER = Path(__file__).parent / "compact"
+
+_HUB_TIMEOUT_SECONDS = 10
+_MODEL_SUFFIXES = (".json", ".txt", ".model", ".safetensors")
+_WAYS_OUT = (
+    'Use tagger="compact" (our small tagger; its backbone is a 90 MB download), or pass a folder that holds a tagger. '
+    "For the ready rewards, set the environment variable TRACE_REWARD_TAGGER to either."
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    folder: Path
+    name: str
+
+
+def find_tagger(name: str) -> Source:
+    """`name` is `paper`, `compact`, a folder, or a hub id with an optional `@revision`."""
+    if name == "compact":
+        return Source(COMPACT_FOLDER, f"compact@{_content_digest(COMPACT_FOLDER)}")
+    repository, _, revision = (PAPER_REPOSITORY if name == "paper" else name).partition("@")
+    if name != "paper" and (folder := Path(name).expanduser()).is_dir():
+        return Source(folder, f"{folder.resolve().name}@{_content_digest(folder)}")
+    folder = download(repository, revision or None)
+    return Source(folder, f"{repository}@{folder.name[:12]}")
+
+
+def download(repository: str, revision: str | None) -> Path:
+    """The snapshot's folder, which is named after its commit. Without a connection, a cached snapshot serves."""
+    from huggingface_hub import model_info, snapshot_download
+
+    if Path(repository).is_absolute() or repository.startswith((".", "~")):
+        raise FileNotFoundError(f"There is no model folder at {repository}. {_WAYS_OUT}")
+    try:
+        # Asked first because this request has a time limit and no retries.
+        listing = model_info(repository, revision=revision, timeout=_HUB_TIMEOUT_SECONDS).siblings or []
+        files = [entry.rfilename for entry in listing if "/" not in entry.rfilename]
+        wanted = [file for file in files if file.endswith(_MODEL_SUFFIXES)]
+        if not any(file.endswith(".safetensors") for file in wanted):
+            wanted += [file for file in files if file.startswith("pytorch_model")]
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=wanted))
+    except Exception as error:  # The hub's client raises the errors of whichever HTTP library it has.
+        try:
+            needed = ["config.json"]
+            return Path(snapshot_download(repository, revision=revision, allow_patterns=needed, local_files_only=True))
+        except (OSError, ValueError):
+            cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+            raise OSError(
+                f"{repository!r} is not a folder, and cannot be downloaded from the hub ({cause}). {_WAYS_OUT}"
+            ) from error
+
+
+def _content_digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and (path.name.endswith(_MODEL_SUFFIXES) or path.name.startswith("pytorch_model")):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:12]
