@@ -1,1 +1,34 @@
-from .scorer import TraceScorer
+"""TRACE, a reference-free score of reasoning structure, as a reward for TRL. Importing it loads no model or torch."""
+
+from .completions import split_completion
+from .elements import Element
+from .rewards.accuracy import AccuracyReward
+from .rewards.gated import GatedReward
+from .rewards.length import LengthReward
+from .rewards.trace import TraceReward
+from .rules import Rules, score_labels
+from .scorer import TraceResult, TraceScorer
+from .segmentation import split_sentences
+from .tagging import Tagger
+
+trace_reward = TraceReward()
+accuracy_reward = AccuracyReward()
+length_reward = LengthReward()
+
+__all__ = [
+    "AccuracyReward",
+    "Element",
+    "GatedReward",
+    "LengthReward",
+    "Rules",
+    "Tagger",
+    "TraceResult",
+    "TraceReward",
+    "TraceScorer",
+    "accuracy_reward",
+    "length_reward",
+    "score_labels",
+    "split_completion",
+    "split_sentences",
+    "trace_reward",
+]
