@@ -1,0 +1,30 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from tiny_models import save_paper_layout, save_policy
+
+from trace_reward import TraceScorer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def compact_by_default(monkeypatch):
+    monkeypatch.setenv("TRACE_REWARD_TAGGER", "compact")
+
+
+@pytest.fixture(scope="session")
+def compact():
+    return TraceScorer("compact", device="cpu", dtype="float32")
+
+
+@pytest.fixture(scope="session")
+def paper_layout(tmp_path_factory):
+    """A small checkpoint laid out like the paper's, with random weights and a random pooler."""
+    return save_paper_layout(tmp_path_factory.mktemp("paper_layout"))
+
+
+@pytest.fixture(scope="session")
+def tiny_policy(tmp_path_factory):
+    """A two-layer language model with random weights and a chat template."""
+    return save_policy(tmp_path_factory.mktemp("tiny_policy"))
