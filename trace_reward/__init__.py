@@ -4,6 +4,7 @@ from .completions import split_completion
 from .elements import Element
 from .rewards.accuracy import AccuracyReward
 from .rewards.gated import GatedReward
+from .rewards.guarded import GuardedTraceReward
 from .rewards.length import LengthReward
 from .rewards.trace import TraceReward
 from .rules import Rules, score_labels
@@ -12,6 +13,7 @@ from .segmentation import split_sentences
 from .tagging import Tagger
 
 trace_reward = TraceReward()
+guarded_trace_reward = GuardedTraceReward()
 accuracy_reward = AccuracyReward()
 length_reward = LengthReward()
 
@@ -19,6 +21,7 @@ __all__ = [
     "AccuracyReward",
     "Element",
     "GatedReward",
+    "GuardedTraceReward",
     "LengthReward",
     "Rules",
     "Tagger",
@@ -26,6 +29,7 @@ __all__ = [
     "TraceReward",
     "TraceScorer",
     "accuracy_reward",
+    "guarded_trace_reward",
     "length_reward",
     "score_labels",
     "split_completion",

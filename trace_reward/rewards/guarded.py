@@ -1,0 +1,90 @@
+"""TRACE with guards against the ways in which a policy games it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..completions import REASONING_TAGS, question_text
+from ..rules import label_matrix, score_matrix
+from ..scorer import MAX_CHARACTERS, TraceResult, TraceScorer
+from . import guards
+from .base import mean
+from .rollouts import Rollout
+from .trace import TraceReward
+
+_TERMS = ("repeated", "ungrounded", "length_factor", "relevance_factor", "conclusion_factor")
+_UNSUPPORTED_ANSWER_FACTOR = 0.5
+
+
+class GuardedTraceReward(TraceReward):
+    """TRACE, never more, with idle sentences unlabelled and three factors in [0, 1]. It needs no gold answer.
+
+    Args:
+        scorer, name, reasoning_tags: As for `TraceReward`.
+        repetition: Sentences that loop, exactly or with new numbers, earn nothing.
+        grounding: Stretches that use nothing of the question earn nothing. Reads `prompts`.
+        min_sentences: Fewer sentences that earn multiply by `(count / min_sentences) ** 2`. 0 switches this off.
+        relevance: Reasoning that shares few terms with the question is scaled towards 0. Reads `prompts`.
+        conclusion: A numeric answer that the reasoning never reaches halves the reward.
+
+    Example:
+        >>> guarded = GuardedTraceReward(TraceScorer("compact"))
+        >>> guarded(["So there are 24 apples."], prompts=["How many apples are in 4 bags of 6?"])[0] < 0.1
+        True
+    """
+
+    def __init__(
+        self,
+        scorer: TraceScorer | None = None,
+        name: str = "guarded_trace_reward",
+        *,
+        reasoning_tags: Iterable[str] = REASONING_TAGS,
+        repetition: bool = True,
+        grounding: bool = True,
+        min_sentences: int = 5,
+        relevance: bool = True,
+        conclusion: bool = True,
+    ) -> None:
+        if min_sentences < 0:
+            raise ValueError(f"min_sentences must be 0 (no such guard) or more, got {min_sentences}.")
+        super().__init__(scorer, name, reasoning_tags=reasoning_tags)
+        self.repetition, self.grounding, self.min_sentences = repetition, grounding, min_sentences
+        self.relevance, self.conclusion = relevance, conclusion
+
+    def _rewards(self, results: list[TraceResult], rollouts: list[Rollout], kwargs: Mapping[str, Any]) -> list[float]:
+        prompts = kwargs.get("prompts")
+        texts = [""] * len(results) if prompts is None else [question_text(prompt) for prompt in prompts]
+        questions = {text: guards.terms(guards.tokenize(text[-MAX_CHARACTERS:])) for text in set(texts)}
+        if (self.grounding or self.relevance) and not all(questions.values()):
+            self._warn_once(
+                "prompts",
+                "A completion came without a question, so its grounding and relevance were not checked. Pass "
+                "`prompts`, or set grounding=False and relevance=False.",
+            )
+        guarded = [
+            self._guard(result, rollout.answer, questions[text])
+            for result, rollout, text in zip(results, rollouts, texts, strict=True)
+        ]
+        metrics = {term: mean([values[index] for _, values in guarded]) for index, term in enumerate(_TERMS)}
+        self._log(kwargs, {"plain": mean([result.score for result in results]), **metrics})
+        return [reward for reward, _ in guarded]
+
+    def _guard(self, result: TraceResult, answer: str, question: set[str]) -> tuple[float, tuple[float, ...]]:
+        """The reward, and the value of each of `_TERMS`."""
+        sentences = [guards.tokenize(sentence.text) for sentence in result.sentences]
+        clear = [False] * len(sentences)
+        repeated = guards.repeated(sentences, question) if self.repetition else clear
+        ungrounded = guards.ungrounded(sentences, question) if self.grounding and question else clear
+        idle = [any(flags) for flags in zip(repeated, ungrounded, strict=True)]
+        score = result.score
+        if any(idle):
+            labels = label_matrix(sentence.labels for sentence in result.sentences)
+            labels[idle] = False
+            # Unlabelling can also remove bad transitions, which must not pay.
+            score = min(score, score_matrix(labels, self.scorer.alpha, self.scorer.rules).score)
+
+        earning = len({tokens for tokens, flag in zip(sentences, idle, strict=True) if not flag})
+        length = min(1.0, earning / self.min_sentences) ** 2 if self.min_sentences else 1.0
+        relevance = guards.relevance(sentences, question) if self.relevance and question else 1.0
+        supported = not self.conclusion or guards.reaches_answer(sentences, answer)
+        conclusion = 1.0 if supported else _UNSUPPORTED_ANSWER_FACTOR
+        return score * length * relevance * conclusion, (mean(repeated), mean(ungrounded), length, relevance, conclusion)
