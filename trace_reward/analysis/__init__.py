@@ -1,0 +1,1 @@
+"""What the `trace-reward` commands compute. These modules are not public API."""

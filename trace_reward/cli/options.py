@@ -1,0 +1,37 @@
+"""Options that several commands share. Their defaults are `None`, except `DtypeOption`'s, which is `"auto"`."""
+
+from typing import Annotated
+
+import typer
+
+_PANEL = "Scorer"
+
+TaggerOption = Annotated[
+    str | None,
+    typer.Option(
+        "--tagger",
+        help="paper, compact, a hub id or a folder. By default $TRACE_REWARD_TAGGER, else paper.",
+        rich_help_panel=_PANEL,
+    ),
+]
+SegmenterOption = Annotated[
+    str | None,
+    typer.Option(
+        "--segmenter", help="A spaCy pipeline's name or folder. By default the built-in rules.", rich_help_panel=_PANEL
+    ),
+]
+DeviceOption = Annotated[
+    str | None,
+    typer.Option("--device", help="cpu, cuda, cuda:1 or mps. By default the best present.", rich_help_panel=_PANEL),
+]
+DtypeOption = Annotated[
+    str,
+    typer.Option(
+        "--dtype", help="float32, bfloat16, or auto for bfloat16 where the hardware has it.", rich_help_panel=_PANEL
+    ),
+]
+ColumnOption = Annotated[
+    str | None,
+    typer.Option("--column", help="The column of traces. By default think, completion, reasoning, response or text."),
+]
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
