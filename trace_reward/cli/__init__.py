@@ -6,12 +6,19 @@ from typing import Any
 
 import typer
 
+from .score import score
+
 app = typer.Typer(
     help="Score and study the structure of reasoning with TRACE.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+@app.callback()
+def _group() -> None:
+    pass
 
 
 def _register(command: Callable[..., None]) -> None:
@@ -29,6 +36,9 @@ def _register(command: Callable[..., None]) -> None:
             raise typer.Exit(1) from error
 
     app.command()(run)
+
+
+_register(score)
 
 
 def main() -> None:

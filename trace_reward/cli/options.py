@@ -1,5 +1,7 @@
 """Options that several commands share. Their defaults are `None`, except `DtypeOption`'s, which is `"auto"`."""
 
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -32,6 +34,18 @@ DtypeOption = Annotated[
 ]
 ColumnOption = Annotated[
     str | None,
-    typer.Option("--column", help="The column of traces. By default think, completion, reasoning, response or text."),
+    typer.Option("--column", help="The column of traces. By default think, reasoning, completion, response or text."),
 ]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+
+
+def check_output(output: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Call it before the work, so that a refusal costs nothing."""
+    if output.is_dir():
+        raise IsADirectoryError(f"{output} is a folder. Name a file to write.")
+    if not output.exists():
+        return
+    if any(source.exists() and output.samefile(source) for source in inputs):
+        raise ValueError(f"{output} is also the input. Name another file to write.")
+    if not overwrite:
+        raise FileExistsError(f"{output} exists. Pass --overwrite to replace it, or name another file.")
