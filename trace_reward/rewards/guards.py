@@ -20,7 +20,7 @@ _TEMPLATE_RUN = 6  # Consecutive sentences said before, numbers aside.
 _TEMPLATE_USES = 3
 _LOOP_USES = 2  # Of one pair of templates in a row.
 _UNGROUNDED_RUN = 4
-_OVERLAP_RAMP = (0.15, 0.35)
+_OVERLAP_RAMP = (0.2, 0.45)
 
 
 def tokenize(text: str) -> Tokens:
