@@ -6,6 +6,8 @@ from typing import Any
 
 import typer
 
+from .check import check
+from .explain import explain
 from .score import score
 
 app = typer.Typer(
@@ -14,11 +16,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
-@app.callback()
-def _group() -> None:
-    pass
 
 
 def _register(command: Callable[..., None]) -> None:
@@ -39,6 +36,8 @@ def _register(command: Callable[..., None]) -> None:
 
 
 _register(score)
+_register(explain)
+_register(check)
 
 
 def main() -> None:
