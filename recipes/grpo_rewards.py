@@ -1,0 +1,62 @@
+"""The recipe's rewards by name: the package's own, a shuffled control, and two of TRL's."""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from accelerate.utils import gather_object
+from trl import GRPOConfig
+from trl.rewards import get_repetition_penalty_reward, get_soft_overlong_punishment
+
+from grpo_arguments import RecipeArguments
+from trace_reward import AccuracyReward, LengthReward, TraceReward, TraceScorer
+from trace_reward.rewards.named import REWARD_NAMES, build_rewards
+
+RewardFunction = Callable[..., Sequence[float | None]]
+
+
+class ShuffledTraceReward(TraceReward):
+    """A control: the batch's TRACE scores, dealt out at random. It has TRACE's values and none of its information."""
+
+    def __init__(self, scorer: TraceScorer, seed: int, rank: int = 0) -> None:
+        super().__init__(scorer, name="shuffled_trace_reward")
+        self.seed, self.rank = seed, rank
+
+    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float]:
+        scores = gather_object(super().__call__(completions, **kwargs))
+        # Seeded by the step, so that all ranks agree and a resumed run deals the same hands.
+        random.Random(f"{self.seed}/{kwargs['trainer_state'].global_step}").shuffle(scores)
+        return scores[self.rank * len(completions) :][: len(completions)]
+
+
+def reward_name(name: str) -> str:
+    return str(name).strip().lower().removesuffix("_reward")
+
+
+def recipe_rewards(
+    recipe: RecipeArguments, training: GRPOConfig, load_scorer: Callable[[], TraceScorer]
+) -> list[RewardFunction]:
+    """In the order of `reward_funcs`. `load_scorer` is called only if a reward needs it, and must cache its result."""
+    length = _length_reward(recipe, training.max_completion_length)
+    added: dict[str, Callable[[], RewardFunction]] = {
+        "shuffled_trace": lambda: ShuffledTraceReward(load_scorer(), training.seed, training.process_index),
+        "repetition_penalty": get_repetition_penalty_reward,
+        "soft_overlong_punishment": lambda: get_soft_overlong_punishment(length.max_tokens, length.soft_tokens),
+    }
+    names, known = [reward_name(name) for name in recipe.reward_funcs], [*REWARD_NAMES, *added]
+    for name in names:
+        if name not in known:
+            raise ValueError(f"Unknown reward {name!r}. The rewards are: {', '.join(known)}.")
+        if names.count(name) > 1:
+            raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
+    accuracy = AccuracyReward(strict=recipe.strict_accuracy)
+    built = iter(build_rewards([name for name in names if name not in added], load_scorer, accuracy, length))
+    return [added[name]() if name in added else next(built) for name in names]
+
+
+def _length_reward(recipe: RecipeArguments, max_completion_length: int | None) -> LengthReward:
+    longest = max_completion_length if recipe.length_max_tokens is None else recipe.length_max_tokens
+    if longest is None:
+        raise ValueError("Set max_completion_length: the length rewards take their bounds from it.")
+    shortest = min(64, longest // 4) if recipe.length_min_tokens is None else recipe.length_min_tokens
+    return LengthReward(min_tokens=shortest, max_tokens=longest, soft_tokens=recipe.length_soft_tokens)

@@ -1,0 +1,93 @@
+"""The JSON records that say what a folder of results holds, and that keep other settings out of it."""
+
+import hashlib
+import json
+import platform
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+FORMAT_VERSION = 1
+_PACKAGES = ("trace-reward", "torch", "transformers", "trl", "peft", "accelerate", "datasets", "spacy", "vllm")
+_LOCK = ".lock"
+
+Record = dict[str, Any]
+
+
+def write_record(path: Path, record: Mapping[str, Any]) -> None:
+    """Whole or not at all, whenever the process is killed."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2) + "\n", encoding="utf-8")
+    partial.replace(path)
+
+
+def read_record(path: Path) -> Record | None:
+    if not path.exists():
+        return None
+    try:
+        record = json.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged ({error}). Restore it, or choose another output_dir.") from error
+    if not isinstance(record, dict) or record.get("format_version") != FORMAT_VERSION:
+        raise ValueError(f"{path} is not of format_version {FORMAT_VERSION}. Upgrade, or choose another output_dir.")
+    return record
+
+
+def previous_record(path: Path) -> Record | None:
+    """The record of earlier work in this folder. Files with no record are someone else's, and are not written over."""
+    if (record := read_record(path)) is None and any(path.parent.glob("[!.]*")):
+        raise FileExistsError(f"{path.parent} holds files but no {path.name}. Choose a new or empty output_dir.")
+    return record
+
+
+def differences(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """In words, each setting that changed. Those inside mappings get dotted names."""
+    changes = []
+    for key in sorted({*before, *now}):
+        old, new = before.get(key), now.get(key)
+        if isinstance(old, Mapping) and isinstance(new, Mapping):
+            changes += [f"{key}.{change}" for change in differences(old, new)]
+        elif old != new:
+            changes.append(f"{key} was {old!r} and is now {new!r}")
+    return changes
+
+
+def as_json(value: Any) -> Any:
+    """The value as it will read back, so that it compares equal with its stored self."""
+    return json.loads(json.dumps(value, default=str))
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def weights_digest(model: str) -> str | None:
+    """What tells a folder's weights from others saved there later; None for a hub id."""
+    hashes = []
+    for path in sorted(Path(model).glob("*.safetensors")):
+        with path.open("rb") as file:
+            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest(hashes) if hashes else None
+
+
+def versions() -> dict[str, str]:
+    found = {name: package.version for name in _PACKAGES for package in metadata.distributions(name=name)}
+    return {"python": platform.python_version(), **found}
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """The operating system drops this lock with its process, so a killed run leaves none behind."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise BlockingIOError(
+            f"Another process is writing to {folder}. Wait for it, or choose another output_dir."
+        ) from None
+    with held:
+        yield
