@@ -1,0 +1,14 @@
+import subprocess
+import sys
+
+from trace_reward.cli import app
+
+SLOW = {"torch", "transformers", "spacy", "pandas", "matplotlib", "sklearn", "scipy", "sympy", "trl", "datasets"}
+
+
+def test_help_lists_every_command_and_imports_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "trace_reward.cli", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported and not imported & SLOW
+    assert all(command.callback.__name__ in done.stdout for command in app.registered_commands)

@@ -1,0 +1,183 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from datetime import date
+
+import pyarrow
+import pytest
+from pyarrow import parquet
+from typer.testing import CliRunner
+
+from trace_reward import TraceScorer
+from trace_reward.analysis.scoring import _BATCH_ROWS
+from trace_reward.cli import app
+
+THOUGHTS = ["There are 4 bags of 6 apples. So there are 24 apples.", "", "Wait. Maybe not. Wait. Café \ud800."]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch, paper_layout, compact_by_default):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TRACE_REWARD_TAGGER", str(paper_layout))
+
+
+def write(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def score(*arguments):
+    return CliRunner().invoke(app, ["score", *arguments], catch_exceptions=False)
+
+
+def test_the_authors_flags_give_the_authors_file_without_the_optional_libraries(tmp_path, paper_layout):
+    write(tmp_path / "run.v2.jsonl", [{"id": f"q{n}", "think": text} for n, text in enumerate(THOUGHTS)])
+    program = (
+        "import runpy, sys\n"
+        "sys.modules.update(dict.fromkeys(['trl', 'datasets', 'pandas', 'matplotlib', 'sklearn', 'scipy', 'peft']))\n"
+        "runpy.run_module('trace_reward.cli', run_name='__main__')"
+    )
+    flags = ["--input", "run.v2.jsonl", "--model", paper_layout, "--device", "cpu"]
+    done = subprocess.run([sys.executable, "-c", program, "score", *flags], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+    scorer = TraceScorer(paper_layout, device="cpu")
+    results = scorer.score(THOUGHTS)
+    assert json.loads((tmp_path / "output" / "run.v2.json").read_text(encoding="utf-8")) == {
+        "results": [
+            {
+                "id": f"q{n}",
+                "label": [{sentence.text: sorted(sentence.labels)} for sentence in result.sentences],
+                "num_sentences": len(result.sentences),
+                "score": round(result.score, 6),
+            }
+            for n, result in enumerate(results)
+        ],
+        "total_samples": 3,
+        "mean_score": round((results[0].score + results[2].score) / 2, 6),
+        "signature": scorer.signature,
+        "format_version": 1,
+    }
+    assert scorer.signature in done.stdout
+    assert "3/3" in done.stderr
+
+
+def test_json_lines_keep_every_column(tmp_path, compact):
+    columns = {"cot": [f"<think>{THOUGHTS[0]}</think>24"], "label": [1], "input_label": [2], "day": [date(2026, 1, 2)]}
+    parquet.write_table(pyarrow.table(columns | {"reward": [float("nan")]}), tmp_path / "a.parquet")
+    flags = ["--tagger", "compact", "--device", "cpu", "--dtype", "float32"]
+    done = score("--input", "a.parquet", "--column", "COT", "--output", "b.jsonl", *flags)
+    assert "'label' is kept as 'input_input_label'" in done.stderr
+    [result] = compact.score(THOUGHTS[:1])
+    assert read(tmp_path / "b.jsonl") == [
+        {
+            "cot": columns["cot"][0],
+            "input_input_label": 1,
+            "input_label": 2,
+            "day": "2026-01-02",
+            "reward": None,
+            "score": round(result.score, 6),
+            "state_validity": round(result.state_validity, 6),
+            "transition_coherence": round(result.transition_coherence, 6),
+            "num_sentences": 2,
+            "label": [{sentence.text: sorted(sentence.labels)} for sentence in result.sentences],
+            "signature": compact.signature,
+            "format_version": 1,
+        }
+    ]
+
+
+def test_the_logs_of_a_real_training_run_score_as_the_reward_did(tmp_path, tiny_policy, paper_layout):
+    from datasets import Dataset
+    from trl import GRPOConfig, GRPOTrainer
+
+    from trace_reward import TraceReward
+
+    config = GRPOConfig(
+        "run",
+        max_steps=2,
+        per_device_train_batch_size=4,
+        num_generations=2,
+        max_completion_length=16,
+        log_completions=True,
+        logging_steps=1,
+        save_strategy="no",
+        report_to="none",
+        use_cpu=True,
+        bf16=False,
+    )
+    prompts = Dataset.from_dict({"prompt": [[{"role": "user", "content": "so the total is"}]] * 4})
+    reward = TraceReward(TraceScorer(paper_layout, device="cpu", dtype="float32"))
+    GRPOTrainer(str(tiny_policy), [reward], config, prompts).train()
+
+    assert score("--input", "run", "--output", "a.jsonl", "--device", "cpu", "--dtype", "float32").exit_code == 0
+    rows = read(tmp_path / "a.jsonl")
+    assert [row["step"] for row in rows] == [1] * 4 + [2] * 4
+    assert [row["score"] for row in rows] == pytest.approx([row["trace_reward"] for row in rows], abs=1e-6)
+
+
+@pytest.mark.parametrize(("name", "number"), [("b.json", signal.SIGTERM), ("b.jsonl", signal.SIGINT)])
+def test_an_interrupt_leaves_a_valid_file_of_the_finished_rows(tmp_path, monkeypatch, name, number):
+    write(tmp_path / "a.jsonl", [{"think": "So it is 24."}] * _BATCH_ROWS + [{"think": "Stop."}])
+    real = TraceScorer.score
+
+    def interrupted(self, texts):
+        if "Stop." in (texts := list(texts)):
+            os.kill(os.getpid(), number)
+        return real(self, texts)
+
+    monkeypatch.setattr(TraceScorer, "score", interrupted)
+    # A test run in the background inherits an ignored SIGINT.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    done = score("--input", "a.jsonl", "--output", name)
+    signal.signal(signal.SIGINT, previous)
+    assert done.exit_code == 130
+    assert f"the first {_BATCH_ROWS} of {_BATCH_ROWS + 1} rows" in done.stderr
+    if name == "b.json":
+        document = json.loads((tmp_path / name).read_text())
+        assert document["interrupted"] and document["total_samples"] == len(document["results"]) == _BATCH_ROWS
+    else:
+        assert len(read(tmp_path / name)) == _BATCH_ROWS
+
+
+def test_a_bad_row_is_named_before_a_model_loads_or_a_file_is_written(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"think": "A."}\n\n{"think": \n')
+    done = score("--input", "a.jsonl", "--tagger", "./absent")
+    assert done.exit_code == 1
+    assert done.stderr.startswith("Error: a.jsonl, line 3: not valid JSON")
+    assert not (tmp_path / "output").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--output", "old.json"], "old.json exists. Pass --overwrite"),
+        (["--output", "./a.jsonl", "--overwrite"], "is also the input"),
+        (["--output", "b.csv"], "must end in .json or .jsonl"),
+        (["--output", "old.json", "--overwrite", "--tagger", "./absent"], "no model folder"),
+        (["--device", "gpu"], "not a device"),
+        (["--dtype", "half"], "dtype must be"),
+        (["--segmenter", "./absent"], "./absent"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_loses_nothing(tmp_path, flags, message):
+    write(tmp_path / "a.jsonl", [{"think": "A."}])
+    (tmp_path / "old.json").write_text("old")
+    before = {path: path.read_text() for path in tmp_path.iterdir()}
+    done = score("--input", "a.jsonl", *flags)
+    assert done.exit_code == 1 and message in done.stderr
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == before
+
+
+def test_overwrite_replaces_the_output(tmp_path):
+    write(tmp_path / "a.jsonl", [{"think": ""}])
+    (tmp_path / "old.json").write_text("old")
+    assert score("--input", "a.jsonl", "--output", "old.json", "--overwrite").exit_code == 0
+    document = json.loads((tmp_path / "old.json").read_text())
+    assert document["results"] == [{"id": 1, "label": [], "num_sentences": 0, "score": 0.0}]
+    assert document["mean_score"] == 0.0
