@@ -1,0 +1,132 @@
+import csv
+import json
+import sys
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from trace_reward.cli import app
+
+WORKING = "There are 4 bags. Each bag holds 6 apples. We multiply 4 by 6. That gives 24. So the answer is {}."
+ROWS = [
+    {"prompt": "4 bags of 6 apples?", "completion": WORKING.format(24), "gold": "24", "style": 0.2},
+    {"prompt": "4 bags of 6 apples?", "completion": "[red]\x1b[2J #### 7", "gold": "24", "style": 0.9},
+    {"prompt": "4 bags of 6 apples?", "completion": WORKING.format(25), "gold": "24", "style": 0.1},
+    {"prompt": "5 bags of 6 apples?", "completion": WORKING.format(1), "gold": "30", "style": 0.3},
+    {"prompt": "5 bags of 6 apples?", "completion": "So the answer is 2. " * 9, "gold": "30", "style": 0.5},
+]
+
+
+@pytest.fixture
+def run(tmp_path):
+    def invoke(*options, rows=ROWS):
+        path = tmp_path / "rollouts.jsonl"
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return CliRunner().invoke(app, ["audit", "--input", str(path), *options])
+
+    return invoke
+
+
+def report(result):
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def test_figures_worked_out_by_hand(run):
+    audit = report(run("--reward", "accuracy", "--reward", "style=2", "--scale-rewards", "none", "--json"))
+    right, style = np.array([2, -1, -1, 0, 0]) / 3, np.array([-0.2, 0.5, -0.3, -0.1, 0.1])
+    advantage = right + 2 * style
+    length = np.array([len(row["completion"].split()) for row in ROWS], float)
+    length -= np.repeat([length[:3].mean(), length[3:].mean()], [3, 2])
+    assert audit["groups"] == {"all wrong": 1, "mixed": 1}
+    assert audit["advantage_by_group_kind"]["all wrong"] == pytest.approx(0.4 / abs(advantage).sum())
+    assert audit["right_wrong_pairs"] == 2
+    assert audit["rewards"][1] == pytest.approx(
+        {
+            "name": "style",
+            "weight": 2,
+            "mean": 0.4,
+            "share": 2 * style @ advantage / (advantage @ advantage),
+            "length_correlation": np.corrcoef(style, length)[0, 1],
+            "correctness_correlation": np.corrcoef(style, right)[0, 1],
+            "wrong_outranks_right": 0.5,
+            "tied": 0,
+        }
+    )
+    assert sum(reward["share"] for reward in audit["rewards"]) == pytest.approx(1)
+    assert [(s["place"][-6:], s["paid_most_by"], s["reasons"]) for s in audit["suspects"]] == [
+        ("line 2", "style", ["wrong", "outranks a right answer", "short"]),
+        ("line 5", "style", ["wrong", "repetitive"]),
+    ]
+
+
+def test_a_gate_leaves_all_wrong_groups_without_advantage(run, compact):
+    audit = report(run("--reward", "accuracy", "--reward", "gated_guarded_trace", "--json"))
+    assert audit["advantage_by_group_kind"] == {"all wrong": 0, "mixed": 1}
+    assert "compact" in audit["sources"]["guarded_trace"]
+
+
+def test_computed_rewards_are_the_packages_own(run, compact, tiny_policy):
+    options = ["--reward", "trace", "--reward", "length", "--tokenizer", str(tiny_policy), "--dtype", "float32"]
+    trace, length = report(run(*options, "--json"))["rewards"]
+    texts = [row["completion"] for row in ROWS]
+    assert trace["mean"] == pytest.approx(np.mean([result.score for result in compact.score(texts)]))
+    assert length["mean"] == pytest.approx(np.mean([len(text.split()) / 64 for text in texts]))
+
+
+def test_logged_rewards_need_no_tagger_and_no_verdicts(run):
+    rows = [{"prompt": row["prompt"], "completion": row["completion"], "trace_reward": row["style"]} for row in ROWS]
+    audit = report(run("--tagger", "/no/such/folder", "--json", rows=rows))
+    assert audit["groups"] == {"ungraded": 2}
+    assert audit["rewards"][0]["share"] == pytest.approx(1)
+    assert audit["rewards"][0]["wrong_outranks_right"] is None
+
+
+def test_a_constant_reward_has_no_figures(run):
+    [reward] = report(run("--reward", "style", "--json", rows=[row | {"style": 0.1} for row in ROWS]))["rewards"]
+    assert (reward["share"], reward["length_correlation"], reward["tied"]) == (None, None, 1)
+
+
+def test_a_spreadsheets_csv_reads_like_json(run, tmp_path):
+    with open(path := tmp_path / "saved.csv", "w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=";")
+        writer.writerow(["Prompt", "Completion", "Style", "Correct"])
+        writer.writerows([r["prompt"], r["completion"], r["style"], str(r is ROWS[0]).upper()] for r in ROWS)
+    options = ["--reward", "accuracy", "--reward", "style", "--json"]
+    saved = report(CliRunner().invoke(app, ["audit", "--input", str(path), *options]))
+    assert saved["rewards"] == report(run(*options))["rewards"]
+
+
+def test_a_completion_stays_text_in_the_terminal(run):
+    output = run("--reward", "style").stdout
+    assert "[red]\\x1b[2J #### 7" in output
+    assert "5 rollouts in 2 groups" in output
+
+
+@pytest.mark.parametrize(
+    ("options", "rows", "message"),
+    [
+        ([], ROWS, "Name the mix"),
+        (["--reward", "stile"], ROWS, "built-in rewards are: trace"),
+        (["--reward", "style=0,5"], ROWS, "NAME=WEIGHT"),
+        (["--reward", "trace", "--reward", "Trace_reward"], ROWS, "listed twice"),
+        (["--reward", "length"], ROWS, "--tokenizer"),
+        (["--reward", "style", "--num-generations", "2"], ROWS, "does not divide"),
+        (["--reward", "style", "--group-by", "completion"], ROWS, "Every group has one rollout"),
+        (["--reward", "style", "--correct-column", "style"], ROWS, "line 1: 'style' is 0.2"),
+        (["--reward", "style"], [ROWS[0], ROWS[1] | {"style": "high"}], "line 2: 'style' is 'high'"),
+        (["--reward", "style"], [ROWS[0], ROWS[1] | {"completion": 7}], "line 2, column 'completion'"),
+        (["--reward", "accuracy"], [{"prompt": "a", "completion": "b"}] * 2, "needs verdicts"),
+        (["--reward", "style"], [], "has no rows"),
+    ],
+)
+def test_a_mistake_is_named(run, options, rows, message):
+    result = run(*options, rows=rows)
+    assert result.exit_code == 1
+    assert message in result.stderr
+
+
+def test_a_missing_extra_is_named(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    assert "trace-reward[report]" in run().stderr

@@ -1,0 +1,51 @@
+"""What `audit` and `validate` share: the check for their libraries, and how they show and store figures."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+FORMAT_VERSION = 1
+
+
+def require_report_extra(*modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise ValueError(f'This command needs {", ".join(missing)}. Run: pip install "trace-reward[report]"')
+
+
+def figure(value: float, spec: str) -> str:
+    return "-" if math.isnan(value) else format(value, spec)
+
+
+def say(text: str = "") -> None:
+    Console(markup=False, emoji=False, highlight=False, soft_wrap=True).print(_printable(text))
+
+
+def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, name in enumerate(header):
+        table.add_column(name, justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_printable, row))
+    say()
+    say(title)
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200  # A log has no width to fold at.
+    console.print(table)
+
+
+def _printable(text: str) -> str:
+    """A trace may hold the escape codes that drive a terminal."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
+def to_json(report: dict[str, Any]) -> str:
+    """With null for NaN, which JSON lacks."""
+    content = json.loads(json.dumps(report), parse_constant=lambda _: None)
+    return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2) + "\n"
