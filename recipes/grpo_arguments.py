@@ -14,6 +14,8 @@ from trl import GRPOConfig, ModelConfig, TrlParser
 from gsm8k import DataArguments
 
 CONFIGS = Path(__file__).parent / "configs"
+# transformers 5.23 renamed this setting, and vLLM needs a release from before. In a config, either name serves both.
+CHECKPOINTING_NAMES = ("activation_checkpointing", "gradient_checkpointing")
 
 
 @dataclass
@@ -49,10 +51,9 @@ class RecipeArguments(DataArguments, ScorerArguments):
 
 class _Parser(TrlParser):
     def set_defaults_with_config(self, **config: Any) -> list[str]:
-        # transformers 5.23 renamed this setting, and vLLM needs a release from before. Either name serves both.
-        names = ["activation_checkpointing", "gradient_checkpointing"]
-        current = next(name for name in names if name in GRPOConfig.__dataclass_fields__)
-        return super().set_defaults_with_config(**{current if k in names else k: v for k, v in config.items()})
+        current = next(name for name in CHECKPOINTING_NAMES if name in GRPOConfig.__dataclass_fields__)
+        renamed = {current if key in CHECKPOINTING_NAMES else key: value for key, value in config.items()}
+        return super().set_defaults_with_config(**renamed)
 
     def parse_known_args(self, *args: Any, **kwargs: Any) -> tuple[argparse.Namespace, list[str]]:
         """Settles the device first: without a GPU, GRPOConfig would stop at a complaint about bfloat16."""
@@ -80,11 +81,14 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments,
     parser = _Parser((RecipeArguments, GRPOConfig, ModelConfig))
     if unknown := parser.set_defaults_with_config(**yaml.safe_load((CONFIGS / "default.yaml").read_bytes())):
         raise ValueError(f"The installed TRL does not know these settings of default.yaml: {unknown}. Upgrade it.")
-    recipe, training, model = parser.parse_args_and_config(argv)
+    try:
+        recipe, training, model = parser.parse_args_and_config(argv)
+    except yaml.YAMLError as error:
+        raise ValueError(f"The config is not valid YAML: {error}") from error
     weights = training.reward_weights
     if weights is not None and (not isinstance(weights, list) or len(weights) != len(recipe.reward_funcs)):
         raise ValueError(
-            f"reward_weights must list one weight for each of {recipe.reward_funcs}, got {weights}. Set the two together."
+            f"reward_weights must list one weight for each of {recipe.reward_funcs}, got {weights}. Set both."
         )
     if weights is not None:
         training.reward_weights = [float(weight) for weight in weights]  # YAML reads 1e-1 as text.

@@ -48,7 +48,7 @@ def show_completion(folder: Path, scorer: TraceScorer | None) -> None:
         console.print(table)
     if parts.has_thought:
         console.print(_plain(parts.answer))
-    rewards = {name: value for name, value in row.items() if re.fullmatch(r"\w+_reward", name)}
+    rewards = {name: value for name, value in row.items() if name.endswith("_reward") and value is not None}
     console.print("  ".join(f"{name} {value:.2f}" for name, value in rewards.items()), style="bold")
 
 

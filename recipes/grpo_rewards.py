@@ -29,29 +29,35 @@ class ShuffledTraceReward(TraceReward):
         return scores[self.rank * len(completions) :][: len(completions)]
 
 
-def reward_name(name: str) -> str:
-    return str(name).strip().lower().removesuffix("_reward")
+_ADDED: dict[str, Callable[[Callable[[], TraceScorer], GRPOConfig, LengthReward], RewardFunction]] = {
+    "shuffled_trace": lambda scorer, training, _: ShuffledTraceReward(scorer(), training.seed, training.process_index),
+    "repetition_penalty": lambda *_: get_repetition_penalty_reward(),
+    "soft_overlong_punishment": lambda _, __, length: get_soft_overlong_punishment(
+        length.max_tokens, length.soft_tokens
+    ),
+}
+
+
+def reward_names(given: Sequence[str]) -> list[str]:
+    """Checked, and without the `_reward` that their logs add."""
+    names, known = [str(name).strip().lower().removesuffix("_reward") for name in given], [*REWARD_NAMES, *_ADDED]
+    for name in names:
+        if name not in known:
+            raise ValueError(f"Unknown reward {name!r}. The rewards are: {', '.join(known)}.")
+        if names.count(name) > 1:
+            raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
+    return names
 
 
 def recipe_rewards(
     recipe: RecipeArguments, training: GRPOConfig, load_scorer: Callable[[], TraceScorer]
 ) -> list[RewardFunction]:
     """In the order of `reward_funcs`. `load_scorer` is called only if a reward needs it, and must cache its result."""
-    length = _length_reward(recipe, training.max_completion_length)
-    added: dict[str, Callable[[], RewardFunction]] = {
-        "shuffled_trace": lambda: ShuffledTraceReward(load_scorer(), training.seed, training.process_index),
-        "repetition_penalty": get_repetition_penalty_reward,
-        "soft_overlong_punishment": lambda: get_soft_overlong_punishment(length.max_tokens, length.soft_tokens),
-    }
-    names, known = [reward_name(name) for name in recipe.reward_funcs], [*REWARD_NAMES, *added]
-    for name in names:
-        if name not in known:
-            raise ValueError(f"Unknown reward {name!r}. The rewards are: {', '.join(known)}.")
-        if names.count(name) > 1:
-            raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
+    names = reward_names(recipe.reward_funcs)
     accuracy = AccuracyReward(strict=recipe.strict_accuracy)
-    built = iter(build_rewards([name for name in names if name not in added], load_scorer, accuracy, length))
-    return [added[name]() if name in added else next(built) for name in names]
+    length = _length_reward(recipe, training.max_completion_length)
+    built = iter(build_rewards([name for name in names if name not in _ADDED], load_scorer, accuracy, length))
+    return [_ADDED[name](load_scorer, training, length) if name in _ADDED else next(built) for name in names]
 
 
 def _length_reward(recipe: RecipeArguments, max_completion_length: int | None) -> LengthReward:

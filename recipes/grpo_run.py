@@ -14,7 +14,7 @@ from records import Record, as_json, differences, digest, previous_record, versi
 RUN_RECORD = "run.json"
 
 # Settings, by how their names start, that do not change what is learned. The signature stands for the scorer's.
-_FREE_TO_CHANGE = (
+FREE_TO_CHANGE = (
     *("output_dir", "resume_from_checkpoint", "allow_changes", "local_rank", "run_name", "report_to", "disable_tqdm"),
     *(
         "log_",
@@ -50,7 +50,7 @@ def reconcile(folder: Path, run: Record, allow_changes: bool) -> Record:
     """The record to go on with, given what the folder already holds."""
     if (previous := previous_record(folder / RUN_RECORD)) is None:
         return run
-    shared = {key for key in run["config"] if key in previous["config"] and not key.startswith(_FREE_TO_CHANGE)}
+    shared = {key for key in run["config"] if key in previous["config"] and not key.startswith(FREE_TO_CHANGE)}
 
     def decisive(record: Record) -> Record:
         fixed = {key: record[key] for key in ("signature", "problems", "weights", "processes")}

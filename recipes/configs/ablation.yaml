@@ -1,0 +1,38 @@
+# The paper's comparison and four further arms, on one GPU. Needs the `vllm` and `report` extras.
+format_version: 1
+seeds: [0, 1, 2]
+baseline: accuracy_length
+
+train:  # Laid over default.yaml.
+  use_vllm: true
+  vllm_mode: colocate
+  vllm_gpu_memory_utilization: 0.3
+  vllm_max_model_length: 2560
+
+eval:
+  use_vllm: true
+  temperature: 0.6  # R1's distillations tend to loop when greedy.
+  top_p: 0.95
+  num_samples: 4
+
+arms:
+  # The paper's two trained arms. Its third is the untrained model, which every ablation evaluates.
+  accuracy_length:
+    reward_funcs: [accuracy, length]
+    reward_weights: [1.0, 0.25]
+  trace_accuracy_length:
+    reward_funcs: [trace, accuracy, length]
+    reward_weights: [0.5, 1.0, 0.25]
+
+  accuracy:
+    reward_funcs: [accuracy]
+    reward_weights: [1.0]
+  guarded:
+    reward_funcs: [guarded_trace, accuracy, length]
+    reward_weights: [0.5, 1.0, 0.25]
+  gated:
+    reward_funcs: [gated_trace, accuracy, length]
+    reward_weights: [0.5, 1.0, 0.25]
+  shuffled:  # If this does as well as TRACE, the gain came from noise in the reward.
+    reward_funcs: [shuffled_trace, accuracy, length]
+    reward_weights: [0.5, 1.0, 0.25]
