@@ -46,6 +46,7 @@ def test_files_as_people_save_them_read_as_the_clean_one(tmp_path, name):
 
 FAULTS = {
     "cut.jsonl": (LINES + '\n{"id": "c", "thi', "cut.jsonl, line 4: not valid JSON"),
+    "array.jsonl": (json.dumps(ROWS, indent=2), "line 1: .* name it .json"),
     "list.jsonl": (LINES + "[1]", "line 3: a row must be an object"),
     "latin.jsonl": (b"{}\n" + LINES.encode("latin-1"), "line 2: this is not UTF-8"),
     "wide.csv": (CSV.encode("utf-16"), "line 1: this is not UTF-8"),

@@ -92,9 +92,8 @@ def _json_lines_rows(path: Path) -> Iterator[Row]:
             try:
                 value = json.loads(line)
             except json.JSONDecodeError as error:
-                raise ValueError(
-                    f"{place}: not valid JSON ({error.msg}, column {error.colno}). Each line must be one whole object."
-                ) from error
+                cure = "If the file is one array, name it .json" if line[0] == "[" else "Each line must be one object"
+                raise ValueError(f"{place}: not valid JSON ({error.msg}, column {error.colno}). {cure}.") from error
             yield _object_row(place, value)
 
 

@@ -1,14 +1,18 @@
 """The `trace-reward` command. A command imports what is slow to load only once it runs."""
 
 import functools
+import io
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import typer
 
+from .audit import audit
 from .check import check
 from .explain import explain
 from .score import score
+from .validate import validate
 
 app = typer.Typer(
     help="Score and study the structure of reasoning with TRACE.",
@@ -37,8 +41,12 @@ def _register(command: Callable[..., None]) -> None:
 
 _register(score)
 _register(explain)
+_register(validate)
+_register(audit)
 _register(check)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A trace may hold what the terminal's encoding lacks.
     app(prog_name="trace-reward")

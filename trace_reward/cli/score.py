@@ -1,7 +1,7 @@
 """`trace-reward score`."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -51,14 +51,12 @@ def score(
     scorer = TraceScorer(tagger, segmenter, device, dtype)
 
     output.parent.mkdir(parents=True, exist_ok=True)
-    progress = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))
     # A lone surrogate comes out as its JSON escape.
     with output.open("w" if overwrite else "x", encoding="utf-8", errors="backslashreplace") as file:
         writer = make_writer(file, scorer.signature)
         try:
-            with _termination_as_interrupt(), progress:
-                task = progress.add_task("Scoring", total=total)
-                write_scores(read_traces(source, column), scorer, writer, lambda rows: progress.advance(task, rows))
+            with _termination_as_interrupt(), _progress(total) as advance:
+                write_scores(read_traces(source, column), scorer, writer, advance)
         except KeyboardInterrupt:
             typer.echo(f"Interrupted: {output} holds the first {writer.totals.rows:,} of {total:,} rows.", err=True)
             raise typer.Exit(130) from None
@@ -86,6 +84,23 @@ def _survey(source: Path, column: str | None, keeps_columns: bool) -> int:
         for name, new_name in renamed.items():
             typer.echo(f"The input's column {name!r} is kept as {new_name!r}.", err=True)
     return total
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal. In a log, where Rich would show nothing until the end, a line for each twentieth."""
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Scoring", total=total)
+
+        def advance(rows: int) -> None:
+            bar.advance(task, rows)
+            done = int(bar.tasks[0].completed)
+            if not console.is_terminal and 20 * done // total > 20 * (done - rows) // total:
+                typer.echo(f"Scored {done:,}/{total:,}", err=True)
+
+        yield advance
 
 
 @contextmanager
