@@ -14,7 +14,7 @@ from trl import GRPOConfig, ModelConfig, TrlParser
 from gsm8k import DataArguments
 
 CONFIGS = Path(__file__).parent / "configs"
-# transformers 5.23 renamed this setting, and vLLM needs a release from before. In a config, either name serves both.
+# transformers 5.23 renamed this setting, and vLLM may need an earlier release. In a config, either name serves both.
 CHECKPOINTING_NAMES = ("activation_checkpointing", "gradient_checkpointing")
 
 

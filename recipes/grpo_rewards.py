@@ -1,7 +1,7 @@
 """The recipe's rewards by name: the package's own, a shuffled control, and two of TRL's."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from accelerate.utils import gather_object
@@ -56,7 +56,8 @@ def recipe_rewards(
     names = reward_names(recipe.reward_funcs)
     accuracy = AccuracyReward(strict=recipe.strict_accuracy)
     length = _length_reward(recipe, training.max_completion_length)
-    built = iter(build_rewards([name for name in names if name not in _ADDED], load_scorer, accuracy, length))
+    packaged = [name for name in names if name not in _ADDED]
+    built: Iterator[Any] = iter(build_rewards(packaged, load_scorer, accuracy, length))
     return [_ADDED[name](load_scorer, training, length) if name in _ADDED else next(built) for name in names]
 
 

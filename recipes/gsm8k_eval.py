@@ -56,7 +56,7 @@ class Judge:
     """The rewards of training, as metrics."""
 
     def __init__(self, scorer: TraceScorer) -> None:
-        self.rewards = {
+        self.rewards: dict[str, AccuracyReward | TraceReward] = {
             "accuracy": AccuracyReward(),
             "strict_accuracy": AccuracyReward(strict=True, name="strict_accuracy"),
             "trace": TraceReward(scorer),

@@ -43,7 +43,7 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
     training.output_dir = str(folder)
     leads = training.process_index == 0
     with sole_writer(folder) if leads else nullcontext():
-        run = describe_run(recipe, training, model, problems, scorer and scorer.signature)
+        run = describe_run(recipe, training, model, problems, scorer.signature if scorer else None)
         run = reconcile(folder, run, recipe.allow_changes)
         checkpoint = _checkpoint(folder, training)
         training.distributed_state.wait_for_everyone()  # Every rank has read the folder before one writes to it.

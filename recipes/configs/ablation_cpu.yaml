@@ -15,7 +15,7 @@ train:
   per_device_train_batch_size: 8
   gradient_accumulation_steps: 1
   max_completion_length: 80
-  max_steps: 40
+  max_steps: 30
   learning_rate: 1.0e-4
   warmup_steps: 0
   save_steps: 2
