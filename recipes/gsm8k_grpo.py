@@ -34,7 +34,8 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
             f"A step takes {per_step} problems, and {recipe.dataset_name} gives {len(problems)}. Add problems, or "
             "lower per_device_train_batch_size or gradient_accumulation_steps."
         )
-    load_scorer = cache(lambda: TraceScorer(recipe.tagger, recipe.segmenter, str(training.device), recipe.tagger_dtype))
+    device = "cpu" if training.device.type == "cpu" else str(training.device)  # Ranks on a CPU call it "cpu:0".
+    load_scorer = cache(lambda: TraceScorer(recipe.tagger, recipe.segmenter, device, recipe.tagger_dtype))
     rewards = recipe_rewards(recipe, training, load_scorer)
     scorer = load_scorer() if load_scorer.cache_info().currsize else None
 
