@@ -17,7 +17,8 @@ _ANSWER_TAG = re.compile(r"<answer>((?:[^<]++|<(?!/?answer>))*+)(</answer>|\Z)",
 # "#### 2. Find the cost" is a markdown heading.
 _FIELD_LINE = re.compile(r"(?:####(?<!#####)|^A:)[ \t]*+(?!\**\d+[.):][ \t]+\**[^\W\d])(?=(\S[^\n]{0,200}+))", re.M)
 _PHRASE = re.compile(
-    r"(?:\banswer[ \t*]*+(?:is\b|should be\b|would be\b|will be\b|[:=]|(?<=\*\*)(?=\n))|答案[是为：])[\s*:]*+", re.IGNORECASE
+    r"(?:\banswer[ \t*]*+(?:is\b|should be\b|would be\b|will be\b|[:=]|(?<=\*\*)(?=\n))|答案[是为：])[\s*:]*+",
+    re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<![A-Z][a-z])(?<!Mrs)[.?]\**\s|(?<!\d)!\s|(?<!\\\[)(?<!\$\$)\n|。")
 _CORRECTION = re.compile(
@@ -25,6 +26,8 @@ _CORRECTION = re.compile(
     re.IGNORECASE,
 )
 _ALTERNATIVE = re.compile(r"\b(?:or|alternatively|maybe|perhaps|possibly|might|could|also)\b", re.IGNORECASE)
+_NO_CLAIM = re.compile(r"\A\s*[-*] |(?:\bnot|n't) \S*\d\S*")  # A bullet is no minus; a denied number no answer.
+_GIVEN = re.compile(r"\b(?:the|after|in|for|all) \d+\b", re.IGNORECASE)  # "The 5 friends bring 14."
 _EITHER = re.compile(r"\d[^\d.=]{0,20}\bor\b[^\d.=]{0,20}\d")
 _FINISHED = re.compile(r"(?:[.!。！]|\\\]|\d\)?\}?\\?%?(?: (?P<unit>[^\W\d_]+))?)[\"'”)*_$\\\s]*\Z")
 _DANGLING = frozenset(
@@ -57,7 +60,7 @@ def find_answers(reply: str, *, strict: bool, cut_off: bool) -> list[Answer]:
     if strict or not finished:
         return []
     for sentence in reversed(_SENTENCE_END.split(reply[-MAX_ANSWER_CHARACTERS:])):
-        if found := expressions(sentence.lstrip().removeprefix("- ").removeprefix("* ")):
+        if found := expressions(_NO_CLAIM.sub("", sentence)):
             hedged = len(found) > 1 and _EITHER.search(undress(sentence))
             return [Answer(text, "last number") for text in found[-2 if hedged else -1 :]]
     return []
@@ -133,9 +136,7 @@ def stated_values(answer: Answer) -> list[str]:
     if answer.kind != "box" and len(found) > 1 and not _EITHER.search(undress(answer.text)):
         stressed = [value for bold in re.findall(r"\*\*([^*]+)\*\*", answer.text) for value in expressions(bold)]
         worked = [value for value in found if "=" in value]
-        # "45, in 3 boxes" leads with its value; "The 5 friends bring 14" ends on it.
-        leading = found[:1] if undress(answer.text).startswith(found[0]) else []
-        found = stressed[:1] or worked[-1:] or leading or found[-1:]
+        found = stressed[:1] or worked[-1:] or expressions(_GIVEN.sub(" the ", answer.text))[:1] or found[:1]
     values = [result_of(value) for value in found]
     # An exclamation mark after a number in prose is no factorial.
     return [v.rstrip("!") if answer.kind != "box" and parse_number(v.rstrip("!")) else v for v in values]

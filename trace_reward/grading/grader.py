@@ -72,7 +72,8 @@ def _grade_number(answers: list[Answer], gold: str, number: Number) -> Verdict:
     # A stray expression is working, not an answer.
     if len(formulas) > 1 or answers[-1].kind == "last number":
         return Verdict.WRONG
-    return _symbolic(expressions(gold)[0], formulas[0])
+    whole = number.value.denominator == 1 and not number.percent  # math-verify would misread 0x1f and 9e11.
+    return _symbolic(str(number.value) if whole else expressions(gold)[0], formulas[0])
 
 
 def _formula(answer: Answer) -> str:
@@ -94,4 +95,6 @@ def _symbolic(gold: str, answer: str) -> Verdict:
 def _words(text: str) -> str:
     """Letter case matters in a formula, but not in words or in a choice such as (B)."""
     text = re.sub(r"\A\(([A-Za-z])\)\Z", r"\1", undress(text).rstrip("."))
-    return " ".join(text.replace(",", " ").split()).casefold() if re.fullmatch(r"(?:[^\W\d_]|[ ,])+", text) else text
+    if re.fullmatch(r"(?:[^\W\d_]|[ ,])+", text):
+        return " ".join(text.replace(",", " ").split()).casefold()
+    return re.sub(r"(?<=[_^])\{(\w)\}|(?<=[,=+-]) | (?=[=+-])", r"\1", text)

@@ -15,7 +15,8 @@ _UNITS = r"[kcm]?m|[km]?g|m?[lL]|lbs?|oz|ft|in|mph|km/h|hrs?|h|min|sec|s|[ap]m|s
 # A word, with any "/h" or "^2" after it. Letters that touch a number are algebra, unless they are a known unit.
 _WORD = re.compile(
     rf"(?:(?<![\\\w{{])(?!(?:pi|sqrt|sin|cos|tan|log|ln|exp|squared|cubed)\b)[^\W\d_]{{2,}}(?:['’]\w+)?"
-    rf"|(?<=\d)(?:{_UNITS})\b|(?<=\d )[mgshLKNJWVCFa]\b(?! ?[-+=*])|\b[aAI](?= (?:\d|[a-z]{{2}}))|\bI['’]\w+|[A-Z](?:[&-][A-Za-z]+)+)"
+    rf"|(?<=\d)(?:{_UNITS})\b|(?<=\d )[mgshLKNJWVCFa]\b(?! ?[-+=*])"
+    r"|\b[aAI](?= (?:\d|[a-z]{2}))|\bI['’]\w+|[A-Z](?:[&-][A-Za-z]+)+)"
     r"(?:[/-][^\W\d_]+|\^\{?[23]\}?|[²³])*+(?![\w{(])"
     r"|[\u3040-\u9fff]+"
 )
@@ -31,6 +32,7 @@ _NUMBER = re.compile(
     )[ ]?(?P<percent>\\?%)?""",
     re.VERBOSE,
 )
+_PREFIXED = re.compile(r"[-+]?0(?:x[0-9a-f]+|b[01]+|o[0-7]+)", re.IGNORECASE)
 _MIN_DIGITS_OF_A_ROUNDING = 6
 
 
@@ -80,8 +82,11 @@ def result_of(expression: str) -> str:
 
 def parse_number(text: str) -> Number | None:
     """An undressed integer, decimal, fraction, mixed number or percentage; None for anything else."""
-    match = _NUMBER.fullmatch(text) if len(text) <= 1000 else None
-    if match is None:
+    if len(text) > 1000:
+        return None
+    if _PREFIXED.fullmatch(text):  # As algebra, every one of these is 0 times something.
+        return Number(Fraction(int(text, 0)))
+    if (match := _NUMBER.fullmatch(text)) is None:
         return None
     rounding = Fraction(0)
     if decimal := match["decimal"]:
