@@ -1,7 +1,7 @@
 """What all rewards share: a name, logging under it, and warnings that come once."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 _WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least this many completions.
@@ -9,6 +9,8 @@ _WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least thi
 
 class Reward:
     """A picklable callable. Trainers log it under `__name__`, and would take an `nn.Module` for a reward model."""
+
+    __call__: Callable[..., Sequence[float | None]]
 
     def __init__(self, name: str) -> None:
         self.__name__ = name

@@ -1,22 +1,20 @@
 """Notice when the score climbs while the reasoning shrinks or loops."""
 
-import re
 from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..scorer import TraceResult
-from ..tagging.layout import strip_layout
+from .guards import template, tokenize
 
 _WINDOW = 64  # Completions.
 _RISE, _SHRINKAGE, _MORE_REPETITION = 0.03, 0.5, 0.25
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 def repetition(result: TraceResult) -> float:
     """The share of sentences that say an earlier one again, numbers aside."""
-    templates = {_NUMBER.sub("0", strip_layout(sentence.text).lower()) for sentence in result.sentences}
+    templates = {template(tokenize(text)) for text in {sentence.text for sentence in result.sentences}}
     return 1 - len(templates) / len(result.sentences) if templates else 0.0
 
 

@@ -1,6 +1,7 @@
 """TRACE with guards against the ways in which a policy games it."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from ..completions import REASONING_TAGS, question_text
@@ -53,8 +54,8 @@ class GuardedTraceReward(TraceReward):
     def _rewards(self, results: list[TraceResult], rollouts: list[Rollout], kwargs: Mapping[str, Any]) -> list[float]:
         prompts = kwargs.get("prompts")
         texts = [""] * len(results) if prompts is None else [question_text(prompt) for prompt in prompts]
-        questions = {text: guards.terms(guards.tokenize(text[-MAX_CHARACTERS:])) for text in set(texts)}
-        if (self.grounding or self.relevance) and not all(questions.values()):
+        questions = {text: guards.Question.read(text[-MAX_CHARACTERS:]) for text in set(texts)}
+        if (self.grounding or self.relevance) and not all(question.terms for question in questions.values()):
             self._warn_once(
                 "prompts",
                 "A completion came without a question, so its grounding and relevance were not checked. Pass "
@@ -68,12 +69,13 @@ class GuardedTraceReward(TraceReward):
         self._log(kwargs, {"plain": mean([result.score for result in results]), **metrics})
         return [reward for reward, _ in guarded]
 
-    def _guard(self, result: TraceResult, answer: str, question: set[str]) -> tuple[float, tuple[float, ...]]:
+    def _guard(self, result: TraceResult, answer: str, question: guards.Question) -> tuple[float, tuple[float, ...]]:
         """The reward, and the value of each of `_TERMS`."""
-        sentences = [guards.tokenize(sentence.text) for sentence in result.sentences]
+        tokenize = cache(guards.tokenize)
+        sentences = [tokenize(sentence.text) for sentence in result.sentences]
         clear = [False] * len(sentences)
         repeated = guards.repeated(sentences, question) if self.repetition else clear
-        ungrounded = guards.ungrounded(sentences, question) if self.grounding and question else clear
+        ungrounded = guards.ungrounded(sentences, question) if self.grounding and question.terms else clear
         idle = [any(flags) for flags in zip(repeated, ungrounded, strict=True)]
         score = result.score
         if any(idle):
@@ -82,9 +84,15 @@ class GuardedTraceReward(TraceReward):
             # Unlabelling can also remove bad transitions, which must not pay.
             score = min(score, score_matrix(labels, self.scorer.alpha, self.scorer.rules).score)
 
-        earning = len({tokens for tokens, flag in zip(sentences, idle, strict=True) if not flag})
-        length = min(1.0, earning / self.min_sentences) ** 2 if self.min_sentences else 1.0
-        relevance = guards.relevance(sentences, question) if self.relevance and question else 1.0
+        earning = list({tokens for tokens, flag in zip(sentences, idle, strict=True) if not flag})
+        length = min(1.0, len(earning) / self.min_sentences) ** 2 if self.min_sentences else 1.0
+        relevance = guards.relevance(earning, question) if self.relevance and question.terms else 1.0
         supported = not self.conclusion or guards.reaches_answer(sentences, answer)
         conclusion = 1.0 if supported else _UNSUPPORTED_ANSWER_FACTOR
-        return score * length * relevance * conclusion, (mean(repeated), mean(ungrounded), length, relevance, conclusion)
+        return score * length * relevance * conclusion, (
+            mean(repeated),
+            mean(ungrounded),
+            length,
+            relevance,
+            conclusion,
+        )

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
 from ..grading.extraction import find_answers, stated_values
 from ..grading.numbers import parse_number
+from ..segmentation import split_sentences
 from ..tagging.layout import strip_layout
 
 Tokens = tuple[str, ...]
@@ -15,7 +17,7 @@ Tokens = tuple[str, ...]
 _TOKEN = re.compile(r"\\[a-z]+|\d+(?:,\d{3})*+(?:\.\d+)?|[\u3040-\u9fff]|[^\W\d_]+(?:['’][a-z]+)?|[=<>+*/^]")
 _STEM_LETTERS = 5
 
-_COPIED_RUN = 2  # Consecutive sentences said before, word for word.
+_COPIED_RUN = 2  # Consecutive sentences said before, word for word, here or in the question.
 _TEMPLATE_RUN = 6  # Consecutive sentences said before, numbers aside.
 _TEMPLATE_USES = 3
 _LOOP_USES = 2  # Of one pair of templates in a row.
@@ -51,15 +53,26 @@ def terms(tokens: Tokens) -> set[str]:
     } - {""}
 
 
+@dataclass(frozen=True)
+class Question:
+    sentences: frozenset[Tokens]
+    terms: frozenset[str]
+
+    @classmethod
+    def read(cls, text: str) -> "Question":
+        sentences = frozenset(tokenize(span.text) for span in split_sentences(text))
+        return cls(sentences, frozenset().union(*map(terms, sentences)))
+
+
 def _in_runs(flags: Sequence[bool], length: int) -> list[bool]:
     runs = (list(run) for _, run in groupby(flags))
     return [flag and len(run) >= length for run in runs for flag in run]
 
 
-def repeated(sentences: Sequence[Tokens], question: set[str]) -> list[bool]:
+def repeated(sentences: Sequence[Tokens], question: Question) -> list[bool]:
     """Which sentences go round in a loop. Honest working repeats a line now and then, and walks through the givens."""
-    unused = {term for term in question if term[0].isdigit()}
-    copies: Counter[Tokens] = Counter()
+    unused = {term for term in question.terms if term[0].isdigit()}
+    said = set(question.sentences)
     templates: Counter[Tokens] = Counter()
     pairs: Counter[tuple[Tokens, Tokens]] = Counter()
     copied, reworded, overused = [], [], []
@@ -68,11 +81,11 @@ def repeated(sentences: Sequence[Tokens], question: set[str]) -> list[bool]:
         shape = template(tokens)
         stale = unused.isdisjoint(tokens)
         unused.difference_update(tokens)
-        copied.append(copies[tokens] > 0)
+        copied.append(tokens in said)
         reworded.append(stale and templates[shape] > 0)
         looping = templates[shape] >= _TEMPLATE_USES or pairs[previous, shape] >= _LOOP_USES
         overused.append(stale and looping)
-        copies[tokens] += 1
+        said.add(tokens)
         templates[shape] += 1
         pairs[previous, shape] += 1
         previous = shape
@@ -80,9 +93,9 @@ def repeated(sentences: Sequence[Tokens], question: set[str]) -> list[bool]:
     return [any(flags) for flags in zip(*tests, strict=True)]
 
 
-def ungrounded(sentences: Sequence[Tokens], question: set[str]) -> list[bool]:
+def ungrounded(sentences: Sequence[Tokens], question: Question) -> list[bool]:
     """Which sentences lie in a stretch that uses no term of the question, and no number worked out from it."""
-    known = set(question)
+    known = set(question.terms)
     adrift = []
     for tokens in sentences:
         found = terms(tokens)
@@ -92,19 +105,16 @@ def ungrounded(sentences: Sequence[Tokens], question: set[str]) -> list[bool]:
     return _in_runs(adrift, min(_UNGROUNDED_RUN, len(sentences)))
 
 
-def overlap(sentences: Sequence[Tokens], question: set[str]) -> float:
-    """The share of the question's terms that the reasoning uses, or of its own that come from the question.
+def relevance(sentences: Sequence[Tokens], question: Question) -> float:
+    """A ramp over the share of the question's terms that the reasoning uses, or of its own that are the question's.
 
-    The greater of the two, because instructions in a prompt dilute the first, and a long thought the second.
+    The greater share counts, because instructions in a prompt dilute the first, and a long thought the second.
     """
-    uses = [term in question for tokens in sentences for term in terms(tokens)]
-    used = question & terms(tuple(token for tokens in sentences for token in tokens))
-    return max(len(used) / len(question), sum(uses) / max(len(uses), 1))
-
-
-def relevance(sentences: Sequence[Tokens], question: set[str]) -> float:
+    uses = [term for tokens in sentences for term in terms(tokens)]
+    shared = [term for term in uses if term in question.terms]
+    overlap = max(len(set(shared)) / len(question.terms), len(shared) / max(len(uses), 1))
     low, high = _OVERLAP_RAMP
-    return min(1.0, max(0.0, (overlap(sentences, question) - low) / (high - low)))
+    return min(1.0, max(0.0, (overlap - low) / (high - low)))
 
 
 def reaches_answer(sentences: Sequence[Tokens], answer: str) -> bool:

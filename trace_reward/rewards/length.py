@@ -18,7 +18,12 @@ class LengthReward(Reward):
     """
 
     def __init__(
-        self, *, min_tokens: int = 64, max_tokens: int = 1024, soft_tokens: int | None = None, name: str = "length_reward"
+        self,
+        *,
+        min_tokens: int = 64,
+        max_tokens: int = 1024,
+        soft_tokens: int | None = None,
+        name: str = "length_reward",
     ) -> None:
         super().__init__(name)
         soft_tokens = max(1, max_tokens // 4) if soft_tokens is None else soft_tokens

@@ -17,12 +17,14 @@ REWARD_NAMES = ("trace", "guarded_trace", "gated_trace", "gated_guarded_trace", 
 def build_rewards(
     names: Sequence[str], load_scorer: Callable[[], TraceScorer], accuracy: AccuracyReward, length: LengthReward
 ) -> list[Reward]:
-    """Each reward is logged as `<name>_reward`, a spelling that `names` may use too. The scorer loads only if needed."""
+    """Each reward is logged as `<name>_reward`, a spelling that `names` may use too. The scorer loads on need."""
     names = [name.strip().lower().removesuffix("_reward") for name in names]
     if unknown := [name for name in names if name not in REWARD_NAMES]:
         raise ValueError(f"Unknown reward {unknown[0]!r}. The rewards are: {', '.join(REWARD_NAMES)}.")
     if len(set(names)) < len(names):
-        raise ValueError(f"A reward is listed twice in {names}, and would share its logs. List it once, with its weight.")
+        raise ValueError(
+            f"A reward is listed twice in {names}, and would share its logs. List it once, with its weight."
+        )
     scorer = cache(load_scorer)
 
     def build(name: str) -> Reward:
