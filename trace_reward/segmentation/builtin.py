@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from .masking import CODE, DISPLAY, INLINE, mask
-from .spans import Span, stripped_span
+from .spans import Span, spans_from_starts
 
 VERSION = 1  # Part of the signature: raise it with any change that moves a boundary.
 
@@ -142,6 +142,4 @@ def split_sentences(text: str) -> list[Span]:
     ['A pen costs $3.50.', 'Two cost:\\n\\\\[ 2 * 3.5 = 7 \\\\]']
     """
     pieces = pairwise([0, *_sentence_starts(text), len(text)])
-    starts = [start for start, end in pieces if not _MARKUP.fullmatch(text, start, end)]
-    spans = (stripped_span(text, start, end) for start, end in pairwise([0, *starts[1:], len(text)]))
-    return [span for span in spans if span.text]
+    return spans_from_starts(text, [start for start, end in pieces if not _MARKUP.fullmatch(text, start, end)])

@@ -1,15 +1,13 @@
-"""Sentence boundaries from any spaCy pipeline, and the built-in rules as a spaCy component."""
+"""Sentence boundaries from any spaCy pipeline."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from .builtin import split_sentences
-from .spans import Span, stripped_span
+from .spans import Span, spans_from_starts
 
 if TYPE_CHECKING:
     from spacy.language import Language
-    from spacy.tokens import Doc
 
 # A parser needs about 10 kB of memory per character, so longer texts go through in parts.
 _PART_CHARACTERS = 50_000
@@ -42,12 +40,11 @@ class SpacySegmenter:
 
     def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
         parts = ((part, (index, offset)) for index, text in enumerate(texts) for offset, part in _parts(text))
-        spans: list[list[Span]] = [[] for _ in texts]
+        starts: list[list[int]] = [[] for _ in texts]
         with self._nlp.memory_zone():  # Otherwise the vocabulary keeps every token it has seen.
             for doc, (index, offset) in self._nlp.pipe(parts, as_tuples=True, batch_size=8):
-                found = (stripped_span(texts[index], offset + s.start_char, offset + s.end_char) for s in doc.sents)
-                spans[index].extend(span for span in found if span.text)
-        return spans
+                starts[index].extend(offset + sentence.start_char for sentence in doc.sents)
+        return list(map(spans_from_starts, texts, starts))
 
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:
@@ -58,18 +55,6 @@ def _parts(text: str) -> Iterator[tuple[int, str]]:
     while start < len(text):
         end = start + _PART_CHARACTERS
         if end < len(text):
-            end = max(text.rfind("\n", start + _PART_CHARACTERS // 2, end) + 1, 0) or end
+            end = text.rfind("\n", start + _PART_CHARACTERS // 2, end) + 1 or end
         yield start, text[start:end]
         start = end
-
-
-def set_sentence_starts(doc: "Doc") -> "Doc":
-    starts = {span.start for span in split_sentences(doc.text)[1:]}
-    for token in doc:
-        token.is_sent_start = token.i == 0 or token.idx in starts
-    return doc
-
-
-def make_sentencizer(nlp: "Language", name: str) -> object:
-    """The factory behind `nlp.add_pipe("trace_sentencizer")`."""
-    return set_sentence_starts

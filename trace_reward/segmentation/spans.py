@@ -1,6 +1,7 @@
 """A sentence's place in its text."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,8 +13,11 @@ class Span:
     end: int
 
 
-def stripped_span(source: str, start: int, end: int) -> Span:
-    piece = source[start:end].lstrip()
-    start = end - len(piece)
-    piece = piece.rstrip()
-    return Span(piece, start, start + len(piece))
+def spans_from_starts(source: str, starts: list[int]) -> list[Span]:
+    """Each sentence runs to the next one's start. The first also takes whatever lies before it."""
+    spans = []
+    for start, end in pairwise([0, *starts[1:], len(source)]):
+        piece = source[start:end].lstrip()
+        if text := piece.rstrip():
+            spans.append(Span(text, end - len(piece), end - len(piece) + len(text)))
+    return spans
