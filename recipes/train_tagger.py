@@ -18,12 +18,20 @@ from peft import LoraConfig, get_peft_model
 from peft.tuners.lora import LoraLayer
 from safetensors.torch import save_file
 from sklearn.metrics import precision_recall_fscore_support
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, Trainer, TrainingArguments, set_seed
+from transformers import (
+    AutoConfig,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    Trainer,
+    TrainingArguments,
+    set_seed,
+)
 from trl import TrlParser
 
 from trace_reward import TraceScorer
 from trace_reward.elements import ELEMENTS
 from trace_reward.rules import label_matrix
+from trace_reward.tagging.checkpoint import skips_pooler
 from trace_reward.tagging.layout import strip_layout
 from trace_reward.tagging.manifest import DELTA_NAME, Manifest
 from trace_reward.tagging.sources import download
@@ -104,6 +112,8 @@ def build_model(backbone: Path, args: TaggerArguments, prior: NDArray[np.float32
         get_peft_model(model, LoraConfig(r=args.lora_r, lora_alpha=2 * args.lora_r, target_modules=adapted))
         for name, parameter in model.named_parameters():
             parameter.requires_grad |= name in fresh or parameter.ndim == 1
+    if skips_pooler(config):  # The scorer will leave it out, so it must stay the identity.
+        model.pooler.requires_grad_(False)
     return model
 
 
@@ -123,7 +133,7 @@ def lora_delta(model: Any) -> dict[str, torch.Tensor]:
 
 def print_report(expected: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> None:
     precision, recall, f1, support = precision_recall_fscore_support(expected, predicted, zero_division=0)
-    rows = [*zip(ELEMENTS, precision, recall, f1, support, strict=True)]
+    rows: list[tuple[Any, ...]] = [*zip(ELEMENTS, precision, recall, f1, support, strict=True)]
     rows.append(("macro", precision.mean(), recall.mean(), f1.mean(), support.sum()))
     print(f"{'label':<14} precision recall     F1 support")
     for row in rows:
@@ -156,6 +166,7 @@ def main(args: TaggerArguments, training: TaggerTrainingArguments) -> None:
 
     record = {"sentences": len(texts), "teacher": teacher and teacher.signature, "lora_r": args.lora_r}
     record |= {key: getattr(training, key) for key in ("learning_rate", "num_train_epochs", "seed")}
+    name = revision = None
     if args.lora_r:
         model.config.save_pretrained(output)
         save_file(lora_delta(model), output / DELTA_NAME)
@@ -163,7 +174,6 @@ def main(args: TaggerArguments, training: TaggerTrainingArguments) -> None:
     else:
         model.save_pretrained(output)
         tokenizer.save_pretrained(output)
-        name = revision = None
     Manifest(backbone=name, backbone_revision=revision, strip_layout=args.strip_layout, training=record).write(output)
 
     # Measured through the scorer, so that the figures are those of the saved folder.

@@ -97,7 +97,9 @@ class TraceScorer:
         texts = _strings(texts, "texts")
         for index, text in enumerate(texts):
             if len(text) > MAX_CHARACTERS:
-                raise ValueError(f"Text {index} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split it.")
+                raise ValueError(
+                    f"Text {index} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split it."
+                )
         with self._lock:
             pipeline = self._pipeline()
             spans = pipeline.segment(texts)
@@ -154,9 +156,9 @@ class _Pipeline:
         model_options: tuple[str | None, str, float, bool],
         cache_size: int,
     ) -> None:
-        from .tagging.isolation import isolated_loading
+        from .tagging.isolation import preserved_random_state
 
-        with isolated_loading():
+        with preserved_random_state():
             self.segment = load_segmenter(segmenter)
             if isinstance(tagger, str | os.PathLike):
                 from .tagging.model_tagger import ModelTagger

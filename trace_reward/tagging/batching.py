@@ -85,5 +85,7 @@ def pack(sentences: TokenIds, device: torch.device, dtype: torch.dtype) -> Packe
         arrays += [starts[members, None] + np.arange(length) * real, real.astype(np.int64)]
 
     ids_tensor, positions_tensor, slots_tensor, first_rows, *rest = upload(arrays, device)
-    groups = [Group(rows, real.to(dtype).log()[:, None, None]) for rows, real in zip(rest[::2], rest[1::2], strict=True)]
+    groups = [
+        Group(rows, real.to(dtype).log()[:, None, None]) for rows, real in zip(rest[::2], rest[1::2], strict=True)
+    ]
     return PackedBatch(ids_tensor, positions_tensor, groups, slots_tensor, first_rows)

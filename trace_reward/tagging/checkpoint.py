@@ -16,6 +16,11 @@ from .sources import download
 MAX_TOKENS = 512  # As in the authors' scorer.
 
 
+def skips_pooler(config: Any) -> bool:
+    """The authors' scorer classifies token 0 directly. A linear pooler marks a checkpoint of their layout."""
+    return config.model_type == "deberta-v2" and config.pooler_hidden_act == "linear"
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     model: Any
@@ -25,9 +30,7 @@ class Checkpoint:
 
     @property
     def skips_pooler(self) -> bool:
-        """The authors' scorer classifies token 0 directly. A linear pooler marks a checkpoint of their layout."""
-        config = self.model.config
-        return config.model_type == "deberta-v2" and config.pooler_hidden_act == "linear"
+        return skips_pooler(self.model.config)
 
     @property
     def max_tokens(self) -> int:
@@ -45,12 +48,12 @@ def load_checkpoint(folder: Path) -> Checkpoint:
             "recipes/train_tagger.py."
         )
     manifest = Manifest.read(folder)
+    base = folder if manifest.backbone is None else _backbone_folder(manifest.backbone, manifest.backbone_revision)
     with isolated_loading():
         from transformers import AutoConfig, AutoModelForSequenceClassification
 
         config = AutoConfig.from_pretrained(folder)
         columns = _label_columns(config.id2label, folder)
-        base = folder if manifest.backbone is None else _backbone_folder(manifest.backbone, manifest.backbone_revision)
         try:
             model, report = AutoModelForSequenceClassification.from_pretrained(
                 base, config=config, dtype=torch.float32, output_loading_info=True, ignore_mismatched_sizes=True

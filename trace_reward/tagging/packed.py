@@ -6,11 +6,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from .batching import Group, PackedBatch, TokenIds, pack
 from .checkpoint import Checkpoint
 from .dense import Dense, can_prepack
 from .relative_positions import RelativeBias, offset_embeddings
+
+# Not cuDNN's, which compiles a plan for every new shape.
+_ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def supports(config: Any) -> bool:
@@ -60,7 +64,9 @@ class _Layer(nn.Module):
         return self.output_norm(self.contract(self.expand.gelu(hidden)).add_(hidden))
 
     def _attend(self, qkv: Tensor, group: Group) -> Tensor:
-        query, key, value = qkv.index_select(0, group.rows.flatten()).view(*group.rows.shape, 3, self.heads, -1).unbind(2)
+        query, key, value = (
+            qkv.index_select(0, group.rows.flatten()).view(*group.rows.shape, 3, self.heads, -1).unbind(2)
+        )
         bias, scale = group.mask, None
         if self.relative is not None:
             bias, scale = self.relative(query, key).add_(bias).contiguous(), self.relative.scale
@@ -100,7 +106,8 @@ class PackedClassifier(nn.Module):
         embedded = self.words.index_select(0, batch.token_ids) + self.positions.index_select(0, batch.positions)
         hidden = self.embedding_norm(embedded).to(self.words.dtype)
         del embedded
-        for index, layer in enumerate(self.layers, start=1):
-            hidden = layer(hidden, batch, last=index == len(self.layers))
+        with sdpa_kernel(_ATTENTION_KERNELS):
+            for index, layer in enumerate(self.layers, start=1):
+                hidden = layer(hidden, batch, last=index == len(self.layers))
         first = hidden[: len(sentences)].float()
         return self.classifier(first if self.pooler is None else self.pooler(first[:, None]))

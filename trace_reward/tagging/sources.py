@@ -34,17 +34,20 @@ def find_tagger(name: str) -> Source:
 
 def download(repository: str, revision: str | None) -> Path:
     """The snapshot's folder, which is named after its commit. Without a connection, a cached snapshot serves."""
-    from huggingface_hub import model_info, snapshot_download
+    from huggingface_hub import model_info, snapshot_download, try_to_load_from_cache
 
     if Path(repository).is_absolute() or repository.startswith((".", "~")):
         raise FileNotFoundError(f"There is no model folder at {repository}. {_WAYS_OUT}")
     try:
         # Asked first because this request has a time limit and no retries.
-        listing = model_info(repository, revision=revision, timeout=_HUB_TIMEOUT_SECONDS).siblings or []
-        files = [entry.rfilename for entry in listing if "/" not in entry.rfilename]
+        info = model_info(repository, revision=revision, timeout=_HUB_TIMEOUT_SECONDS)
+        files = [entry.rfilename for entry in info.siblings or [] if "/" not in entry.rfilename]
         wanted = [file for file in files if file.endswith(_MODEL_SUFFIXES)]
         if not any(file.endswith(".safetensors") for file in wanted):
             wanted += [file for file in files if file.startswith("pytorch_model")]
+        cached = [try_to_load_from_cache(repository, file, revision=revision) for file in wanted]
+        if cached and all(isinstance(path, str) and Path(path).parent.name == info.sha for path in cached):
+            return Path(str(cached[0])).parent
         return Path(snapshot_download(repository, revision=revision, allow_patterns=wanted))
     except Exception as error:  # The hub's client raises the errors of whichever HTTP library it has.
         try:
