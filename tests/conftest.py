@@ -1,10 +1,12 @@
 import pytest
 from hypothesis import HealthCheck, settings
-from tiny_models import save_paper_layout, save_policy
 
+from tiny_models import save_paper_layout, save_policy
 from trace_reward import TraceScorer
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 

@@ -83,7 +83,9 @@ def save_policy(folder):
     vocabulary = ["<pad>", "<eos>", "<unk>", *WORDS, "So", "There", "Wait", "<think>"]
     backend = Tokenizer(models.WordLevel({word: index for index, word in enumerate(vocabulary)}, unk_token="<unk>"))
     backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, pad_token="<pad>", eos_token="<eos>", unk_token="<unk>")
+    tokenizer = PreTrainedTokenizerFast(
+        tokenizer_object=backend, pad_token="<pad>", eos_token="<eos>", unk_token="<unk>"
+    )
     tokenizer.chat_template = (
         "{% for message in messages %}{{ message['content'] }} <eos> {% endfor %}"
         "{% if add_generation_prompt and prefill %}<think>\n{% endif %}"

@@ -1,0 +1,162 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+
+import numpy as np
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from known_cases import each_case, model_text
+from trace_reward import AccuracyReward, accuracy_reward
+from trace_reward.grading import symbolic
+
+pytestmark = pytest.mark.filterwarnings("ignore:accuracy_reward")
+
+
+@each_case("accuracy")
+def test_known_grades(case):
+    chat = [{"role": "assistant", "content": case["completion"]}]
+    assert accuracy_reward([case["completion"], chat], solution=[case["gold"]] * 2) == [case["expected"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("completion", "gold", "expected"),
+    [
+        ("She has 72 apples.", "72", 1),
+        ("She has 72 apples", "72", 1),
+        ("8 * 9 = 72", "72", 1),
+        ("- 72 seats remain.", "72", 1),
+        ("So it is 72, I think.", "72", 1),
+        ("It is 70 or 72.", "72", 0),
+        ("Add 72 and", "72", 0),
+        ("The answer is 70 or 72.", "72", 0),
+        ("The answer is not 72.", "72", 0),
+        ("The answer is 8 * 9 = 72.", "72", 1),
+        ("The answer is 3\\sqrt{2}.", "3", 0),
+        ("The answer is $3\\sqrt{2}$.", "\\sqrt{18}", 1),
+        ("The answer is 72!", "72", 1),
+        ("The answer is 1.5 million.", "1,500,000", 1),
+        ("The answer is 72. That answer is correct.", "72", 1),
+        ("The answer is 70. Wait, I miscounted. The answer is 72.", "72", 1),
+        ("**Answer:** The 5 friends bring 14 records.", "14", 1),
+        ("**Final Answer**\n\n$$\n72\n$$", "72", 1),
+        ("#### 1. Count the rows\nThere are 72 seats.", "72", 1),
+        ("#### Step 1\nThere are 72 seats.", "72", 1),
+        ("#### $1,200", "1200", 1),
+        ("#### 70\n#### 72", "72", 0),
+        ("<answer>70</answer><answer>72</answer>", "72", 0),
+        ("<answer>\\boxed{72}", "72", 1),
+        ("\\boxed{70}\n\\boxed{72}", "72", 0),
+        ("\\boxed{70, 72}", "72", 0),
+        ("\\boxed{70 \\text{ or } 72}", "72", 0),
+        ("Maybe \\boxed{70}. Or maybe \\boxed{72}.", "72", 0),
+        ("One row has \\boxed{9}. In all there are \\boxed{72}.", "72", 1),
+        ("\\boxed{70}. Wait, that is wrong. The answer is 72.", "72", 1),
+        ("\\boxed{\\frac12} or \\boxed{0.5}", "1/2", 1),
+        ("\\boxed{2} and \\boxed{5}", "5, 2", 1),
+        ("\\boxed{x = 72}", "72", 1),
+        ("\\boxed{72x}", "72", 0),
+        ("\\boxed{2\\pi}", "2", 0),
+        ("\\boxed{\\$1{,}200.50}", "1200.5", 1),
+        ("\\boxed{12\\,500}", "12500", 1),
+        ("\\boxed{20 \\text{ cm}^2}", "20", 1),
+        ("\\boxed{15\\,\\mathrm{m/s}}", "15", 1),
+        ("\\boxed{90^\\circ}", "90", 1),
+        ("\\boxed{-\\$8}", "-8", 1),
+        ("\\boxed{2\\frac{1}{2}}", "2.5", 1),
+        ("\\boxed{25\\%}", "0.25", 1),
+        ("\\boxed{0.333333}", "\\frac{1}{3}", 1),
+        ("\\boxed{0.33}", "\\frac{1}{3}", 0),
+        ("\\boxed{1234567.4}", "1234567", 0),
+        ("\\boxed{10^{-20}}", "10^{-21}", 0),
+        ("\\boxed{7.4 \\times 10^{-12}}", "7.4e-12", 1),
+        ("\\boxed{\\frac{1}{0}}", "0", 0),
+        ("\\boxed{1e999999999}", "1", 0),
+        ("\\boxed{E_1, E_2}", "E_{1},E_{2}", 1),
+        ("\\boxed{\\text{East}}", "east", 1),
+        ("\\boxed{0x3c2a}", "0x1854", 0),
+        ("\\boxed{0xFF}", "0xff", 1),
+        ("\\boxed{0b11}", "0b10", 0),
+        ("It is 72, not 70.", "72", 1),
+        ("Answer: She saves $60 in 3 weeks.", "60", 1),
+        ("\\boxed{8d00}", "0x36d28", 0),
+        ("\\boxed{seat}", "east", 0),
+        ("The answer is (B).", "B", 1),
+        ("\\boxed{5}", "Halve $10$ to get $\\boxed{5}$.", 1),
+        ("\\boxed{0.3}", 0.1 + 0.2, 1),
+        ("\\boxed{7}", np.int64(7), 1),
+        ("\\boxed{7}", float("nan"), None),
+    ],
+)
+def test_further_grades(completion, gold, expected):
+    assert accuracy_reward([completion], answer=[gold]) == [expected]
+
+
+@given(st.integers(-(10**15), 10**15), st.sampled_from(["\\boxed{{{:,}}}", "#### {}", "So she has ${:,}.00 left."]))
+def test_an_integer_matches_itself_and_not_its_neighbour(number, form):
+    assert accuracy_reward([form.format(number)] * 2, solution=[f"Work.\n#### {number:,}", number + 1]) == [1, 0]
+
+
+@given(model_text, st.sampled_from(["72", "x^2", Fraction(1, 3)]))
+def test_any_text_gets_a_grade(text, gold):
+    assert accuracy_reward([text], solution=[gold]) in ([0.0], [1.0])
+
+
+def test_strict_takes_only_marked_answers():
+    replies = ["She has 72 apples.", "#### 72", "\\boxed{72}", "<answer>72</answer>", "The answer is 72."]
+    assert AccuracyReward(strict=True)(replies, solution=[72] * 5) == [0, 1, 1, 1, 1]
+
+
+def test_a_cut_off_reply_is_paid_only_for_a_complete_mark():
+    replies = ["So far we have 72.", "The answer is 72", "#### 72", "#### 72\nI hope", "\\boxed{72} and"]
+    assert accuracy_reward(replies, solution=[72] * 5, truncated=[True] * 5) == [0, 0, 0, 1, 1]
+
+
+def test_a_prefilled_thought_that_never_closes_has_no_answer():
+    replies = ["Perhaps \\boxed{72}. That makes 72.", "Hm.</think>72"]
+    assert accuracy_reward(replies, solution=[72] * 2, prompts=["How many?\n<think>\n"] * 2) == [0, 1]
+
+
+def test_reasoning_tags_are_configurable():
+    assert AccuracyReward(reasoning_tags=["plan"])(["<plan>\\boxed{72}</plan>Unsure."], solution=[72]) == [0]
+
+
+def test_a_worked_solution_without_a_mark_gives_way_to_the_answer_column():
+    assert accuracy_reward(["#### 7"], solution=["we add them up " * 20], answer=[7]) == [1]
+
+
+def test_a_missing_gold_lists_the_columns():
+    with pytest.raises(ValueError, match=r"present are: label, question\."):
+        accuracy_reward(["7"], prompts=["?"], question=["?"], label=[7])
+    with pytest.raises(ValueError, match="one entry for each"):
+        accuracy_reward(["7"], solution="7")
+
+
+def test_threads_get_their_own_symbolic_verdicts_around_a_tower():
+    answers = [f"\\boxed{{2^{{{power}}}}}" for power in range(3, 10)] + ["\\boxed{8^{8^{8^{8}}}}"]
+    with ThreadPoolExecutor(8) as pool:
+        grades = list(pool.map(lambda answer: accuracy_reward([answer], solution=[32])[0], answers))
+    assert grades == [0, 0, 1, 0, 0, 0, 0, 0]
+
+
+def test_a_killed_grader_is_replaced():
+    assert symbolic.symbolically_equal("x+1", "1+x")
+    symbolic._WORKER._process.kill()
+    symbolic._WORKER._process.wait()
+    assert symbolic.symbolically_equal("x+2", "2+x")
+
+
+def test_no_process_outlives_a_killed_trainer():
+    code = (
+        "from trace_reward import accuracy_reward as grade\n"
+        "print(grade(['#### 2^2'], solution=[4]), flush=True); grade(['#### 9^{9^{9^9}}'], solution=[4]); input()"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as trainer:
+        assert trainer.stdout.readline().strip() == b"[1.0]"
+        [grader] = psutil.Process(trainer.pid).children()
+        trainer.kill()
+    for alive in psutil.wait_procs([grader], timeout=30)[1]:
+        assert alive.status() == psutil.STATUS_ZOMBIE

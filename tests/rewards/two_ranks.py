@@ -1,0 +1,23 @@
+"""Run under `accelerate launch`: each rank trains, then writes down what it logged and how it tags."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from unittest import mock
+
+import torch
+
+from trace_reward import TraceScorer
+from training import build_trainer
+
+policy, output = sys.argv[1], Path(sys.argv[2])
+trainer = build_trainer(policy, output, per_device_train_batch_size=2)  # A group of 4 straddles the ranks.
+trainer.train()
+with mock.patch.dict(os.environ, ACCELERATE_USE_FSDP="true", FSDP_CPU_RAM_EFFICIENT_LOADING="true"):
+    from transformers.integrations import is_fsdp_enabled
+
+    probabilities = TraceScorer("compact", dtype="float32").tag(["So the answer is 4."])[0].tolist()
+    report = {"keys": sorted(trainer.state.log_history[0]), "fsdp": is_fsdp_enabled(), "probabilities": probabilities}
+(output / f"rank{trainer.accelerator.process_index}.json").write_text(json.dumps(report))
+torch.distributed.destroy_process_group()

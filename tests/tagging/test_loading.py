@@ -1,0 +1,117 @@
+import json
+import os
+import random
+import shutil
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from tiny_models import sentences
+from trace_reward import TraceScorer
+from trace_reward.tagging.sources import COMPACT_FOLDER
+
+TEXTS = sentences([3, 9, 20])
+
+
+@pytest.fixture
+def folder(paper_layout, tmp_path):
+    return shutil.copytree(paper_layout, tmp_path / "tagger")
+
+
+def relabel(folder, change):
+    config = json.loads((folder / "config.json").read_text())
+    names = change(list(config["id2label"].values()))
+    config |= {"id2label": dict(enumerate(names)), "label2id": {name: index for index, name in enumerate(names)}}
+    (folder / "config.json").write_text(json.dumps(config))
+
+
+def drop_weights(folder, prefix):
+    weights = load_file(folder / "model.safetensors")
+    save_file(
+        {name: w.clone() for name, w in weights.items() if not name.startswith(prefix)}, folder / "model.safetensors"
+    )
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: drop_weights(folder, "classifier."), "classifier.bias"),
+        (lambda folder: drop_weights(folder, "deberta.encoder.layer.1."), "would be random"),
+        (lambda folder: relabel(folder, lambda names: [f"LABEL_{i}" for i in range(8)]), "LABEL_0.*Data/Evidence"),
+        (lambda folder: (folder / "model.safetensors").unlink(), "Cannot read the weights"),
+        (
+            lambda folder: (folder / "model.safetensors").write_bytes(b"version https://git-lfs"),
+            "Cannot read the weights",
+        ),
+        (lambda folder: (folder / "spm.model").unlink(), "no tokenizer"),
+        (lambda folder: (folder / "config.json").unlink(), "config.json is missing"),
+        (lambda folder: (folder / "tagger.json").write_text('{"format_version": 2}'), "Upgrade"),
+        (shutil.rmtree, "no model folder.*TRACE_REWARD_TAGGER"),
+    ],
+)
+def test_a_damaged_tagger_is_refused(folder, damage, message):
+    damage(folder)
+    with pytest.raises((OSError, ValueError), match=message):
+        TraceScorer(folder)
+
+
+def test_labels_are_read_by_name_and_an_unused_pooler_may_be_absent(folder):
+    original = TraceScorer(folder)
+    relabel(folder, lambda names: [name.lower() for name in reversed(names)])
+    drop_weights(folder, "pooler.")
+    changed = TraceScorer(folder)
+    np.testing.assert_array_equal(changed.tag(TEXTS), original.tag(TEXTS)[:, ::-1])
+    assert changed.signature != original.signature
+
+
+def test_the_default_is_the_papers_tagger_and_names_the_ways_out(tmp_path):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        env = {**os.environ, "HF_ENDPOINT": f"http://127.0.0.1:{unused.getsockname()[1]}", "HF_HOME": str(tmp_path)}
+        del env["TRACE_REWARD_TAGGER"]
+        code = "from trace_reward import trace_reward; trace_reward(['Hi.'])"
+        error = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True).stderr
+    for named in ("hyyangkisti/TRACE-DeBERTa-v3-base", "compact", "folder", "TRACE_REWARD_TAGGER"):
+        assert named in error.splitlines()[-1]
+
+
+def test_a_cached_hub_tagger_loads_offline_under_its_revision(paper_layout, tmp_path, monkeypatch):
+    repository, commit = tmp_path / "models--hyyangkisti--TRACE-DeBERTa-v3-base", "ab" * 20
+    shutil.copytree(paper_layout, repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(commit)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    scorer = TraceScorer("paper")
+    assert f"tagger:hyyangkisti/TRACE-DeBERTa-v3-base@{commit[:12]}|" in scorer.signature
+    np.testing.assert_array_equal(scorer.tag(TEXTS), TraceScorer(paper_layout).tag(TEXTS))
+
+
+def test_compact_is_small():
+    assert sum(path.stat().st_size for path in COMPACT_FOLDER.iterdir()) < 8e6
+
+
+def test_loading_and_scoring_leave_the_random_state_alone():
+    def draws(between):
+        random.seed(1), np.random.seed(1), torch.manual_seed(1)
+        between()
+        return random.random(), np.random.rand(), torch.rand(1).item()
+
+    assert draws(lambda: TraceScorer("compact").score(["So it is 4."])) == draws(lambda: None)
+
+
+def test_the_tagger_stays_whole_under_zero3(paper_layout, monkeypatch):
+    from accelerate.utils.deepspeed import HfDeepSpeedConfig
+    from transformers.integrations import deepspeed
+
+    expected = TraceScorer(paper_layout).tag(TEXTS)
+    config = HfDeepSpeedConfig({"zero_optimization": {"stage": 3}})
+    monkeypatch.setattr(deepspeed, "_hf_deepspeed_config_weak_ref", None)
+    deepspeed.set_hf_deepspeed_config(config)
+    np.testing.assert_array_equal(TraceScorer(paper_layout).tag(TEXTS), expected)
+    assert deepspeed.is_deepspeed_zero3_enabled()
