@@ -1,0 +1,65 @@
+"""Clocks and memory gauges."""
+
+import ctypes
+import platform
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import psutil
+import torch
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    if torch.accelerator.is_available():
+        torch.accelerator.synchronize()
+    return time.perf_counter() - started
+
+
+def resident_mb() -> float:
+    if platform.libc_ver()[0] == "glibc":  # Otherwise memory that was freed still counts.
+        ctypes.CDLL(None).malloc_trim(0)
+    return psutil.Process().memory_info().rss / 1e6
+
+
+@contextmanager
+def peak_growth(device: torch.device) -> Iterator[list[float]]:
+    """Yields a list that ends up holding the block's peak in MB, over the level before it."""
+    if device.type == "cuda":
+        torch.cuda.reset_peak_memory_stats(device)
+        before, peak = torch.cuda.memory_allocated(device), [0.0]
+        yield peak
+        peak[0] = (torch.cuda.max_memory_allocated(device) - before) / 1e6
+        return
+    start, peak, done, process = resident_mb(), [0.0], threading.Event(), psutil.Process()
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            peak[0] = max(peak[0], process.memory_info().rss / 1e6 - start)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield peak
+    finally:
+        done.set()
+
+
+def matrix_product_rate(device: torch.device, dtype: torch.dtype) -> float:
+    """The best FLOP/s of a large product, over 20 tries."""
+    rows = 2048 if device.type == "cpu" else 65536
+    left, right = (torch.randn(size, 768, device=device, dtype=dtype) for size in (rows, 3072))
+    product = partial(torch.mm, left, right.T, out=left.new_empty(rows, 3072))
+    return 2 * rows * 768 * 3072 / min(seconds(product) for _ in range(20))
+
+
+def forward_flops(config: Any, lengths: list[int]) -> int:
+    """The weight products that cannot be avoided: no padding, no attention scores, token 0 alone at the end."""
+    qkv = 3 * config.hidden_size**2
+    rest = config.hidden_size**2 + 2 * config.hidden_size * config.intermediate_size
+    layers = config.num_hidden_layers
+    return 2 * (sum(lengths) * (layers * qkv + (layers - 1) * rest) + len(lengths) * rest)
