@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo test lint gpu-check
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/accelerate launch recipes/gsm8k_grpo.py --config recipes/configs/demo.yaml
+
+test: $(INSTALLED)
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Installs and downloads nothing, so that it runs on an isolated machine, with the packages of $(PYTHON).
+gpu-check:
+	$(PYTHON) -c "import torch; assert torch.cuda.is_available(), 'This check needs a CUDA device.'"
+	$(PYTHON) -m pytest tests/tagging/test_forward.py tests/tagging/test_batching.py
+	PYTHONPATH=. $(PYTHON) recipes/benchmark.py --offline --device cuda --characters 500000
