@@ -86,6 +86,7 @@ def _forest(axes: Axes, findings: Sequence[Finding], scopes: list[str], measures
     label, chance = _AXES[findings[0].study]
     axes.axvline(chance, color="0.4", linewidth=0.8)
     axes.set_xlabel(label)
+    axes.locator_params(axis="x", nbins=5)
 
 
 def _sweep(findings: Sequence[Finding]) -> Figure:
@@ -101,5 +102,5 @@ def _sweep(findings: Sequence[Finding]) -> Figure:
         axes.axhline(chance, color="0.4", linewidth=0.8)
         axes.set(xlabel="alpha (0: coherence alone, 1: validity alone)", ylabel=label)
         if study == AUROC:
-            axes.legend()
+            figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=3)
     return figure
