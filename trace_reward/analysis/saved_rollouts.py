@@ -165,11 +165,11 @@ class SavedRollouts:
 
     def _compute(self, reward: Reward, **columns: str) -> pd.Series:
         columns |= {"completions": self._completion} | ({"prompts": self._prompt} if self._prompt else {})
-        values = []
+        values: list[float | None] = []
         for start in range(0, len(self._rows), _CHUNK):
             batch = {
                 name: [row[column] for row in self._rows[start : start + _CHUNK]] for name, column in columns.items()
             }
             ids = [range(length) for length in self.table.length[start : start + _CHUNK]]  # Only their count is read.
-            values += reward(**batch, completion_ids=ids)  # type: ignore[operator]
+            values += reward(**batch, completion_ids=ids)
         return pd.Series(values, dtype=float)
