@@ -6,7 +6,7 @@ from typing import Any
 
 from accelerate.utils import gather_object
 from trl import GRPOConfig
-from trl.rewards import get_repetition_penalty_reward, get_soft_overlong_punishment
+from trl.rewards import get_soft_overlong_punishment
 
 from grpo_arguments import RecipeArguments
 from trace_reward import AccuracyReward, LengthReward, TraceReward, TraceScorer
@@ -29,9 +29,19 @@ class ShuffledTraceReward(TraceReward):
         return scores[self.rank * len(completions) :][: len(completions)]
 
 
+def _repetition_penalty() -> RewardFunction:
+    try:
+        from trl.rewards import get_repetition_penalty_reward
+    except ImportError as error:
+        raise ValueError(
+            "The reward repetition_penalty needs TRL 1.7 or later. Upgrade it, or drop the reward."
+        ) from error
+    return get_repetition_penalty_reward()
+
+
 _ADDED: dict[str, Callable[[Callable[[], TraceScorer], GRPOConfig, LengthReward], RewardFunction]] = {
     "shuffled_trace": lambda scorer, training, _: ShuffledTraceReward(scorer(), training.seed, training.process_index),
-    "repetition_penalty": lambda *_: get_repetition_penalty_reward(),
+    "repetition_penalty": lambda *_: _repetition_penalty(),
     "soft_overlong_punishment": lambda _, __, length: get_soft_overlong_punishment(
         length.max_tokens, length.soft_tokens
     ),

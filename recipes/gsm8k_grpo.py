@@ -34,7 +34,7 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
             f"A step takes {per_step} problems, and {recipe.dataset_name} gives {len(problems)}. Add problems, or "
             "lower per_device_train_batch_size or gradient_accumulation_steps."
         )
-    device = "cpu" if training.device.type == "cpu" else str(training.device)  # Ranks on a CPU call it "cpu:0".
+    device = str(training.device)
     load_scorer = cache(lambda: TraceScorer(recipe.tagger, recipe.segmenter, device, recipe.tagger_dtype))
     rewards = recipe_rewards(recipe, training, load_scorer)
     scorer = load_scorer() if load_scorer.cache_info().currsize else None
@@ -82,13 +82,14 @@ def _train(
 ) -> None:
     loading = {"revision": model.model_revision, "attn_implementation": model.attn_implementation, "dtype": model.dtype}
     training.model_init_kwargs = loading | (training.model_init_kwargs or {})
+    quantization = get_quantization_config(model)
     trainer = GRPOTrainer(
         model=model.model_name_or_path,
         reward_funcs=rewards,
         args=training,
         train_dataset=Dataset.from_list(problems),
-        quantization_config=get_quantization_config(model),
         peft_config=get_peft_config(model),
+        **({} if quantization is None else {"quantization_config": quantization}),  # TRL 1.0 has no such argument.
     )
     if trainer.pop_callback(ProgressCallback):
         trainer.add_callback(RewardProgress)

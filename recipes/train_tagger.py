@@ -5,8 +5,8 @@
 Each line holds `text` and `labels`. With `--teacher`, `text` is enough. Every `TrainingArguments` flag works too.
 """
 
-import json
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ from transformers import (
 from trl import TrlParser
 
 from trace_reward import TraceScorer
+from trace_reward.analysis.tables import read_rows
 from trace_reward.elements import ELEMENTS
 from trace_reward.rules import label_matrix
 from trace_reward.tagging.checkpoint import skips_pooler
@@ -64,21 +65,15 @@ class TaggerTrainingArguments(TrainingArguments):
 
 def read_sentences(paths: list[str], teacher: TraceScorer | None) -> tuple[list[str], NDArray[np.float32]]:
     texts, targets = [], []
-    for path in paths:
-        with open(path, encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, start=1):
-                if not line.strip():
-                    continue
-                try:
-                    row = {key.strip().lower(): value for key, value in json.loads(line).items()}
-                    texts.append(row["text"].strip())
-                    targets.append(label_matrix([[] if teacher else row["labels"]])[0])
-                except (ValueError, KeyError, TypeError, AttributeError) as error:
-                    raise SystemExit(
-                        f'{path}, line {number}: expected {{"text": "...", "labels": ["Claim", ...]}}; {error!r}'
-                    ) from error
+    for row in chain.from_iterable(read_rows(Path(path)) for path in paths):
+        text, labels = row["text"], [] if teacher else row["labels"]
+        try:
+            texts.append(text.strip())
+            targets.append(label_matrix([labels])[0])
+        except (ValueError, TypeError, AttributeError) as error:
+            raise ValueError(f'{row.place}: expected {{"text": "...", "labels": ["Claim", ...]}}. {error}') from error
     if not texts:
-        raise SystemExit(f"There are no sentences in {', '.join(paths)}.")
+        raise ValueError(f"There are no sentences in {', '.join(paths)}.")
     return texts, teacher.tag(texts) if teacher else np.array(targets, dtype=np.float32)
 
 
@@ -143,7 +138,7 @@ def print_report(expected: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> N
 def main(args: TaggerArguments, training: TaggerTrainingArguments) -> None:
     output = Path(training.output_dir)
     if (output / "config.json").exists():
-        raise SystemExit(f"{output} already holds a model. Choose another --output_dir, or remove it.")
+        raise FileExistsError(f"{output} already holds a model. Choose another --output_dir, or remove it.")
     if training.learning_rate is None:
         training.learning_rate = 5e-4 if args.lora_r else 3e-5
     teacher = TraceScorer(args.teacher) if args.teacher else None

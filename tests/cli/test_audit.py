@@ -129,4 +129,4 @@ def test_a_mistake_is_named(run, options, rows, message):
 
 def test_a_missing_extra_is_named(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
-    assert "trace-reward[report]" in run().stderr
+    assert ".[report]" in run().stderr

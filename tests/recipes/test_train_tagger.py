@@ -45,7 +45,7 @@ def test_a_tagger_learns_and_its_folder_holds_what_was_trained(backbone, tmp_pat
     inputs = train_tagger.AutoTokenizer.from_pretrained(backbone)(TEXTS, padding=True, return_tensors="pt")
     with torch.no_grad():
         np.testing.assert_allclose(scorer.tag(TEXTS), models[0].eval()(**inputs).logits.sigmoid(), atol=2e-3)
-    with pytest.raises(SystemExit, match="already holds a model"):
+    with pytest.raises(FileExistsError, match="already holds a model"):
         train(backbone, tmp_path)
 
 
@@ -56,5 +56,5 @@ def test_a_teacher_supplies_the_labels(backbone, tmp_path, compact):
 
 
 def test_a_bad_row_is_named_by_its_line(backbone, tmp_path):
-    with pytest.raises(SystemExit, match=r"line 3.*Unknown label 'Fact'"):
+    with pytest.raises(ValueError, match=r"line 3.*Unknown label 'Fact'"):
         train(backbone, tmp_path, [ROWS[0], {"text": "x", "labels": ["Fact"]}])

@@ -85,7 +85,8 @@ def test_two_ranks_log_alike_and_load_whole_taggers_under_fsdp(tiny_policy, tmp_
     # With --cpu, accelerate would start one process.
     launch = f"accelerate launch --multi_gpu --num_processes 2 --main_process_ip 127.0.0.1 --main_process_port {port}"
     script = Path(__file__).with_name("two_ranks.py")
-    run(*launch.split(), script, tiny_policy, tmp_path, PYTHONPATH=str(script.parents[1]), OMP_NUM_THREADS="1")
+    path = os.pathsep.join([str(script.parents[1]), *sys.path])
+    run(*launch.split(), script, tiny_policy, tmp_path, PYTHONPATH=path, OMP_NUM_THREADS="1")
     first, second = (json.loads((tmp_path / f"rank{rank}.json").read_text()) for rank in (0, 1))
     assert first["keys"] == second["keys"]
     assert "guarded_trace_reward/repeated" in first["keys"]

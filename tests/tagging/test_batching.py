@@ -82,6 +82,10 @@ def test_too_small_a_budget_is_named(paper_layout):
         TraceScorer(paper_layout, memory_budget_mb=1)
 
 
+def test_a_cpu_rank_may_number_its_device(paper_layout):
+    assert TraceScorer(paper_layout, device="cpu:0").tag(["so"]).shape == (1, 8)
+
+
 def test_each_rank_takes_its_own_card(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)

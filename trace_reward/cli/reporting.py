@@ -15,7 +15,9 @@ FORMAT_VERSION = 1
 
 def require_report_extra(*modules: str) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
-        raise ValueError(f'This command needs {", ".join(missing)}. Run: pip install "trace-reward[report]"')
+        raise ValueError(
+            f"This command needs {', '.join(missing)}. In the project's folder, run: pip install '.[report]'"
+        )
 
 
 def figure(value: float, spec: str) -> str:

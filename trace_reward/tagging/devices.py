@@ -23,7 +23,7 @@ def resolve_device(device: str | torch.device | None) -> torch.device:
         chosen = torch.device("cuda", rank % cards if rank >= 0 else torch.cuda.current_device())
     if (str(chosen) if chosen.type == "cuda" else chosen.type) not in present:
         raise ValueError(f"The device {str(device)!r} is not available. {cure}")
-    return chosen
+    return chosen if chosen.type == "cuda" else torch.device(chosen.type)  # accelerate calls a CPU rank's "cpu:0".
 
 
 def resolve_dtype(dtype: str, device: torch.device) -> torch.dtype:

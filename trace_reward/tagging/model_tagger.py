@@ -18,8 +18,8 @@ from .layout import strip_layout
 from .sources import find_tagger
 from .stock import StockClassifier
 
-# A CPU is fastest on batches that stay in its caches; an accelerator needs enough work to hide its launches.
-_BATCH_TOKENS = {"cpu": 2048, "mps": 8192, "cuda": 32768}
+# A CPU is at full rate on small batches; an accelerator needs enough work to hide its launches.
+_BATCH_TOKENS = {"cpu": 4096, "mps": 8192, "cuda": 32768}
 # A device works on one chunk while the host tokenizes the next.
 _CHUNK_SENTENCES = 4096
 
