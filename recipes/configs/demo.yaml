@@ -11,7 +11,7 @@ gradient_checkpointing: false
 per_device_train_batch_size: 8
 gradient_accumulation_steps: 1
 max_completion_length: 80
-max_steps: 6
+max_steps: 4
 learning_rate: 1.0e-4
 warmup_steps: 0
 output_dir: runs/demo-{time}
