@@ -38,6 +38,7 @@ def test_known_boundaries(case, line_end):
         "So x = 3.\n</think>",
         "The total is\n24.\n|Good.",
         "\\begin{align}\na &= 1. \\\\\nB &= 2\n\\end{align}\n|Add them.",
+        "# Title\n|some text here.\n|## Setup\n|x = 3",
         "Pay $5 now. |Pay 6$ later.",
         "Call `a. B` once. |Stop.",
     ],

@@ -28,6 +28,8 @@ _CORRECTION = re.compile(
 _ALTERNATIVE = re.compile(r"\b(?:or|alternatively|maybe|perhaps|possibly|might|could|also)\b", re.IGNORECASE)
 _NO_CLAIM = re.compile(r"\A\s*[-*] |(?:\bnot|n't) \S*\d\S*")  # A bullet is no minus; a denied number no answer.
 _GIVEN = re.compile(r"\b(?:the|after|in|for|all) \d+\b", re.IGNORECASE)  # "The 5 friends bring 14."
+_ASIDE = re.compile(r"(?<=[\d%*]) \((?!or\b)[^()]*\)(?=[.!]?\s*\Z)")  # "72 (8 rows of 9)."
+_REMARK = re.compile(r"(?<=\d), \d+ (?!or\b)[a-z].*")  # "45, 5 more than before."
 _EITHER = re.compile(r"\d[^\d.=]{0,20}\bor\b[^\d.=]{0,20}\d")
 _FINISHED = re.compile(r"(?:[.!。！]|\\\]|\d\)?\}?\\?%?(?: (?P<unit>[^\W\d_]+))?)[\"'”)*_$\\\s]*\Z")
 _DANGLING = frozenset(
@@ -60,7 +62,7 @@ def find_answers(reply: str, *, strict: bool, cut_off: bool) -> list[Answer]:
     if strict or not finished:
         return []
     for sentence in reversed(_SENTENCE_END.split(reply[-MAX_ANSWER_CHARACTERS:])):
-        if found := expressions(_NO_CLAIM.sub("", sentence)):
+        if found := expressions(_NO_CLAIM.sub("", _ASIDE.sub("", sentence))):
             hedged = len(found) > 1 and _EITHER.search(undress(sentence))
             return [Answer(text, "last number") for text in found[-2 if hedged else -1 :]]
     return []
@@ -118,7 +120,7 @@ def _standing(marks: list[Answer], reply: str) -> list[Answer]:
     for earlier in reversed(marks[:-1]):
         gap = reply[earlier.end : standing[0].start]
         moves_on = _SENTENCE_END.search(gap) and re.search(r"[^\W\d_]{2}", undress(gap))
-        offers_another = len(gap) < 80 and _ALTERNATIVE.search(gap)
+        offers_another = (len(gap) < 80 and _ALTERNATIVE.search(gap)) or (len(gap) < 25 and _PHRASE.search(gap))
         if _CORRECTION.search(reply, earlier.end, standing[0].end) or (moves_on and not offers_another):
             break
         standing.insert(0, earlier)
@@ -132,11 +134,12 @@ def _looks_finished(reply: str) -> bool:
 
 def stated_values(answer: Answer) -> list[str]:
     """The values in an answer that may be wrapped in words or units. More than one is a hedge or a list."""
-    found = expressions(answer.text)
+    text = _REMARK.sub("", _ASIDE.sub("", answer.text)) if answer.kind == "phrase" else answer.text
+    found = expressions(text)
     if answer.kind != "box" and len(found) > 1 and not _EITHER.search(undress(answer.text)):
         stressed = [value for bold in re.findall(r"\*\*([^*]+)\*\*", answer.text) for value in expressions(bold)]
         worked = [value for value in found if "=" in value]
-        found = stressed[:1] or worked[-1:] or expressions(_GIVEN.sub(" the ", answer.text))[:1] or found[:1]
+        found = stressed[:1] or worked[-1:] or expressions(_GIVEN.sub(" the ", text))[:1] or found[:1]
     values = [result_of(value) for value in found]
     # An exclamation mark after a number in prose is no factorial.
     return [v.rstrip("!") if answer.kind != "box" and parse_number(v.rstrip("!")) else v for v in values]

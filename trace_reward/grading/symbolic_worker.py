@@ -38,6 +38,8 @@ def _differ_numerically(gold: Any, answer: Any) -> bool:
     """math-verify's tolerance is absolute, so to it all tiny numbers are equal."""
     import sympy
 
+    if type(gold) is type(answer) and isinstance(gold, sympy.Tuple | sympy.Interval):
+        return any(map(_differ_numerically, gold.args, answer.args))
     values = []
     for expression in (gold, answer):
         if not isinstance(expression, sympy.Expr) or expression.has(sympy.UnevaluatedExpr):  # Percentages.

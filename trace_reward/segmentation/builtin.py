@@ -107,7 +107,7 @@ def _starts_within_line(text: str, masked: str, start: int, end: int) -> Iterato
 def _sentence_starts(text: str) -> Iterator[int]:
     masked = mask(text)
     previous = ""
-    blank_between = False
+    blank_between = after_heading = False
     lone_marker: int | None = None  # Where a list marker began whose item is on a later line.
     line_end = -1
     for line in masked.split("\n"):
@@ -125,7 +125,8 @@ def _sentence_starts(text: str) -> Iterator[int]:
         elif _MARKUP.fullmatch(body):
             previous = previous and body
         else:
-            listed = listed or lone_marker is not None
+            listed = listed or lone_marker is not None or (after_heading and body[0] not in _FORMULA)
+            after_heading = prefix["marker"].startswith("#")
             if previous and not _continues(previous, body, listed=listed, blank_between=blank_between):
                 yield line_start if lone_marker is None else lone_marker
             body_start = line_start + prefix.end()
