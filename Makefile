@@ -15,7 +15,7 @@ demo: $(INSTALLED)
 	$(BIN)/accelerate launch --num_processes 1 recipes/gsm8k_grpo.py --config recipes/configs/demo.yaml
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

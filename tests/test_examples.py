@@ -1,3 +1,5 @@
+import doctest
+import importlib
 import runpy
 import sys
 from pathlib import Path
@@ -20,3 +22,13 @@ def test_train_grpo(tiny_policy, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["train_grpo.py", str(tiny_policy)])
     runpy.run_path(str(EXAMPLES / "train_grpo.py"))
     assert capsys.readouterr().out.count("rewards/trace_reward/mean") == 2
+
+
+@pytest.mark.parametrize(
+    "module",
+    "rules completions scorer segmentation.builtin rewards.trace rewards.guarded rewards.accuracy rewards.length "  # noqa: SIM905
+    "rewards.gated".split(),
+)
+def test_docstring_examples(module):
+    results = doctest.testmod(importlib.import_module(f"trace_reward.{module}"))
+    assert results.attempted and not results.failed
