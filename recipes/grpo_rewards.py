@@ -10,7 +10,7 @@ from trl.rewards import get_soft_overlong_punishment
 
 from grpo_arguments import RecipeArguments
 from trace_reward import AccuracyReward, LengthReward, TraceReward, TraceScorer
-from trace_reward.rewards.named import REWARD_NAMES, build_rewards
+from trace_reward.rewards.named import REWARD_NAMES, build_rewards, checked_names
 
 RewardFunction = Callable[..., Sequence[float | None]]
 
@@ -49,14 +49,7 @@ _ADDED: dict[str, Callable[[Callable[[], TraceScorer], GRPOConfig, LengthReward]
 
 
 def reward_names(given: Sequence[str]) -> list[str]:
-    """Checked, and without the `_reward` that their logs add."""
-    names, known = [str(name).strip().lower().removesuffix("_reward") for name in given], [*REWARD_NAMES, *_ADDED]
-    for name in names:
-        if name not in known:
-            raise ValueError(f"Unknown reward {name!r}. The rewards are: {', '.join(known)}.")
-        if names.count(name) > 1:
-            raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
-    return names
+    return checked_names(given, [*REWARD_NAMES, *_ADDED])
 
 
 def recipe_rewards(

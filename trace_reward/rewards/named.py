@@ -14,17 +14,22 @@ from .trace import TraceReward
 REWARD_NAMES = ("trace", "guarded_trace", "gated_trace", "gated_guarded_trace", "accuracy", "length")
 
 
+def checked_names(given: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Each known and listed once, and without the `_reward` that their logs add."""
+    names = [str(name).strip().lower().removesuffix("_reward") for name in given]
+    for name in names:
+        if name not in known:
+            raise ValueError(f"Unknown reward {name!r}. The rewards are: {', '.join(known)}.")
+        if names.count(name) > 1:
+            raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
+    return names
+
+
 def build_rewards(
     names: Sequence[str], load_scorer: Callable[[], TraceScorer], accuracy: AccuracyReward, length: LengthReward
 ) -> list[Reward]:
     """Each reward is logged as `<name>_reward`, a spelling that `names` may use too. The scorer loads on need."""
-    names = [name.strip().lower().removesuffix("_reward") for name in names]
-    if unknown := [name for name in names if name not in REWARD_NAMES]:
-        raise ValueError(f"Unknown reward {unknown[0]!r}. The rewards are: {', '.join(REWARD_NAMES)}.")
-    if len(set(names)) < len(names):
-        raise ValueError(
-            f"A reward is listed twice in {names}, and would share its logs. List it once, with its weight."
-        )
+    names = checked_names(names, REWARD_NAMES)
     scorer = cache(load_scorer)
 
     def build(name: str) -> Reward:
