@@ -1,27 +1,29 @@
-# A small ablation for some hours of CPU, on problems that a 135M policy sometimes solves. It does not test the paper's
-# result. dataset_name is a folder with train.jsonl and test.jsonl: docs/experiments.md makes one from SVAMP.
+# The CPU ablation of docs/experiments.md, on problems that a 135M policy sometimes solves. It takes hours, and does not
+# test the paper's result. First write its problems: python recipes/word_problems.py data/word-problems
 format_version: 1
 seeds: [0, 1, 2]
 baseline: accuracy_length
 
 train:
   model_name_or_path: HuggingFaceTB/SmolLM2-135M-Instruct
-  dataset_name: data/svamp
+  dataset_name: data/word-problems
   instruction: Explain in two or three short sentences.
   tagger: compact
   use_cpu: true
   bf16: false
   gradient_checkpointing: false
-  per_device_train_batch_size: 8
+  lora_target_modules: '.*layers\.2\d\..*_proj'  # The last 10 of 30 layers, where the backward pass can stop.
+  per_device_train_batch_size: 16
   gradient_accumulation_steps: 1
-  max_completion_length: 80
-  max_steps: 30
-  learning_rate: 1.0e-4
+  max_completion_length: 64
+  max_steps: 24
+  learning_rate: 1.0e-3  # High, since there are so few steps.
   warmup_steps: 0
   save_steps: 2
 
 eval:
   dataset_split: test
+  batch_size: 50
 
 arms:
   accuracy_length:
