@@ -18,6 +18,7 @@ from records import FORMAT_VERSION
 UNTRAINED = "untrained"
 ADVANTAGE_SETTINGS = ("scale_rewards", "multi_objective_aggregation")
 _REWARD_SETTINGS = ("reward_funcs", "reward_weights")
+GUARD_SETTING = "guard_min_sentences"
 _ALWAYS_LOGGED = ("trace", "accuracy")
 _INHERITED_BY_EVAL = (
     *(field.name for field in fields(ScorerArguments)),
@@ -85,7 +86,7 @@ def read_plan(path: Path) -> Plan:
 def _arm(name: Any, given: Any, train: Settings, seeds: Any) -> Arm:
     if not isinstance(name, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name) or name == UNTRAINED:
         raise ValueError(f"An arm's name names a folder: use a-z, 0-9, _ and -, and not {UNTRAINED!r}. Got {name!r}.")
-    allowed = (*_REWARD_SETTINGS, *ADVANTAGE_SETTINGS, "seeds")
+    allowed = (*_REWARD_SETTINGS, GUARD_SETTING, *ADVANTAGE_SETTINGS, "seeds")
     given = _section(
         given, f"The arm {name}", allowed, f"Arms differ only in {', '.join(allowed)}: put it under train."
     )
@@ -105,6 +106,10 @@ def _arm(name: Any, given: Any, train: Settings, seeds: Any) -> Arm:
         "reward_weights": [float(weight) for weight in weights] + [0.0] * len(unpaid),
         **{key: given.get(key, train[key]) for key in ADVANTAGE_SETTINGS},
     }
+    if GUARD_SETTING in given:
+        if not any("guarded" in reward for reward in rewards):
+            raise ValueError(f"The arm {name} sets {GUARD_SETTING} but has no guarded reward. Add one, or drop it.")
+        settings[GUARD_SETTING] = given[GUARD_SETTING]
     return Arm(settings, seeds)
 
 

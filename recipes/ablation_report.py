@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ablation_plan import ADVANTAGE_SETTINGS, UNTRAINED
+from ablation_plan import ADVANTAGE_SETTINGS, GUARD_SETTING, UNTRAINED
 from ablation_results import COMPARED, CURVES
 from eval_outputs import METRICS
 from records import Record
@@ -92,6 +92,7 @@ def _arms(results: Record) -> list[str]:
     for name, arm in results["arms"].items():
         mix = zip(arm["reward_weights"], arm["reward_funcs"], strict=True)
         paid = " + ".join(f"{weight:g} `{reward}`" for weight, reward in mix if weight)
+        paid += f", `{GUARD_SETTING}: {arm[GUARD_SETTING]}`" if GUARD_SETTING in arm else ""
         rows.append([f"`{name}`", paid, *(f"`{arm[key]}`" for key in ADVANTAGE_SETTINGS)])
     return ["## Arms", _table(["Arm", "Reward", *(f"`{key}`" for key in ADVANTAGE_SETTINGS)], rows)]
 

@@ -12,6 +12,7 @@ import yaml
 from trl import GRPOConfig, ModelConfig, TrlParser
 
 from gsm8k import DataArguments
+from trace_reward.rewards.guarded import MIN_SENTENCES
 
 CONFIGS = Path(__file__).parent / "configs"
 # transformers 5.23 renamed this setting, and vLLM may need an earlier release. In a config, either name serves both.
@@ -43,10 +44,15 @@ class RecipeArguments(DataArguments, ScorerArguments):
     allow_changes: bool = field(
         default=False, metadata={"help": "Resume although the scorer's signature, the data or a setting has changed."}
     )
+    guard_min_sentences: int = field(
+        default=MIN_SENTENCES, metadata={"help": "Guarded TRACE pays in full from here. Lower it for short problems."}
+    )
 
     def __post_init__(self) -> None:
         if not isinstance(self.reward_funcs, list) or not self.reward_funcs:
             raise ValueError(f"reward_funcs must be a list such as [trace, accuracy], got {self.reward_funcs!r}.")
+        if type(self.guard_min_sentences) is not int or self.guard_min_sentences < 0:
+            raise ValueError(f"guard_min_sentences must be a whole number from 0, got {self.guard_min_sentences!r}.")
 
 
 class _Parser(TrlParser):

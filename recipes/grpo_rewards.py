@@ -60,7 +60,7 @@ def recipe_rewards(
     accuracy = AccuracyReward(strict=recipe.strict_accuracy)
     length = _length_reward(recipe, training.max_completion_length)
     packaged = [name for name in names if name not in _ADDED]
-    built: Iterator[Any] = iter(build_rewards(packaged, load_scorer, accuracy, length))
+    built: Iterator[Any] = iter(build_rewards(packaged, load_scorer, accuracy, length, recipe.guard_min_sentences))
     return [_ADDED[name](load_scorer, training, length) if name in _ADDED else next(built) for name in names]
 
 

@@ -51,6 +51,13 @@ def test_each_arm_of_each_ablation_parses(path, tmp_path, compact):
         assert len(set(names)) == len(training.reward_weights)
 
 
+def test_only_the_arm_that_sets_a_guard_records_it():
+    """Ablations that were saved without the setting must not look changed."""
+    arms = read_plan(CONFIGS / "ablation_cpu.yaml").arms
+    given = {name: arm.settings for name, arm in arms.items() if "guard_min_sentences" in arm.settings}
+    assert list(given) == ["guarded"] and given["guarded"]["guard_min_sentences"] == 2
+
+
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("accelerate/*.yaml")), ids=lambda path: path.stem)
 def test_launcher_configs_match_the_multi_gpu_batch(path):
     assert load_config_from_file(str(path)).num_processes == BATCHES["multi_gpu"][0]

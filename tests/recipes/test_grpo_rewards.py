@@ -22,6 +22,20 @@ def test_length_bounds_follow_the_completion_limit_unless_set():
     assert length(completion_ids=ids) == [1.0, 0.5, 0.0]
 
 
+def test_the_guards_can_ask_for_fewer_sentences(compact):
+    batch = {
+        "completions": ["There are 4 bags of 6 apples. So there are 24 apples."],
+        "prompts": ["How many apples are in 4 bags of 6?"],
+        "solution": ["24"],
+    }
+    names = ["guarded_trace", "gated_guarded_trace"]
+    assert [reward(**batch)[0] for reward in build(names, compact)] == pytest.approx([(2 / 5) ** 2] * 2)
+    assert [reward(**batch)[0] for reward in build(names, compact, guard_min_sentences=2)] == [1.0, 1.0]
+    for wrong in (-1, 2.5, None):
+        with pytest.raises(ValueError, match="guard_min_sentences must be"):
+            build(names, guard_min_sentences=wrong)
+
+
 def test_the_control_deals_the_same_scores_anew_at_each_step(compact):
     trace, shuffled = build(["trace", "shuffled_trace"], compact)
     completions = ["There are 4 bags. So the answer is 4. " + "Hmm, wait, maybe not. " * count for count in range(8)]

@@ -14,6 +14,7 @@ from .trace import TraceReward
 
 _TERMS = ("repeated", "ungrounded", "length_factor", "relevance_factor", "conclusion_factor")
 _UNSUPPORTED_ANSWER_FACTOR = 0.5
+MIN_SENTENCES = 5
 
 
 class GuardedTraceReward(TraceReward):
@@ -41,7 +42,7 @@ class GuardedTraceReward(TraceReward):
         reasoning_tags: Iterable[str] = REASONING_TAGS,
         repetition: bool = True,
         grounding: bool = True,
-        min_sentences: int = 5,
+        min_sentences: int = MIN_SENTENCES,
         relevance: bool = True,
         conclusion: bool = True,
     ) -> None:

@@ -7,7 +7,7 @@ from ..scorer import TraceScorer
 from .accuracy import AccuracyReward
 from .base import Reward
 from .gated import GatedReward
-from .guarded import GuardedTraceReward
+from .guarded import MIN_SENTENCES, GuardedTraceReward
 from .length import LengthReward
 from .trace import TraceReward
 
@@ -26,7 +26,11 @@ def checked_names(given: Sequence[str], known: Sequence[str]) -> list[str]:
 
 
 def build_rewards(
-    names: Sequence[str], load_scorer: Callable[[], TraceScorer], accuracy: AccuracyReward, length: LengthReward
+    names: Sequence[str],
+    load_scorer: Callable[[], TraceScorer],
+    accuracy: AccuracyReward,
+    length: LengthReward,
+    min_sentences: int = MIN_SENTENCES,
 ) -> list[Reward]:
     """Each reward is logged as `<name>_reward`, a spelling that `names` may use too. The scorer loads on need."""
     names = checked_names(names, REWARD_NAMES)
@@ -35,9 +39,10 @@ def build_rewards(
     def build(name: str) -> Reward:
         if name.startswith("gated_"):
             return GatedReward(build(name.removeprefix("gated_")), accuracy)
-        if name.endswith("trace"):
-            kind = TraceReward if name == "trace" else GuardedTraceReward
-            return kind(scorer(), reasoning_tags=accuracy.reasoning_tags)
+        if name == "trace":
+            return TraceReward(scorer(), reasoning_tags=accuracy.reasoning_tags)
+        if name == "guarded_trace":
+            return GuardedTraceReward(scorer(), reasoning_tags=accuracy.reasoning_tags, min_sentences=min_sentences)
         return accuracy if name == "accuracy" else length
 
     return [build(name) for name in names]
