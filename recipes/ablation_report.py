@@ -20,6 +20,7 @@ _COLUMNS = {  # Title, scale, decimal places.
     "strict_accuracy": ("Strict accuracy, %", 100, 1),
     "trace": ("TRACE", 1, 3),
     "tokens": ("Tokens", 1, 1),
+    "sentences": ("Sentences", 1, 1),
     "truncated": ("Truncated, %", 100, 1),
 }
 
@@ -31,7 +32,7 @@ def write_report(results: Record, output_dir: Path) -> Path:
         sections += [
             "## Training",
             "On the training batches. Lines are means over seeds, and bands span the lowest to the highest seed.",
-            f"![Accuracy, TRACE and length at each step]({_CURVES_FILE})",
+            f"![Accuracy, TRACE, tokens and sentences at each step]({_CURVES_FILE})",
         ]
     settings = {key: results[key] for key in ("signatures", "train", "eval")}
     sections += [*_examples(results), "## Settings", _verbatim(json.dumps(settings, indent=2))]
@@ -114,8 +115,8 @@ def _examples(results: Record) -> list[str]:
 
 
 def _draw_curves(arms: Record) -> Figure:
-    figure = Figure(figsize=(13, 4), layout="constrained")
-    for axes, metric in zip(figure.subplots(1, len(CURVES)), CURVES, strict=True):
+    figure = Figure(figsize=(11, 7), layout="constrained")
+    for axes, metric in zip(figure.subplots(2, 2).flat, CURVES, strict=True):
         title, scale, _ = _COLUMNS[metric]
         for name, arm in arms.items():
             if curves := [run["curves"] for run in arm["runs"]]:
@@ -125,7 +126,7 @@ def _draw_curves(arms: Record) -> Figure:
                 axes.fill_between(seeds.index, *band, color=line.get_color(), alpha=0.15, linewidth=0)
         axes.set(title=title, xlabel="Step")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
 
 

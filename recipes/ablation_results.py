@@ -16,6 +16,7 @@ CURVES = {
     "accuracy": "rewards/accuracy_reward/mean",
     "trace": "rewards/trace_reward/mean",
     "tokens": "completions/mean_length",
+    "sentences": "trace_reward/sentences",  # Where a collapse shows first.
 }
 
 Scores = Mapping[str, Sequence[float]]  # For each metric, a value for each problem.

@@ -47,6 +47,7 @@ def test_the_smoke_ablation_in_real_processes(smoke, tmp_path):
     plain = results["arms"]["accuracy_length"]
     assert dict(zip(plain["reward_funcs"], plain["reward_weights"], strict=True))["trace"] == 0
     assert plain["runs"][0]["curves"]["step"] == [1, 2] and min(plain["runs"][0]["curves"]["trace"]) > 0
+    assert min(plain["runs"][0]["curves"]["sentences"]) > 0.5
     assert results["untrained"]["problems"] == 8 and len(results["differences"]) == 3
     assert "| `trace_accuracy_length` | `accuracy_length` | 1 |" in (tmp_path / "out/report.md").read_text("utf-8")
     assert (tmp_path / "out/curves.png").read_bytes().startswith(b"\x89PNG")
