@@ -210,6 +210,31 @@ def test_a_collapse_warns_once(later, count):
     assert sum("collapsed" in str(warning.message) for warning in caught) == count
 
 
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Dan initially has 90" + " - 9 * 9" * 10, 1),
+        ("Tom initially had 7" + "".join(f" - {number} = 0" for number in range(14)), 1),
+        ("So the answer is " + "very " * 25, 1),
+        ("So the answer is 5" + "!" * 80, 1),
+        ("答案是" + "非常" * 30, 1),
+        ("In the given scenario, Max has 2 cards left, so the remaining cards are 16 - 2 = 14 cards.", 0),
+        ("The total is 12 + 7 + 30 + 4 + 18 = 71 dollars.", 0),
+    ],
+)
+def test_a_loop_inside_one_sentence_is_logged_as_repetition(sentence, expected):
+    logged = {}
+    TraceReward()([sentence], log_metric=logged.__setitem__)
+    assert (logged["trace_reward/sentences"], logged["trace_reward/repetition"]) == (1, expected)
+
+
+def test_a_collapse_into_one_endless_sentence_warns():
+    reward = TraceReward()
+    reward(["Leo has 6 bags with 6 pens in each, so he has 6 x 6 = 36 pens."] * 64)
+    with pytest.warns(UserWarning, match="collapsed.*repetition from 0% to 100%"):
+        reward(["Leo initially had 6 - 6 + 6" + " - 6" * 20] * 64)
+
+
 def test_rewards_pickle_into_a_spawned_process(compact):
     rewards = [TraceReward(compact), guarded_trace_reward, GatedReward(length_reward, accuracy_reward)]
     columns = {"prompts": [PROMPT], "solution": ["5^2"], "completion_ids": [[1] * 32]}
