@@ -9,6 +9,7 @@ train:
   dataset_name: data/word-problems
   instruction: Explain in two or three short sentences.
   tagger: compact
+  tagger_dtype: float32  # Here and below, so that every CPU computes alike.
   use_cpu: true
   bf16: false
   gradient_checkpointing: false
@@ -24,6 +25,7 @@ train:
 eval:
   dataset_split: test
   batch_size: 50
+  dtype: float32
 
 arms:
   accuracy_length:
