@@ -231,7 +231,7 @@ def test_a_loop_inside_one_sentence_is_logged_as_repetition(sentence, expected):
 def test_a_collapse_into_one_endless_sentence_warns():
     reward = TraceReward()
     reward(["Leo has 6 bags with 6 pens in each, so he has 6 x 6 = 36 pens."] * 64)
-    with pytest.warns(UserWarning, match="collapsed.*repetition from 0% to 100%"):
+    with pytest.warns(UserWarning, match=r"collapsed: repetition from 0% to 100%\."):
         reward(["Leo initially had 6 - 6 + 6" + " - 6" * 20] * 64)
 
 

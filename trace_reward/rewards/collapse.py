@@ -49,10 +49,11 @@ class CollapseWatch:
         (score, sentences, repeats), (new_score, new_sentences, new_repeats) = (
             np.mean(window, axis=0) for window in (self._first, latest)
         )
-        collapsed = new_sentences <= sentences * _SHRINKAGE or new_repeats >= repeats + _MORE_REPETITION
-        if new_score < score + _RISE or not collapsed:
+        signs = []
+        if new_sentences <= sentences * _SHRINKAGE:
+            signs.append(f"sentences from {sentences:.1f} to {new_sentences:.1f}")
+        if new_repeats >= repeats + _MORE_REPETITION:
+            signs.append(f"repetition from {repeats:.0%} to {new_repeats:.0%}")
+        if new_score < score + _RISE or not signs:
             return None
-        return (
-            f"TRACE rose from {score:.2f} to {new_score:.2f} while the reasoning collapsed: sentences went from "
-            f"{sentences:.1f} to {new_sentences:.1f}, and repetition from {repeats:.0%} to {new_repeats:.0%}."
-        )
+        return f"TRACE rose from {score:.2f} to {new_score:.2f} while the reasoning collapsed: {', and '.join(signs)}."
