@@ -34,6 +34,8 @@ class GuardedTraceReward(TraceReward):
         True
     """
 
+    _COLLAPSE_CURE = "if the guarded reward rose too, gate it on accuracy"
+
     def __init__(
         self,
         scorer: TraceScorer | None = None,

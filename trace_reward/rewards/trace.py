@@ -41,6 +41,8 @@ class TraceReward(Reward):
         [1.0]
     """
 
+    _COLLAPSE_CURE = "train on guarded_trace_reward, or gate this reward on accuracy"
+
     def __init__(
         self,
         scorer: TraceScorer | None = None,
@@ -93,8 +95,7 @@ class TraceReward(Reward):
             "Turn on the chat template's thinking mode, or ask in the prompt for step-by-step reasoning.",
         )
         if collapse := self._watch.update(results, repetitions):
-            cure = "Read the completions; train on guarded_trace_reward, or gate this reward on accuracy."
-            self._warn_once("collapse", f"{collapse} {cure}")
+            self._warn_once("collapse", f"{collapse} Read the completions; {self._COLLAPSE_CURE}.")
 
 
 def _label_sequence(result: TraceResult) -> str:
