@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -69,3 +70,9 @@ if hasattr(os, "register_at_fork"):
 def symbolically_equal(gold: str, answer: str) -> bool | None:
     """math-verify's verdict on two LaTeX expressions, or None if it ran out of time or memory."""
     return _WORKER.compare(gold, answer)
+
+
+@contextlib.contextmanager
+def batch_budget() -> Iterator[None]:
+    """Marks the comparisons inside as one batch."""
+    yield
