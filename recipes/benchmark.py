@@ -20,15 +20,21 @@ import spacy
 import torch
 
 from random_deberta import save_random_deberta
-from speed import workloads
-from speed.baselines import AuthorsMethod, SortedPipeline
-from speed.measuring import forward_flops, matrix_product_rate, peak_growth, resident_mb, seconds
 from trace_reward import TraceScorer, split_sentences
+from trace_reward.experiments.benchmark import workloads
+from trace_reward.experiments.benchmark.baselines import AuthorsMethod, SortedPipeline
+from trace_reward.experiments.benchmark.measuring import (
+    forward_flops,
+    matrix_product_rate,
+    peak_growth,
+    resident_mb,
+    seconds,
+)
+from trace_reward.experiments.benchmark.real_traces import read_traces
 from trace_reward.rules import label_matrix
 from trace_reward.tagging.checkpoint import load_checkpoint
 from trace_reward.tagging.model_tagger import ModelTagger
 from trace_reward.tagging.sources import find_tagger
-from traces import read_traces
 
 SECTIONS = ("speed", "segmenter", "growth", "precision")
 _BUDGET_MB = 1400

@@ -17,13 +17,20 @@ from datasets import Dataset
 from transformers import ProgressCallback
 from trl import GRPOConfig, GRPOTrainer, ModelConfig, get_peft_config, get_quantization_config
 
-from grpo_arguments import RecipeArguments, parse_arguments
-from grpo_display import RewardProgress, show_completion
-from grpo_rewards import RewardFunction, recipe_rewards
-from grpo_run import RUN_RECORD, describe_run, is_final, last_checkpoint, publish, reconcile
-from gsm8k import Problem, load_problems
-from records import sole_writer, write_record
 from trace_reward import TraceScorer
+from trace_reward.experiments.problems import Problem, load_problems
+from trace_reward.experiments.training.arguments import RecipeArguments, parse_arguments
+from trace_reward.experiments.training.display import RewardProgress, show_completion
+from trace_reward.experiments.training.rewards import RewardFunction, recipe_rewards
+from trace_reward.experiments.training.run_folder import (
+    RUN_RECORD,
+    describe_run,
+    is_final,
+    last_checkpoint,
+    publish,
+    reconcile,
+)
+from trace_reward.files.records import sole_writer, write_record
 
 
 def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> None:

@@ -14,8 +14,8 @@ import sentencepiece
 import torch
 from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
 
-from trace_reward.analysis.tables import read_rows
 from trace_reward.elements import ELEMENTS
+from trace_reward.files.tables import read_rows
 
 _PIECES = 8000
 

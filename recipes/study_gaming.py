@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from trace_reward import GuardedTraceReward, TraceReward, TraceScorer, accuracy_reward, split_sentences
-from traces import Trace, read_traces, sample_across_models
+from trace_reward.experiments.benchmark.real_traces import Trace, read_traces, sample_across_models
 
 SCAFFOLD = [
     "The premises are on the table.", "Hence the thesis stands.", "As a general principle, like follows from like.",

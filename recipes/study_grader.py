@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from trace_reward import AccuracyReward
-from traces import read_traces
+from trace_reward.experiments.benchmark.real_traces import read_traces
 
 
 def main(paths: list[Path], show: int) -> None:

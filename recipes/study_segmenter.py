@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from trace_reward import TraceResult, TraceScorer
-from traces import read_traces
+from trace_reward.experiments.benchmark.real_traces import read_traces
 
 LAYOUTS: dict[str, Callable[[str], str]] = {
     "display maths made inline": lambda text: re.sub(r"\s*\\\[\s*(.*?)\s*\\\]", r" $\1$", text, flags=re.DOTALL),

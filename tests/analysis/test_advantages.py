@@ -7,7 +7,7 @@ from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 from typer.testing import CliRunner
 
-from trace_reward.analysis.advantages import AGGREGATIONS, SCALINGS, advantage_parts
+from trace_reward.analysis.audit.advantages import AGGREGATIONS, SCALINGS, advantage_parts
 from trace_reward.cli import app
 
 

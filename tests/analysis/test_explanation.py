@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trace_reward import Element, Rules, TraceResult, score_labels
-from trace_reward.analysis.explanation import explain_result, printable
+from trace_reward.analysis.explain.explanation import explain_result, printable
 from trace_reward.scorer import Sentence
 
 BY_INITIAL = {element[0]: element for element in Element}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from trace_reward.analysis.validation import (
+from trace_reward.analysis.validate.studies import (
     ALL,
     AUROC,
     CELLS,

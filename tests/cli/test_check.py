@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 from typer.testing import CliRunner
 
 from trace_reward import TraceScorer
-from trace_reward.analysis.probes import builtin_sentences
+from trace_reward.analysis.check.probes import builtin_sentences
 from trace_reward.cli import app
 from trace_reward.tagging.packed import PackedClassifier
 

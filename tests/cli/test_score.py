@@ -11,8 +11,8 @@ from pyarrow import parquet
 from typer.testing import CliRunner
 
 from trace_reward import TraceScorer
-from trace_reward.analysis.scoring import _BATCH_ROWS
 from trace_reward.cli import app
+from trace_reward.files.scores import _BATCH_ROWS
 
 THOUGHTS = ["There are 4 bags of 6 apples. So there are 24 apples.", "", "Wait. Maybe not. Wait. Café \ud800."]
 

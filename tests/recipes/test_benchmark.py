@@ -8,9 +8,9 @@ import benchmark
 import study_gaming
 import study_segmenter
 from known_cases import cases
-from speed.baselines import AuthorsMethod, SortedPipeline
 from tiny_models import save_paper_layout, sentences
 from trace_reward import TraceScorer, split_completion
+from trace_reward.experiments.benchmark.baselines import AuthorsMethod, SortedPipeline
 from trace_reward.tagging.checkpoint import load_checkpoint
 
 CPU = torch.device("cpu")

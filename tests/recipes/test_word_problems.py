@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import word_problems
-from gsm8k import DataArguments, load_problems
+from trace_reward.experiments.problems import DataArguments, load_problems
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 

@@ -14,7 +14,7 @@ from .options import DeviceOption, DtypeOption, SegmenterOption, TaggerOption
 from .reporting import figure, require_report_extra, say, show_table, to_json
 
 if TYPE_CHECKING:
-    from ..analysis.audit import Audit
+    from ..analysis.audit.figures import Audit
 
 _EXCERPT = 160  # Characters.
 _TOLERANCE = 0.01  # TRL computes in float32, and dividing by a small deviation magnifies the rounding.
@@ -67,9 +67,9 @@ def audit(
 ) -> None:
     """Show what a reward mix pays for, from saved rollouts."""
     require_report_extra("pandas")
-    from ..analysis.audit import audit_rewards, check_groups
+    from ..analysis.audit.figures import audit_rewards, check_groups
+    from ..analysis.audit.saved_rollouts import SavedRollouts, parse_mix
     from ..analysis.baselines import load_tokenizer
-    from ..analysis.saved_rollouts import SavedRollouts, parse_mix
 
     weights, length = parse_mix(reward or []), LengthReward(min_tokens=min_tokens, max_tokens=max_tokens)
     saved = SavedRollouts(

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..analysis.probes import builtin_sentences, file_sentences
+from ..analysis.check.probes import builtin_sentences, file_sentences
 from ..scorer import default_tagger
 from .options import ColumnOption, DeviceOption, TaggerOption
 
 if TYPE_CHECKING:
-    from ..analysis.tagger_check import Difference, TaggerCheck
+    from ..analysis.check.tagger_check import Difference, TaggerCheck
 
 _FILE_SENTENCES = 1000
 
@@ -31,7 +31,7 @@ def check(
     tagger = tagger or default_tagger()
     typer.echo(f"Checking {tagger} on {len(sentences):,} sentences.", err=True)
 
-    from ..analysis.tagger_check import TOLERANCE, check_tagger
+    from ..analysis.check.tagger_check import TOLERANCE, check_tagger
 
     result = check_tagger(tagger, sentences, device)
     forward = "the fast forward" if result.fast_forward else "scoring (no fast forward covers this model)"

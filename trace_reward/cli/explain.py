@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from ..analysis.comparison import compare, select_traces
-from ..analysis.explain_terminal import print_comparison
-from ..analysis.explanation import counted
+from ..analysis.explain.comparison import compare, select_traces
+from ..analysis.explain.explanation import counted
+from ..analysis.explain.terminal import print_comparison
 from ..completions import split_completion
 from ..scorer import TraceScorer
 from .options import (
@@ -61,7 +61,7 @@ def explain(
 
     comparison = compare(names, sides, TraceScorer(tagger, segmenter, device, dtype))
     if html:
-        from ..analysis.explain_page import render_page
+        from ..analysis.explain.page import render_page
 
         html.parent.mkdir(parents=True, exist_ok=True)
         html.write_text(render_page(comparison), encoding="utf-8")

@@ -10,8 +10,8 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from ..analysis.scoring import ADDED_COLUMNS, WRITERS, kept_name, write_scores
-from ..analysis.traces import read_traces
+from ..files.scores import ADDED_COLUMNS, WRITERS, kept_name, write_scores
+from ..files.traces import read_traces
 from ..scorer import TraceScorer
 from .options import ColumnOption, DeviceOption, DtypeOption, OverwriteOption, SegmenterOption, check_output
 

@@ -12,7 +12,7 @@ from .options import ColumnOption, OverwriteOption, check_output
 from .reporting import require_report_extra, say, show_table, to_json
 
 if TYPE_CHECKING:
-    from ..analysis.validation import Finding
+    from ..analysis.validate.studies import Finding
 
 _REPORT = "report.json"
 _STUDIES = {  # Each study's title, what it counts, and what it needs.
@@ -55,9 +55,9 @@ def validate(
     import pandas as pd
 
     from ..analysis.baselines import Perplexity, load_tokenizer, mtld
-    from ..analysis.scored_set import measure_sample, read_pairs, read_scored
-    from ..analysis.validation import Validation
-    from ..analysis.validation_plots import PLOTS, save_plots
+    from ..analysis.validate.plots import PLOTS, save_plots
+    from ..analysis.validate.scored_set import measure_sample, read_pairs, read_scored
+    from ..analysis.validate.studies import Validation
 
     for name in (_REPORT, *PLOTS):
         check_output(output / name, overwrite, [source, pairs or source])

@@ -1,0 +1,105 @@
+import shutil
+from importlib.util import find_spec
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
+from trace_reward.experiments.evaluation.arguments import EvalArguments
+from trace_reward.experiments.evaluation.outputs import METRICS, read_outputs, summarize
+from trace_reward.experiments.evaluation.policy import Generation, Policy
+from trace_reward.files.records import read_record
+
+
+@pytest.fixture
+def evaluate(at_root, tiny_policy, compact, monkeypatch):
+    monkeypatch.setattr(gsm8k_eval, "TraceScorer", lambda *_: compact)
+
+    def run(folder, model=tiny_policy, **settings):
+        small = {"dataset_name": "recipes/data/easy_problems.jsonl", "max_problems": 5, "max_completion_length": 30}
+        settings = {**small, "use_cpu": True, "dtype": "float32", **settings}
+        gsm8k_eval.main(EvalArguments(model_name_or_path=str(model), output_dir=str(folder), **settings))
+        return read_outputs(folder)
+
+    return run
+
+
+def texts(outputs):
+    return [output["completion"] for output in outputs]
+
+
+def test_greedy_outputs_do_not_depend_on_batching_or_on_the_models_own_settings(evaluate, tmp_path, tiny_policy):
+    model = shutil.copytree(tiny_policy, tmp_path / "model")
+    (model / "generation_config.json").write_text('{"do_sample": true, "repetition_penalty": 9.0, "eos_token_id": 1}')
+    assert texts(evaluate(tmp_path / "one", batch_size=1)) == texts(evaluate(tmp_path / "all", model))
+
+
+def test_an_adapter_is_applied_to_its_base(evaluate, train, tmp_path):
+    train(tmp_path / "run")
+    assert texts(evaluate(tmp_path / "adapted", tmp_path / "run")) != texts(evaluate(tmp_path / "base"))
+
+
+def test_sampling_resumes_from_the_middle_of_a_line(evaluate, tmp_path, monkeypatch, capsys):
+    settings = {"temperature": 1.0, "num_samples": 3, "batch_size": 4}
+    whole = evaluate(tmp_path, **settings)
+    assert len(set(texts(whole))) == 15
+    assert {output["truncated"] for output in whole} == {True, False}
+    assert all(output["tokens"] == 30 for output in whole if output["truncated"])
+    assert read_record(tmp_path / "eval.json")["summary"] == summarize(whole)
+    assert "95% interval" in capsys.readouterr().out
+
+    lines = (tmp_path / "outputs.jsonl").read_bytes().splitlines(keepends=True)
+    (tmp_path / "outputs.jsonl").write_bytes(b"".join(lines[:9]) + lines[9][:40])
+    batches, generate = [], Policy.generate
+    monkeypatch.setattr(Policy, "generate", lambda *args: batches.append(args[1]) or generate(*args))
+    assert evaluate(tmp_path, **settings) == whole
+    assert batches == [[2, 3, 3, 3], [4, 4, 4]]
+
+    with pytest.raises(ValueError, match="seed was 0 and is now 1"):
+        evaluate(tmp_path, **settings, seed=1)
+
+
+def test_grading_tells_marked_unmarked_and_unfinished_answers_apart(compact):
+    generations = [
+        Generation("?<think>\n", "It is 4.</think>\\boxed{4}", 9, truncated=False),
+        Generation("?<think>\n", "It is 4.</think>She has 4 pears.", 9, truncated=False),
+        Generation("?<think>\n", "Perhaps \\boxed{4}, but", 9, truncated=True),
+    ]
+    judged = gsm8k_eval.Judge(compact)(generations, ["4"] * 3)
+    assert [(row["accuracy"], row["strict_accuracy"]) for row in judged] == [(1, 1), (1, 0), (0, 0)]
+
+
+def outputs(problems):
+    return [dict.fromkeys(METRICS, value) | {"problem": i} for i, samples in enumerate(problems) for value in samples]
+
+
+def test_intervals_count_problems_and_not_samples():
+    assert summarize(outputs([[1]] * 8 + [[0]] * 2))["accuracy_interval"] == pytest.approx([0.4902, 0.9433], abs=1e-4)
+    few, many = (summarize(outputs([[1] * k] * 50 + [[0] * k] * 50))["accuracy_interval"] for k in (2, 20))
+    assert few == many == pytest.approx([0.4003, 0.5997], abs=1e-4)
+
+
+@given(st.lists(st.lists(st.sampled_from([0, 1]), min_size=1, max_size=1), min_size=1), st.integers(1, 3))
+def test_an_interval_holds_its_accuracy_and_has_width(problems, samples):
+    summary = summarize(outputs([problem * samples for problem in problems]))
+    low, high = summary["accuracy_interval"]
+    assert 0 <= low <= summary["accuracy"] <= high <= 1 and low < high
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"num_samples": 2}, "greedy samples"),
+        ({"batch_size": 0}, "at least 1"),
+        ({"top_p": 0}, "top_p"),
+        pytest.param(
+            {"use_vllm": True, "use_cpu": False},
+            "`vllm` extra",
+            marks=pytest.mark.skipif(find_spec("vllm") is not None, reason="vLLM is installed"),
+        ),
+    ],
+)
+def test_mistakes(evaluate, tmp_path, settings, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate(tmp_path, **settings)

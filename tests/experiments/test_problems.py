@@ -1,0 +1,64 @@
+import pandas as pd
+import pytest
+
+from trace_reward.experiments.problems import DataArguments, load_problems
+
+LINES = ['{"question": "Two and 2?", "answer": "2 + 2 = <<2+2=4>>4\\n#### 4"}', '{"question": "Née?", "answer": 0}']
+PROBLEMS = [
+    {"prompt": [{"role": "user", "content": "Two and 2?\n\nThink."}], "solution": "4"},
+    {"prompt": [{"role": "user", "content": "Née?\n\nThink."}], "solution": "0"},
+]
+
+
+def load(path, **settings):
+    return load_problems(DataArguments(str(path), instruction="Think.", **settings))
+
+
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-8", "\n \n")])
+def test_json_lines_as_people_save_them(tmp_path, encoding, end):
+    (tmp_path / "test.jsonl").write_bytes(end.join(LINES).encode(encoding))
+    assert load(tmp_path / "test.jsonl") == load(tmp_path, dataset_split="test") == PROBLEMS
+    assert load(tmp_path / "test.jsonl", max_problems=1) == PROBLEMS[:1]
+
+
+def test_parquet_with_other_columns(tmp_path):
+    pd.DataFrame({"problem": ["Two and 2?", "Née?"], "gold": [4, 0]}).to_parquet(tmp_path / "train.parquet")
+    assert load(tmp_path, question_column="problem", answer_column="gold") == PROBLEMS
+
+
+def test_a_hub_id_asks_for_gsm8ks_main_configuration(monkeypatch):
+    asked = []
+    rows = [{"question": "Two and 2?", "answer": "#### 4"}]
+    monkeypatch.setattr("datasets.load_dataset", lambda *names, split: asked.append((*names, split)) or rows)
+    assert load("openai/gsm8k") == PROBLEMS[:1]
+    assert asked == [("openai/gsm8k", "main", "train")]
+
+
+def test_unusable_answers_are_left_out_aloud(tmp_path):
+    (tmp_path / "train.jsonl").write_text("\n".join([*LINES, '{"question": "Why?", "answer": null}']), "utf-8")
+    with pytest.warns(UserWarning, match="Left out 1 .* line 3"):
+        assert load(tmp_path) == PROBLEMS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "no problem with a usable"),
+        (b"question,answer\nHow?,1", "line 1 cannot be read.*JSON Lines"),
+        (LINES[0].encode("utf-16"), "UTF-8"),
+        (b"[1]", "line 1 is not a JSON object"),
+        (b'{"Question": "How?", "answer": 1}', "no column 'question', only.*Question"),
+        (b'\n{"question": " ", "answer": 1}', "line 2: 'question' must hold"),
+    ],
+)
+def test_a_bad_file_names_the_cause(tmp_path, content, message):
+    (tmp_path / "train.jsonl").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        load(tmp_path)
+
+
+def test_a_missing_file_or_split_is_not_sought_on_the_hub(tmp_path):
+    with pytest.raises(FileNotFoundError, match="no data at"):
+        load("data/absent.jsonl")
+    with pytest.raises(FileNotFoundError, match=r"holds no train\.jsonl"):
+        load(tmp_path)

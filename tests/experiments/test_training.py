@@ -1,0 +1,97 @@
+import json
+import shutil
+
+import pytest
+from datasets import Dataset
+from safetensors.torch import load_file
+
+from trace_reward.experiments.training.display import show_completion
+from trace_reward.files.records import read_record, sole_writer, write_record
+
+
+def adapter(folder):
+    return (folder / "adapter_model.safetensors").read_bytes()
+
+
+def unfinish(folder):
+    write_record(folder / "run.json", {**read_record(folder / "run.json"), "finished": False})
+    (folder / "adapter_model.safetensors").unlink()
+    (folder / "trainer_state.json").unlink()
+
+
+def test_the_demo_trains_records_and_shows_a_completion(train, tmp_path, capsys):
+    train(tmp_path / "demo-{time}")
+    [folder] = tmp_path.glob("demo-2*")
+    assert any(value.any() for name, value in load_file(folder / "adapter_model.safetensors").items() if "_B" in name)
+    record = read_record(folder / "run.json")
+    assert record["finished"] and record["signature"].startswith("tagger:compact@")
+    assert record["config"]["max_steps"] == 2 and record["problems"]["count"] == 36 and "trl" in record["versions"]
+    assert "trace_reward/seconds" in json.loads((folder / "trainer_state.json").read_text())["log_history"][0]
+    shown = capsys.readouterr().out.partition("highest advantage at step 2")[2]
+    assert all(word in shown for word in ("Labels", "trace_reward", "accuracy_reward", "length_reward"))
+
+    written = (folder / "adapter_model.safetensors").stat().st_mtime_ns
+    train(folder, "--logging_steps", 5)
+    assert (folder / "adapter_model.safetensors").stat().st_mtime_ns == written
+
+
+def test_a_killed_run_ends_with_the_same_adapter(train, tmp_path):
+    flags = ["--max_steps", 3, "--save_total_limit", 3, "--reward_funcs", "shuffled_trace", "accuracy", "length"]
+    train(tmp_path, *flags)
+    whole = adapter(tmp_path)
+
+    unfinish(tmp_path)  # After the last step.
+    train(tmp_path, *flags)
+    assert adapter(tmp_path) == whole
+
+    unfinish(tmp_path)  # While the second checkpoint was being written.
+    shutil.rmtree(tmp_path / "checkpoint-3")
+    (tmp_path / "checkpoint-2/trainer_state.json").write_text('{"global_st')
+    first_step = (tmp_path / "completions/completions_00001.parquet").stat().st_mtime_ns
+    train(tmp_path, *flags)
+    assert adapter(tmp_path) == whole
+    assert (tmp_path / "completions/completions_00001.parquet").stat().st_mtime_ns == first_step
+
+
+def test_another_signature_or_setting_resumes_only_when_allowed(train, tmp_path, paper_layout):
+    train(tmp_path, "--max_steps", 1)
+    with pytest.raises(ValueError, match=r"signature was 'tagger:compact.*--allow_changes"):
+        train(tmp_path, "--max_steps", 1, "--tagger", paper_layout)
+    with pytest.raises(ValueError, match="max_steps was 1 and is now 2"):
+        train(tmp_path)
+    train(tmp_path, "--tagger", paper_layout, "--allow_changes")
+    record = read_record(tmp_path / "run.json")
+    assert "paper_layout" in record["signature"] and (tmp_path / "checkpoint-2").is_dir()
+    assert [(run["until"], run["signature"][:14]) for run in record["earlier"]] == [("checkpoint-1", "tagger:compact")]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--dataset_name", "absent.jsonl"], "no data at"),
+        (["--reward_funcs", "trace", "accuracy", "size"], "Unknown reward"),
+        (["--tagger", "./absent"], "no model folder"),
+        (["--max_problems", 1, "--gradient_accumulation_steps", 2], "A step takes 2 problems"),
+        (["--resume_from_checkpoint", "elsewhere"], "resumes by itself"),
+    ],
+)
+def test_mistakes_show_before_the_policy_loads(train, tmp_path, flags, message):
+    with pytest.raises((ValueError, OSError), match=message):
+        train(tmp_path / "run", "--model_name_or_path", tmp_path / "no-policy", *flags)
+
+
+def test_a_folder_in_use_or_with_other_files_is_left_alone(train, tmp_path):
+    with sole_writer(tmp_path), pytest.raises(OSError, match="Another process"):
+        train(tmp_path)
+    (tmp_path / "README.md").write_text("Mine.")
+    with pytest.raises(FileExistsError, match="new or empty"):
+        train(tmp_path)
+
+
+def test_a_shown_completion_stays_text(tmp_path, compact, capsys):
+    (tmp_path / "completions").mkdir()
+    row = {"step": 1, "prompt": "[/b]?", "completion": "So [red]4[/red] \x1b[2J.", "advantage": 0.0, "a_reward": None}
+    Dataset.from_list([row]).to_parquet(tmp_path / "completions/completions_00001.parquet")
+    show_completion(tmp_path, compact)
+    shown = capsys.readouterr().out
+    assert "[/b]?" in shown and "[red]4[/red]" in shown and "\x1b[2J" not in shown

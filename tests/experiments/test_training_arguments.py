@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+from accelerate.commands.config.config_args import load_config_from_file
+from trl import GRPOConfig
+
+from trace_reward.experiments.ablation.plan import read_plan
+from trace_reward.experiments.training.arguments import CONFIGS, parse_arguments
+from trace_reward.experiments.training.rewards import recipe_rewards
+
+# Processes, and the completions of one step.
+BATCHES = {
+    "default": (1, 64),
+    "vllm_colocate": (1, 64),
+    "vllm_server": (1, 64),
+    "paper_splitter": (1, 64),
+    "multi_gpu": (8, 64),
+    "cpu": (1, 8),
+    "demo": (1, 8),
+}
+
+
+def parse(config, *flags):
+    return parse_arguments([f"--config={config}", "--use_cpu", *flags])
+
+
+@pytest.mark.parametrize("name", sorted(p.stem for p in CONFIGS.glob("*.yaml") if not p.stem.startswith("ablation")))
+def test_each_config_parses_and_fills_whole_groups(name, monkeypatch, compact):
+    processes, completions = BATCHES[name]
+    monkeypatch.setattr(GRPOConfig, "world_size", processes)
+    recipe, training, model = parse(CONFIGS / f"{name}.yaml")
+    assert training.generation_batch_size == completions
+    assert completions % training.num_generations == 0
+    assert training.save_steps * training.gradient_accumulation_steps % training.steps_per_generation == 0
+    rewards = recipe_rewards(recipe, training, lambda: compact)
+    assert [reward.__name__ for reward in rewards] == ["trace_reward", "accuracy_reward", "length_reward"]
+    assert rewards[2].max_tokens == training.max_completion_length < (training.vllm_max_model_length or 10**6)
+    assert (model.use_peft, model.dtype, training.bf16) == (True, "float32", False)
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("ablation*.yaml")), ids=lambda path: path.stem)
+def test_each_arm_of_each_ablation_parses(path, tmp_path, compact):
+    plan = read_plan(path)
+    for arm in plan.arms.values():
+        (tmp_path / "arm.yaml").write_text(yaml.safe_dump(plan.train | arm.settings))
+        recipe, training, _ = parse(tmp_path / "arm.yaml")
+        names = [reward.__name__ for reward in recipe_rewards(recipe, training, lambda: compact)]
+        assert {"trace_reward", "accuracy_reward"} <= set(names)
+        assert len(set(names)) == len(training.reward_weights)
+
+
+def test_only_the_arm_that_sets_a_guard_records_it():
+    """Ablations that were saved without the setting must not look changed."""
+    arms = read_plan(CONFIGS / "ablation_cpu.yaml").arms
+    given = {name: arm.settings for name, arm in arms.items() if "guard_min_sentences" in arm.settings}
+    assert list(given) == ["guarded"] and given["guarded"]["guard_min_sentences"] == 2
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("accelerate/*.yaml")), ids=lambda path: path.stem)
+def test_launcher_configs_match_the_multi_gpu_batch(path):
+    assert load_config_from_file(str(path)).num_processes == BATCHES["multi_gpu"][0]
+
+
+def test_no_arguments_without_a_gpu_names_the_cpu_config(monkeypatch, at_root):
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: False)
+    with pytest.raises(ValueError, match=r"--config recipes/configs/cpu\.yaml"):
+        parse_arguments([])
+    assert Path("recipes/configs/cpu.yaml").is_file()
+
+
+def test_the_defaults_are_the_papers_mix_on_gsm8k():
+    recipe, _, model = parse_arguments(["--use_cpu"])
+    assert (recipe.dataset_name, recipe.tagger) == ("openai/gsm8k", None)
+    assert recipe.reward_funcs == ["trace", "accuracy", "length"]
+    assert model.model_name_or_path == "deepseek-ai/DeepSeek-R1-Distill-Qwen-1.5B"
+
+
+@pytest.mark.parametrize("name", ["gradient_checkpointing", "activation_checkpointing"])
+def test_checkpointing_goes_by_either_name(tmp_path, name):
+    for value in (False, True):
+        (tmp_path / "run.yaml").write_text(yaml.safe_dump({name: value}))
+        assert parse(tmp_path / "run.yaml")[1].gradient_checkpointing is value
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("reward_func: [trace]", "Unknown arguments.*reward_func"),
+        ("reward_funcs: trace", "must be a list"),
+        ("reward_funcs: [trace]", "one weight for each"),
+        ("eval_strategy: steps", "gsm8k_eval.py"),
+        ("reward_funcs: [trace", "not valid YAML"),
+    ],
+)
+def test_mistakes_in_a_config(tmp_path, text, message):
+    (tmp_path / "run.yaml").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        parse(tmp_path / "run.yaml")

@@ -1,0 +1,1 @@
+"""What `trace-reward audit` computes: what a reward mix pays for."""

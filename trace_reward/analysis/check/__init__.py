@@ -1,0 +1,1 @@
+"""What `trace-reward check` tests: a tagger's weights under our forward."""

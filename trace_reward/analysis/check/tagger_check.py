@@ -1,0 +1,115 @@
+"""Hold our forward against stock transformers on a tagger's own weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import safe_open
+
+from ...scorer import TraceScorer
+from ...tagging import Probabilities, packed
+from ...tagging.checkpoint import Checkpoint, load_checkpoint
+from ...tagging.devices import resolve_device
+from ...tagging.layout import strip_layout
+from ...tagging.sources import find_tagger
+
+TOLERANCE = 1e-4  # Rounding in float32 moves a probability by about 1e-6.
+_IDENTITY_TOLERANCE = 1e-6
+_THRESHOLD = 0.5
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Between two sets of probabilities for the same sentences."""
+
+    largest: float
+    labels_changed: int
+    labels: int
+    sentences_changed: int
+
+    @classmethod
+    def between(cls, first: Probabilities, second: Probabilities) -> "Difference":
+        changed = (first >= _THRESHOLD) != (second >= _THRESHOLD)
+        return cls(float(np.abs(first - second).max()), int(changed.sum()), changed.size, int(changed.any(1).sum()))
+
+
+@dataclass(frozen=True)
+class Pooler:
+    """`distance` is the largest gap between its weights and the identity's; `effect` is that of applying it."""
+
+    distance: float
+    effect: Difference
+
+    @property
+    def is_identity(self) -> bool:
+        return self.distance <= _IDENTITY_TOLERANCE
+
+
+@dataclass(frozen=True)
+class TaggerCheck:
+    name: str
+    architecture: str
+    parameters: int
+    device: str
+    fast_forward: bool
+    forward: Difference
+    skips_pooler: bool
+    pooler: Pooler | None  # None if scoring applies it, or the checkpoint has none.
+    bfloat16: Difference
+
+    @property
+    def passed(self) -> bool:
+        return self.forward.largest <= TOLERANCE  # False for NaN too.
+
+
+def check_tagger(name: str, sentences: Sequence[str], device: str | None) -> TaggerCheck:
+    """The reference runs on the CPU in float32, so a fault of the device shows too."""
+    device = str(resolve_device(device))
+    ours, halved = (TraceScorer(name, device=device, dtype=dtype).tag(sentences) for dtype in ("float32", "bfloat16"))
+    source = find_tagger(name)
+    checkpoint = load_checkpoint(source.folder)
+    model = checkpoint.model
+    reference, own_head = _stock_probabilities(checkpoint, sentences)
+    pooler = None
+    if checkpoint.skips_pooler and not _lacks_pooler(source.folder):
+        dense = model.pooler.dense
+        distance = max((dense.weight - torch.eye(len(dense.weight))).abs().max(), dense.bias.abs().max())
+        pooler = Pooler(float(distance), Difference.between(reference, own_head))
+    return TaggerCheck(
+        name=source.name,
+        architecture=model.config.model_type,
+        parameters=model.num_parameters(),
+        device=device,
+        fast_forward=packed.supports(model.config),
+        forward=Difference.between(reference, ours),
+        skips_pooler=checkpoint.skips_pooler,
+        pooler=pooler,
+        bfloat16=Difference.between(ours, halved),
+    )
+
+
+@torch.inference_mode()
+def _stock_probabilities(checkpoint: Checkpoint, sentences: Sequence[str]) -> tuple[Probabilities, Probabilities]:
+    """With the head that scoring uses, and with the model's own. It shares no tokenizing or batching with ours."""
+    model = checkpoint.model
+    scoring, own = [], []
+    for sentence in sentences:
+        text = sentence.encode(errors="replace").decode()
+        text = strip_layout(text) if checkpoint.strip_layout else text
+        inputs = checkpoint.tokenizer(text, truncation=True, max_length=checkpoint.max_tokens, return_tensors="pt")
+        output = model(**inputs, output_hidden_states=True)
+        own.append(output.logits)
+        scoring.append(model.classifier(output.hidden_states[-1][:, 0]) if checkpoint.skips_pooler else output.logits)
+    first, second = (torch.cat(logits).sigmoid().numpy()[:, checkpoint.columns] for logits in (scoring, own))
+    return first, second
+
+
+def _lacks_pooler(folder: Path) -> bool:
+    """Transformers fills a missing pooler with random weights, which would say nothing about the checkpoint."""
+    names: list[str] = []
+    for path in folder.glob("*.safetensors"):
+        with safe_open(path, "pt") as weights:
+            names += weights.keys()
+    return bool(names) and not any(name.startswith("pooler.") for name in names)

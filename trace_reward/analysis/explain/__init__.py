@@ -1,0 +1,1 @@
+"""What `trace-reward explain` shows: why a trace got its reward."""

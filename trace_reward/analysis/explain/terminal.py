@@ -1,0 +1,71 @@
+"""Explanations for a terminal. What a user wrote goes in as `Text`, which Rich never reads as markup."""
+
+from rich.console import Console, Group
+from rich.table import Column, Table
+from rich.text import Text
+
+from ...elements import ELEMENTS, Element
+from .comparison import Comparison
+from .explanation import Explanation, counted
+
+_LABEL_STYLES = dict(
+    zip(
+        ELEMENTS,
+        ["blue", "cyan", "green", "bright_green", "yellow", "bright_red", "magenta", "bright_blue"],
+        strict=True,
+    )
+)
+_TRANSITION_STYLES = {"good": ("+", "green"), "neutral": ("", "dim"), "bad": ("-", "bold red")}
+_SIDE_WIDTH = 80
+
+
+def print_comparison(comparison: Comparison, console: Console) -> None:
+    beside = console.width >= _SIDE_WIDTH * len(comparison.sides)
+    for index, name in enumerate(comparison.ids):
+        console.rule(Text(f"Trace {name}"))
+        blocks = [_block(side.name, side.explanations[index]) for side in comparison.sides]
+        grid = Table.grid(*(Column(ratio=1) for _ in (blocks if beside else blocks[:1])), expand=True, padding=(0, 2))
+        for row in [blocks] if beside else [[block] for block in blocks]:
+            grid.add_row(*row)
+        console.print(grid)
+    console.print(Text("  ").join(_label(element, f"{element[0]}={element}") for element in ELEMENTS))
+    console.print(Text("Transitions: + good, - bad, otherwise neutral."))
+    if len(comparison.ids) > 1:
+        for side in comparison.sides:
+            console.print(Text(f"Mean score of these traces in {side.name}: {side.mean_score:.3f}"), soft_wrap=True)
+    console.print(Text(f"Signature: {comparison.signature}"), soft_wrap=True)
+
+
+def _block(name: str, explanation: Explanation) -> Group:
+    result, costly = explanation.result, explanation.costly
+    heading = Text.assemble(
+        (f"{name}: TRACE {result.score:.3f}", "bold"),
+        f" (validity {result.state_validity:.2f}, coherence {result.transition_coherence:+.2f}, "
+        f"{counted(len(explanation.steps), 'sentence')})",
+    )
+    table = Table(
+        Column("#", justify="right"),
+        Column("Sentence", ratio=1, overflow="fold"),
+        Column("Labels", max_width=13),
+        Column("Valid", justify="right"),
+        Column("Into", max_width=9),
+        Column("Cost", justify="right"),
+        box=None,
+        expand=True,
+        pad_edge=False,
+    )
+    for step in explanation.steps:
+        transitions = [(transition, *_TRANSITION_STYLES[transition.kind]) for transition in step.transitions]
+        table.add_row(
+            Text(str(step.number), "dim"),
+            Text(step.text),
+            Text(" ").join(_label(element, element) for element in step.labels) or Text("none", "dim"),
+            Text(f"{step.validity:.2f}", "" if step.validity == 1 else "red"),
+            Text(" ").join(Text(f"{sign}{transition}", style) for transition, sign, style in transitions),
+            Text(f"{step.cost:.3f}", "bold red" if step.number in costly else "dim"),
+        )
+    return Group(heading, *([table] if explanation.steps else []), *map(Text, explanation.findings), Text())
+
+
+def _label(element: Element, text: str) -> Text:
+    return Text(str(text), _LABEL_STYLES[element])

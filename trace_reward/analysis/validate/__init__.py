@@ -1,0 +1,1 @@
+"""What `trace-reward validate` computes: whether TRACE follows correctness or a judge."""

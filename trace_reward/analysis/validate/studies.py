@@ -1,0 +1,171 @@
+"""The paper's studies of whether a measure follows quality, each with a 95% interval."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ..audit.advantages import centred
+from ..ranking import Floats, Ranking
+
+TRACE, CONTROLLED = "TRACE", "TRACE, length controlled"
+CELLS, AUROC, GAP, JUDGE = "cell_correlation", "auroc", "gap", "judge_agreement"
+ALL, SAME_PROBLEM, SAME_GROUP = "all", "same problem", "same problem and model"
+ALPHAS = [step / 10 for step in range(11)]
+
+_MIN_CELLS = 4  # Fisher's interval needs as many.
+_MIN_PROBLEMS = 5  # With fewer, resampling gives an interval that is far too narrow.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`count` is of cells, of traces that have a counterpart, or of judged pairs. Only the sweep sets `alpha`."""
+
+    study: str
+    scope: str
+    measure: str
+    value: float
+    low: float
+    high: float
+    count: int
+    alpha: float | None = None
+
+
+def without_length(score: pd.Series, length: pd.Series, groups: pd.Series) -> pd.Series:
+    """The score less its least-squares slope on log length, fitted in each group. It reads no verdict."""
+    both = centred(pd.DataFrame({"x": np.log1p(length), "y": score}), groups)
+    slope = (both.x * both.y).groupby(groups).transform("sum") / (both.x**2).groupby(groups).transform("sum")
+    return score - slope.fillna(0.0) * both.x
+
+
+def cell_means(traces: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
+    """`value` and `accuracy` for each model and benchmark."""
+    graded = traces.assign(value=values)[traces.correct.notna()]
+    return graded.groupby(["model", "benchmark"]).agg(value=("value", "mean"), accuracy=("correct", "mean")).dropna()
+
+
+class Validation:
+    """`traces` is a scored set, `baselines` has a column per baseline with length first, `pairs` is the judge's."""
+
+    def __init__(
+        self, traces: pd.DataFrame, baselines: pd.DataFrame, pairs: pd.DataFrame | None, resamples: int, seed: int
+    ) -> None:
+        self.traces, self._pairs, self._resamples, self._seed = traces, pairs, resamples, seed
+        self._length = baselines.iloc[:, 0]
+        self._cells = traces.groupby(["model", "benchmark", "domain"]).ngroup()
+        self._groups = traces.groupby(["model", "problem"]).ngroup()
+        self._everything = pd.Series(0, traces.index)
+        self.measures = {TRACE: traces.score, CONTROLLED: self._controlled(self._everything), **baselines}
+
+    def findings(self) -> list[Finding]:
+        """A study that the data cannot support is absent."""
+        found: list[Finding] = []
+        for name, values in self.measures.items():
+            found += self._across_cells(name, values)
+            found += self._right_against_wrong(name, values, by_domain=True)
+            found += self._judged(name, values)
+        traces = self.traces
+        for alpha in ALPHAS:
+            score = alpha * traces.state_validity + (1 - alpha) * (traces.transition_coherence + 1) / 2
+            score = score.mask(traces.num_sentences == 0, 0.0)
+            swept = [
+                *self._across_cells(TRACE, score),
+                *self._right_against_wrong(TRACE, score, by_domain=False),
+                *self._judged(TRACE, score),
+            ]
+            found += [replace(finding, alpha=alpha) for finding in swept if finding.study != GAP]
+        return found
+
+    def cell_means(self, name: str) -> pd.DataFrame:
+        if name != CONTROLLED:
+            return cell_means(self.traces, self.measures[name])
+        # A slope fitted to traces would leave the cells' means correlated with their lengths.
+        cells, lengths = cell_means(self.traces, self.traces.score), cell_means(self.traces, self._length)
+        return cells.assign(value=without_length(cells.value, lengths.value, pd.Series(0, cells.index)))
+
+    def _controlled(self, groups: pd.Series) -> pd.Series:
+        return without_length(self.traces.score, self._length, groups)
+
+    def _across_cells(self, name: str, values: pd.Series) -> Iterator[Finding]:
+        cells = self.cell_means(name) if name == CONTROLLED else cell_means(self.traces, values)
+        if len(cells) >= _MIN_CELLS and cells.round(9).nunique().min() > 1:
+            result = stats.pearsonr(cells.value, cells.accuracy)
+            low, high = result.confidence_interval()
+            yield Finding(CELLS, ALL, name, float(result.statistic), float(low), float(high), len(cells))
+
+    def _right_against_wrong(self, name: str, values: pd.Series, by_domain: bool) -> Iterator[Finding]:
+        """A pair shares its model and benchmark, or its problem: else it would show which model or set is easier."""
+        traces = self.traces
+        everything = traces.correct.notna()
+        scopes = [(ALL, self._cells, everything)]
+        if by_domain and traces.domain.nunique() > 1:
+            scopes += [(f"in {d}", self._cells, everything & (traces.domain == d)) for d in sorted(set(traces.domain))]
+        scopes += [(SAME_PROBLEM, traces.problem, everything), (SAME_GROUP, self._groups, everything)]
+        for scope, strata, included in scopes:
+            scoped = self._controlled_within(strata) if name == CONTROLLED else values
+            rows = traces.assign(value=scoped, stratum=strata)[included & scoped.notna()]
+            rows = rows[rows.groupby("stratum").correct.transform("nunique") == 2]
+            if len(rows):
+                yield from self._compare(rows, scope, name)
+
+    def _controlled_within(self, strata: pd.Series) -> pd.Series:
+        """A slope per cell; but one for all problems, since a slope per problem would fit its few traces exactly."""
+        if strata is self._cells:
+            return self._controlled(strata)
+        both = centred(pd.DataFrame({"x": np.log1p(self._length), "y": self.traces.score}), strata)
+        return self.traces.score - both.x * (both.x @ both.y / (both.x @ both.x) if both.x.any() else 0.0)
+
+    def _compare(self, rows: pd.DataFrame, scope: str, name: str) -> Iterator[Finding]:
+        ranking, right = Ranking(rows.value, rows.stratum), rows.correct.to_numpy()
+        same_problem = scope in (SAME_PROBLEM, SAME_GROUP)
+
+        def statistic(draws: Floats) -> Sequence[float]:
+            # A problem that is drawn twice has twice its own pairs, not four times.
+            counts = ranking.count(right * draws, (1 - right) * (1 if same_problem else draws))
+            return counts.auroc, counts.gap
+
+        enough = rows.groupby("correct").problem.nunique().min() >= _MIN_PROBLEMS
+        for study, estimate in zip((AUROC, GAP), self._resample(statistic, rows.problem, enough), strict=True):
+            yield Finding(study, scope, name, *estimate, count=len(rows))
+
+    def _judged(self, name: str, values: pd.Series) -> Iterator[Finding]:
+        if self._pairs is None:
+            return
+        winners, losers = self._pairs.winner.to_numpy(), self._pairs.loser.to_numpy()
+        lead = values.to_numpy(float)[winners] - values.to_numpy(float)[losers]
+        pairs = self.traces.iloc[winners].assign(agrees=(np.sign(lead.round(9)) + 1) / 2).dropna(subset="agrees")
+        scopes = [(ALL, pairs)] if len(pairs) else []
+        if pairs.domain.nunique() > 1:
+            scopes += [(f"in {domain}", rows) for domain, rows in pairs.groupby("domain")]
+        for scope, rows in scopes:
+            yield Finding(JUDGE, scope, name, *self._mean(rows.agrees.to_numpy(), rows.problem), count=len(rows))
+
+    def _mean(self, values: Floats, problems: pd.Series) -> tuple[float, float, float]:
+        enough = problems.nunique() >= _MIN_PROBLEMS
+        return self._resample(lambda draws: [values @ draws / draws.sum()], problems, enough)[0]
+
+    def _resample(
+        self, statistic: Callable[[Floats], Sequence[float]], problems: pd.Series, enough: bool
+    ) -> list[tuple[float, float, float]]:
+        """Each value with its percentile interval. Whole problems are drawn, as their traces are not independent."""
+        codes, distinct = pd.factorize(problems)
+        values = statistic(np.ones(len(codes)))
+        if not enough:
+            return [(float(value), math.nan, math.nan) for value in values]
+        with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
+            result = stats.bootstrap(
+                (np.arange(len(distinct)),),
+                lambda drawn: statistic(np.bincount(drawn, minlength=len(distinct))[codes].astype(float)),
+                n_resamples=self._resamples,
+                batch=100,
+                vectorized=False,
+                method="percentile",
+                rng=self._seed,
+            )
+        # SciPy's own interval is NaN as soon as one resample has no pair.
+        lows, highs = np.nanpercentile(result.bootstrap_distribution, [2.5, 97.5], axis=-1)
+        return [(float(value), float(low), float(high)) for value, low, high in zip(values, lows, highs, strict=True)]

@@ -1,0 +1,101 @@
+"""An ablation's figures: each arm over its seeds, and paired differences between arms."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...files.records import Record, read_record
+from ..evaluation.outputs import EVAL_RECORD, METRICS, by_problem, mean_interval, read_outputs, summarize
+from .plan import UNTRAINED, Plan, run_folder
+
+COMPARED = ("accuracy", "trace", "tokens")
+CURVES = {
+    "accuracy": "rewards/accuracy_reward/mean",
+    "trace": "rewards/trace_reward/mean",
+    "tokens": "completions/mean_length",
+    "sentences": "trace_reward/sentences",  # Where a collapse shows first.
+}
+
+Scores = Mapping[str, Sequence[float]]  # For each metric, a value for each problem.
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    summary: Record
+    scores: Scores
+    signature: str
+    first_output: Record
+
+
+def collect_results(plan: Plan, output_dir: Path, complete: Collection[tuple[str, int | None]]) -> Record:
+    """`complete` lists, as arm and seed, the runs that are both trained and evaluated."""
+    untrained = _evaluation(output_dir / UNTRAINED) if (UNTRAINED, None) in complete else None
+    evaluations = {
+        name: {seed: _evaluation(run_folder(output_dir, name, seed)) for seed in arm.seeds if (name, seed) in complete}
+        for name, arm in plan.arms.items()
+    }
+    scores = {name: {seed: run.scores for seed, run in runs.items()} for name, runs in evaluations.items()}
+    comparisons = []
+    for name, runs in scores.items():
+        references = {plan.baseline: scores[plan.baseline]} if name != plan.baseline else {}
+        if untrained:
+            references[UNTRAINED] = dict.fromkeys(runs, untrained.scores)
+        for reference, reference_runs in references.items():
+            if runs.keys() & reference_runs.keys():
+                comparisons.append({"arm": name, "against": reference, **paired_differences(runs, reference_runs)})
+    everything = [run for runs in evaluations.values() for run in runs.values()] + ([untrained] if untrained else [])
+    return {
+        "train": plan.train,
+        "eval": plan.eval,
+        "baseline": plan.baseline,
+        "signatures": sorted({run.signature for run in everything}),
+        UNTRAINED: untrained and {**untrained.summary, "example": untrained.first_output},
+        "arms": {
+            name: {**plan.arms[name].settings, **_arm_figures(output_dir, name, runs)}
+            for name, runs in evaluations.items()
+        },
+        "differences": comparisons,
+    }
+
+
+def paired_differences(runs: Mapping[int, Scores], reference: Mapping[int, Scores]) -> Record:
+    """Paired by seed and by problem. Each interval covers one source of noise, and holds the other fixed."""
+    seeds = [seed for seed in runs if seed in reference]
+    result: Record = {"seeds": seeds}
+    for metric in COMPARED:
+        gaps = np.array([np.subtract(runs[seed][metric], reference[seed][metric]) for seed in seeds])
+        result[metric] = {
+            "mean": float(gaps.mean()),
+            "interval_over_seeds": mean_interval(gaps.mean(axis=1)),
+            "interval_over_problems": mean_interval(gaps.mean(axis=0)),
+        }
+    return result
+
+
+def _evaluation(run: Path) -> Evaluation:
+    outputs, record = read_outputs(run / "eval"), read_record(run / "eval" / EVAL_RECORD)
+    if record is None or len(outputs) != record["summary"]["completions"]:
+        raise ValueError(f"{run / 'eval'} has lost outputs since it finished. Delete it to evaluate again.")
+    scores = {metric: by_problem(outputs, metric) for metric in COMPARED}
+    return Evaluation(summarize(outputs), scores, record["signature"], outputs[0])
+
+
+def _arm_figures(output_dir: Path, arm: str, runs: Mapping[int, Evaluation]) -> Record:
+    values = {metric: [run.summary[metric] for run in runs.values()] for metric in METRICS}
+    return {
+        "mean": {metric: float(np.mean(values[metric])) if runs else None for metric in METRICS},
+        "sd": {metric: float(np.std(values[metric], ddof=1)) if len(runs) > 1 else None for metric in METRICS},
+        "runs": [
+            {"seed": seed, **run.summary, "example": run.first_output, "curves": _curves(output_dir, arm, seed)}
+            for seed, run in runs.items()
+        ],
+    }
+
+
+def _curves(output_dir: Path, arm: str, seed: int) -> Record:
+    state = json.loads((run_folder(output_dir, arm, seed) / "train" / "trainer_state.json").read_bytes())
+    steps = [entry for entry in state["log_history"] if "reward" in entry]
+    return {name: [entry[key] for entry in steps] for name, key in {"step": "step", **CURVES}.items()}

@@ -1,0 +1,1 @@
+"""A policy's accuracy and reasoning on held-out problems."""

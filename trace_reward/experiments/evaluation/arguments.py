@@ -1,0 +1,42 @@
+"""The evaluation recipe's settings."""
+
+import json
+from dataclasses import dataclass, field
+
+from ..problems import DataArguments
+from ..training.arguments import ScorerArguments
+
+# Settings that change no result, and those for which a digest or the signature stands.
+FREE_TO_CHANGE = ("output_dir", "batch_size", "vllm_gpu_memory_utilization", "dataset_", "tagger", "segmenter")
+
+
+@dataclass(kw_only=True)
+class EvalArguments(DataArguments, ScorerArguments):
+    model_name_or_path: str = field(metadata={"help": "A hub id, or the folder of a model or of a LoRA adapter."})
+    output_dir: str = field(metadata={"help": "Where outputs.jsonl and eval.json go. Give it again to resume."})
+    model_revision: str | None = field(default=None, metadata={"help": "The revision of the base model."})
+    dataset_split: str = field(default="test", metadata={"help": "The split of a hub data set or a folder."})
+    chat_template_kwargs: dict | str | None = field(default=None, metadata={"help": "As in training, in JSON."})
+    max_completion_length: int = field(default=2048, metadata={"help": "The most tokens in a completion."})
+    temperature: float = field(default=0.0, metadata={"help": "0 is greedy."})
+    top_p: float = field(default=1.0, metadata={"help": "The probability mass to sample from."})
+    num_samples: int = field(default=1, metadata={"help": "Completions for each problem."})
+    seed: int = field(default=0, metadata={"help": "The seed for sampling."})
+    batch_size: int | None = field(default=None, metadata={"help": "Completions at once. Default: 32; vLLM, 512."})
+    dtype: str = field(default="auto", metadata={"help": "The policy's: auto, float32 or bfloat16."})
+    use_cpu: bool = field(default=False, metadata={"help": "Use the CPU although there is a GPU."})
+    use_vllm: bool = field(default=False, metadata={"help": "Generate with vLLM."})
+    vllm_gpu_memory_utilization: float = field(default=0.8, metadata={"help": "The rest is left to the tagger."})
+
+    def __post_init__(self) -> None:
+        if isinstance(self.chat_template_kwargs, str):
+            self.chat_template_kwargs = json.loads(self.chat_template_kwargs)
+        for name in ("max_completion_length", "num_samples", "batch_size"):
+            if (value := getattr(self, name)) is not None and not (isinstance(value, int) and value >= 1):
+                raise ValueError(f"{name} must be a whole number of at least 1, got {value!r}.")
+        if not (self.temperature >= 0 and 0 < self.top_p <= 1):
+            raise ValueError(f"Use temperature >= 0 and 0 < top_p <= 1, not {self.temperature} and {self.top_p}.")
+        if self.num_samples > 1 and self.temperature == 0:
+            raise ValueError(f"{self.num_samples} greedy samples would all be the same. Set a temperature above 0.")
+        if self.use_vllm and self.use_cpu:
+            raise ValueError("use_vllm needs a GPU. Leave out either use_vllm or use_cpu.")

@@ -1,0 +1,150 @@
+"""Evaluate a model or an adapter on GSM8K's test split, or on other questions with answers.
+
+    python recipes/gsm8k_eval.py --model_name_or_path runs/mine --output_dir runs/mine-eval
+
+Run it again with the same --output_dir to resume. docs/experiments.md describes the settings and the figures.
+"""
+
+import sys
+from dataclasses import asdict
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from tqdm.auto import tqdm
+from trl import TrlParser
+
+from ... import AccuracyReward, TraceReward, TraceScorer
+from ...files.records import (
+    Record,
+    differences,
+    digest,
+    previous_record,
+    sole_writer,
+    versions,
+    weights_digest,
+    write_record,
+)
+from ...tagging.devices import resolve_device, resolve_dtype
+from ..problems import Problem, load_problems
+from .arguments import FREE_TO_CHANGE, EvalArguments
+from .outputs import EVAL_RECORD, append_outputs, drop_unfinished_line, read_outputs, summarize
+from .policy import Generation, Policy
+
+
+def main(args: EvalArguments) -> Record:
+    problems = load_problems(args)
+    device = resolve_device("cpu" if args.use_cpu else None)
+    dtype = resolve_dtype(args.dtype, device)
+    scorer = TraceScorer(args.tagger, args.segmenter, str(device), args.tagger_dtype)
+    record = {
+        "signature": scorer.signature,
+        "problems": {"count": len(problems), "digest": digest(problems)},
+        "weights": weights_digest(args.model_name_or_path),
+        "config": {**asdict(args), "dtype": str(dtype).removeprefix("torch.")},
+        "versions": versions(),
+        "finished": False,
+    }
+    folder = Path(args.output_dir)
+    with sole_writer(folder):
+        record = _reconcile(folder, record)
+        done = {(output["problem"], output["sample"]) for output in read_outputs(folder)}
+        wanted = list(product(range(len(problems)), range(args.num_samples)))
+        if not done.issuperset(wanted):
+            policy = Policy(args, problems, device, dtype)
+            write_record(folder / EVAL_RECORD, {**record, "finished": False})
+            drop_unfinished_line(folder)
+            _complete(args, policy, Judge(scorer), problems, wanted, done)
+        summary = summarize(read_outputs(folder))
+        write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
+    print(_describe(summary, scorer.signature))
+    return summary
+
+
+class Judge:
+    """The rewards of training, as metrics."""
+
+    def __init__(self, scorer: TraceScorer) -> None:
+        self.rewards: dict[str, AccuracyReward | TraceReward] = {
+            "accuracy": AccuracyReward(),
+            "strict_accuracy": AccuracyReward(strict=True, name="strict_accuracy"),
+            "trace": TraceReward(scorer),
+        }
+
+    def __call__(self, generations: list[Generation], solutions: list[str]) -> list[Record]:
+        batch: dict[str, Any] = {
+            "completions": [generation.completion for generation in generations],
+            "prompts": [generation.prompt for generation in generations],
+            "truncated": [generation.truncated for generation in generations],
+            "solution": solutions,
+        }
+        scores = {name: reward(**batch) for name, reward in self.rewards.items()}
+        return [
+            {**asdict(generation), "solution": solutions[row], **{name: scores[name][row] for name in scores}}
+            for row, generation in enumerate(generations)
+        ]
+
+
+def _reconcile(folder: Path, record: Record) -> Record:
+    previous = previous_record(folder / EVAL_RECORD)
+    if previous is None or not read_outputs(folder):
+        return record
+
+    def decisive(record: Record) -> Record:
+        config = {key: value for key, value in record["config"].items() if not key.startswith(FREE_TO_CHANGE)}
+        if record["weights"]:  # A folder is known by its weights, however its path is spelled.
+            del config["model_name_or_path"]
+        return {key: record[key] for key in ("signature", "problems", "weights")} | config
+
+    if changes := differences(decisive(previous), decisive(record)):
+        raise ValueError(f"{folder} holds another evaluation: {'; '.join(changes)}. Choose another output_dir.")
+    return previous
+
+
+def _complete(
+    args: EvalArguments,
+    policy: Policy,
+    judge: Judge,
+    problems: list[Problem],
+    wanted: list[tuple[int, int]],
+    done: set[tuple[int, int]],
+) -> None:
+    size = args.batch_size or (512 if args.use_vllm else 32)
+    with tqdm(total=len(wanted), initial=len(done), unit="completion") as progress:
+        # Batches and their seeds do not depend on what is done, so a resumed run samples what a whole one would.
+        for start in range(0, len(wanted), size):
+            if done.issuperset(batch := wanted[start : start + size]):
+                continue
+            indices = [problem for problem, _ in batch]
+            seeds = [int(digest([args.seed, *item]), 16) % 2**32 for item in batch]
+            judged = judge(policy.generate(indices, seeds), [problems[index]["solution"] for index in indices])
+            outputs = [
+                {"problem": problem, "sample": sample, **output}
+                for (problem, sample), output in zip(batch, judged, strict=True)
+                if (problem, sample) not in done
+            ]
+            append_outputs(Path(args.output_dir), outputs)
+            progress.update(len(outputs))
+
+
+def _describe(summary: Record, signature: str) -> str:
+    low, high = summary["accuracy_interval"]
+    return (
+        f"problems         {summary['problems']} ({summary['completions']} completions)\n"
+        f"accuracy         {summary['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%})\n"
+        f"strict accuracy  {summary['strict_accuracy']:.1%}\n"
+        f"TRACE            {summary['trace']:.3f} ({signature})\n"
+        f"tokens           {summary['tokens']:.1f}\n"
+        f"truncated        {summary['truncated']:.1%}"
+    )
+
+
+def run_from_command_line() -> None:
+    try:
+        main(*TrlParser(EvalArguments).parse_args_and_config())
+    except (ValueError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    run_from_command_line()

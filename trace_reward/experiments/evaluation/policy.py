@@ -1,0 +1,122 @@
+"""A model or an adapter that answers prompts, through transformers or vLLM, stopping and decoding as in training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftConfig, PeftModel
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig, set_seed
+from trl.chat_template_utils import get_chat_template_end_of_turn_token_id, parse_response
+
+from ...completions import Completion
+from ..problems import Problem
+from .arguments import EvalArguments
+
+_VLLM_LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
+
+
+@dataclass(frozen=True)
+class Generation:
+    prompt: str  # As rendered, so that the rewards see a thought that the template opened.
+    completion: Completion
+    tokens: int
+    truncated: bool
+
+
+class Policy:
+    def __init__(self, args: EvalArguments, problems: list[Problem], device: torch.device, dtype: torch.dtype) -> None:
+        if args.use_vllm and find_spec("vllm") is None:
+            raise ValueError("use_vllm needs vLLM. Install this package's `vllm` extra, or leave use_vllm out.")
+        self.args, source = args, args.model_name_or_path
+        is_adapter = (Path(source) / "adapter_config.json").is_file()
+        self.adapter = PeftConfig.from_pretrained(source) if is_adapter else None
+        self.base = self.adapter.base_model_name_or_path if self.adapter else source
+        own_tokenizer = (Path(source) / "tokenizer_config.json").is_file()
+        self.tokenizer = AutoTokenizer.from_pretrained(
+            source if own_tokenizer else self.base, revision=args.model_revision, padding_side="left"
+        )
+        if not self.tokenizer.chat_template:
+            raise ValueError(f"{source} has no chat template. Evaluate an instruction-tuned model, or add a template.")
+        self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+        options: Any = args.chat_template_kwargs or {}
+        self.prompts = self.tokenizer.apply_chat_template(
+            [problem["prompt"] for problem in problems], tokenize=False, add_generation_prompt=True, **options
+        )
+        self.prompt_ids = self.tokenizer(self.prompts, add_special_tokens=False)["input_ids"]
+        self.stops = self._stop_tokens()
+        self.model = self._load_vllm(dtype) if args.use_vllm else self._load_transformers(device, dtype)
+
+    def generate(self, problems: Sequence[int], seeds: Sequence[int]) -> list[Generation]:
+        """One completion for each problem, given by its index."""
+        prompts = [self.prompt_ids[index] for index in problems]
+        outputs = (self._generate_vllm if self.args.use_vllm else self._generate_transformers)(prompts, seeds)
+        generations = []
+        for index, ids in zip(problems, outputs, strict=True):
+            end = next((count for count, token in enumerate(ids, 1) if token in self.stops), None)
+            ids = ids[:end]
+            if getattr(self.tokenizer, "response_template", None) is None:
+                completion = self.tokenizer.decode(ids, skip_special_tokens=True)
+            else:
+                completion = [parse_response(self.tokenizer, ids, prefix=self.prompt_ids[index])]
+            generations.append(Generation(self.prompts[index], completion, len(ids), truncated=end is None))
+        return generations
+
+    def _stop_tokens(self) -> list[int]:
+        try:
+            config = GenerationConfig.from_pretrained(self.base, revision=self.args.model_revision)
+        except OSError:  # The file is optional, and transformers then reads the model's config.
+            config = AutoConfig.from_pretrained(self.base, revision=self.args.model_revision).get_text_config()
+        declared = config.eos_token_id if isinstance(config.eos_token_id, list) else [config.eos_token_id]
+        stops = {*declared, self.tokenizer.eos_token_id, get_chat_template_end_of_turn_token_id(self.tokenizer)}
+        return sorted(stops - {None})
+
+    def _load_transformers(self, device: torch.device, dtype: torch.dtype) -> Any:
+        args = self.args
+        model = AutoModelForCausalLM.from_pretrained(self.base, revision=args.model_revision, dtype=dtype)
+        sampling = {"do_sample": True, "temperature": float(args.temperature), "top_p": args.top_p, "top_k": 0}
+        # Replaced, not updated: a model's own top_k or repetition penalty would otherwise apply unseen.
+        model.generation_config = GenerationConfig(
+            max_new_tokens=args.max_completion_length,
+            eos_token_id=self.stops,
+            pad_token_id=self.tokenizer.pad_token_id,
+            **(sampling if args.temperature else {}),
+        )
+        if self.adapter:  # Not merged: in bfloat16, that would round a small update away.
+            model = PeftModel.from_pretrained(model, args.model_name_or_path, torch_device="cpu")
+        return model.to(device).eval()
+
+    def _generate_transformers(self, prompts: list[list[int]], seeds: Sequence[int]) -> list[list[int]]:
+        set_seed(seeds[0])
+        batch = self.tokenizer.pad({"input_ids": prompts}, return_tensors="pt").to(self.model.device)
+        return self.model.generate(**batch)[:, batch["input_ids"].shape[1] :].tolist()
+
+    def _load_vllm(self, dtype: torch.dtype) -> Any:
+        from vllm import LLM
+
+        rank = self.adapter.r if self.adapter else 1
+        return LLM(
+            self.base,
+            revision=self.args.model_revision,
+            dtype=str(dtype).removeprefix("torch."),
+            gpu_memory_utilization=self.args.vllm_gpu_memory_utilization,
+            max_model_len=max(map(len, self.prompt_ids)) + self.args.max_completion_length,
+            enable_lora=self.adapter is not None,
+            max_lora_rank=next((allowed for allowed in _VLLM_LORA_RANKS if allowed >= rank), rank),
+        )
+
+    def _generate_vllm(self, prompts: list[list[int]], seeds: Sequence[int]) -> list[list[int]]:
+        from vllm import SamplingParams
+        from vllm.lora.request import LoRARequest
+
+        args = self.args
+        shared = {"temperature": args.temperature, "top_p": args.top_p, "max_tokens": args.max_completion_length}
+        results = self.model.generate(
+            [{"prompt_token_ids": ids} for ids in prompts],
+            [SamplingParams(**shared, stop_token_ids=self.stops, seed=seed) for seed in seeds],
+            lora_request=LoRARequest("adapter", 1, args.model_name_or_path) if self.adapter else None,
+            use_tqdm=False,
+        )
+        return [list(result.outputs[0].token_ids) for result in results]

@@ -1,0 +1,1 @@
+"""A GRPO run: its settings, rewards and folder."""

@@ -1,0 +1,57 @@
+"""What the training recipe shows in the terminal. The full logs go to trainer_state.json and to `report_to`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+from pyarrow import parquet
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+from transformers import ProgressCallback
+
+from ... import Element, TraceScorer, split_completion
+from ...completions import question_text
+
+
+class RewardProgress(ProgressCallback):
+    """One short line a step, where the stock callback prints some fifty metrics."""
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+        if self.training_bar is None or "reward" not in logs:
+            return
+        shown = {match[1]: logs[key] for key in logs if (match := re.fullmatch(r"rewards/(.+)_reward/mean", key))}
+        shown["tokens"] = logs["completions/mean_length"]
+        values = "  ".join(f"{name} {value:.2f}" for name, value in shown.items() if value is not None)
+        self.training_bar.write(f"step {state.global_step}  {values}")
+
+
+def show_completion(folder: Path, scorer: TraceScorer | None) -> None:
+    """Print the completion that the last logged step favoured most, if the run logged its completions."""
+    tables = sorted(folder.glob("completions/*.parquet"))
+    if not tables:
+        return
+    row = max(Dataset(parquet.read_table(tables[-1])), key=lambda row: row["advantage"])
+    console = Console(highlight=False)
+    console.rule(f"The completion with the highest advantage at step {row['step']}")
+    console.print(_plain(question_text(row["prompt"])), style="dim")
+    parts = split_completion(row["completion"])
+    if scorer is None:
+        console.print(_plain(parts.reasoning))
+    else:
+        table = Table("Labels", "Sentence")
+        for sentence in scorer.score([parts.reasoning])[0].sentences:
+            table.add_row(
+                ", ".join(label for label in Element if label in sentence.labels) or "-", _plain(sentence.text)
+            )
+        console.print(table)
+    if parts.has_thought:
+        console.print(_plain(parts.answer))
+    rewards = {name: value for name, value in row.items() if name.endswith("_reward") and value is not None}
+    console.print("  ".join(f"{name} {value:.2f}" for name, value in rewards.items()), style="bold")
+
+
+def _plain(text: str) -> Text:
+    """Neither Rich's markup nor the terminal's escape codes are obeyed."""
+    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text))

@@ -1,0 +1,1 @@
+../../../recipes/gsm8k_grpo.py

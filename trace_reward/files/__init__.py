@@ -1,0 +1,1 @@
+"""Rows in and out: tables, traces, score files, and the records of a folder of results."""
