@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from trace_reward import TraceResult, TraceScorer
-from trace_reward.experiments.benchmark.real_traces import read_traces
+from trace_reward.experiments.benchmark.real_traces import load_traces
 
 LAYOUTS: dict[str, Callable[[str], str]] = {
     "display maths made inline": lambda text: re.sub(r"\s*\\\[\s*(.*?)\s*\\\]", r" $\1$", text, flags=re.DOTALL),
@@ -32,7 +32,7 @@ def boundaries(results: list[TraceResult]) -> set[tuple[int, int]]:
 
 
 def main(paths: list[Path], models: list[str], tagger: str | None, pipeline: str, count: int) -> None:
-    traces = read_traces(paths)
+    traces = load_traces(paths)
     builtin, reference = TraceScorer(tagger), TraceScorer(tagger, segmenter=pipeline)
     print(builtin.signature, reference.signature, sep="\n")
     for model in models:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trace_reward import Element, Rules, TraceResult, score_labels
-from trace_reward.analysis.explain.explanation import explain_result, printable
+from trace_reward.analysis.explain.explanation import explain_result
 from trace_reward.scorer import Sentence
 
 BY_INITIAL = {element[0]: element for element in Element}
@@ -49,7 +49,3 @@ def test_the_costliest_stretch_comes_first():
 def test_a_trace_without_a_costly_sentence_is_still_explained(initials, finding):
     [line] = explained(labelled(initials)).findings
     assert line.startswith(finding)
-
-
-def test_control_characters_are_spelled_out():
-    assert printable("é\x1b[2J\u202e\ud800\r\n\t") == "é\\x1b[2J\\u202e\\ud800\n\t"

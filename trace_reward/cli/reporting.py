@@ -10,6 +10,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from ..terminal import printable
+
 FORMAT_VERSION = 1
 
 
@@ -25,7 +27,7 @@ def figure(value: float, spec: str) -> str:
 
 
 def say(text: str = "") -> None:
-    Console(markup=False, emoji=False, highlight=False, soft_wrap=True).print(_printable(text))
+    Console(markup=False, emoji=False, highlight=False, soft_wrap=True).print(printable(text, one_line=True))
 
 
 def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -33,18 +35,13 @@ def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]])
     for index, name in enumerate(header):
         table.add_column(name, justify="right" if index else "left", overflow="fold")
     for row in rows:
-        table.add_row(*map(_printable, row))
+        table.add_row(*(printable(cell, one_line=True) for cell in row))
     say()
     say(title)
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 200  # A log has no width to fold at.
     console.print(table)
-
-
-def _printable(text: str) -> str:
-    """A trace may hold the escape codes that drive a terminal."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 def to_json(report: dict[str, Any]) -> str:

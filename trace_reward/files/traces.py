@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..completions import split_completion
+from ..completions import SplitCompletion, split_completion
 from ..scorer import MAX_CHARACTERS
 from .tables import Row, read_rows
 
@@ -17,9 +17,13 @@ class Trace:
     """`id` is the row's own or, in a table without ids, its position from 1."""
 
     id: Any
-    reasoning: str
+    parts: SplitCompletion
     column: str
     row: Row
+
+    @property
+    def reasoning(self) -> str:
+        return self.parts.reasoning
 
 
 def read_traces(path: Path, column: str | None = None, id_column: str | None = None) -> Iterator[Trace]:
@@ -29,22 +33,23 @@ def read_traces(path: Path, column: str | None = None, id_column: str | None = N
         column = row.column(*([column] if column else TRACE_COLUMNS), cure="Name the column of traces with --column.")
         if position == 1:
             id_column = id_column or row.find("id")
-        yield Trace(row[id_column] if id_column else position, _reasoning(row, column), column, row)
+        yield Trace(row[id_column] if id_column else position, _parts(row, column), column, row)
     if not position:
         raise ValueError(f"{path} holds no rows.")
 
 
-def _reasoning(row: Row, column: str) -> str:
+def _parts(row: Row, column: str) -> SplitCompletion:
     value = row.values[column]
     if isinstance(value, str) and column.strip().casefold() == "think":
-        reasoning = value  # The authors' column holds the thought alone, and they score it as it stands.
+        parts = SplitCompletion(value, "", True)  # The authors' column holds the thought alone, scored as it stands.
     elif _is_completion(value):
-        reasoning = split_completion(value).reasoning
+        parts = split_completion(value)
     else:
         raise ValueError(f"{row.place}: {column!r} must hold text or chat messages, not {value!r:.60}.")
+    reasoning = parts.reasoning
     if len(reasoning) > MAX_CHARACTERS:
         raise ValueError(f"{row.place}: the trace has {len(reasoning):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    return reasoning
+    return parts
 
 
 def _is_completion(value: object) -> bool:

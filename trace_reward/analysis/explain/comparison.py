@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from ...files.traces import read_traces
 from ...rules import transition_values
 from ...scorer import TraceScorer
-from .explanation import Explanation, explain_result, printable
+from ...terminal import printable
+from .explanation import Explanation, explain_result
 
 Key = tuple[str, int]  # An id, and how many rows with it came before.
 

@@ -1,6 +1,5 @@
 """Share out what a trace lost among its sentences."""
 
-import re
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -10,11 +9,10 @@ from numpy.typing import NDArray
 from ...elements import ELEMENTS, Element
 from ...rules import Rules, label_matrix, sentence_validity, transition_counts, transition_values
 from ...scorer import TraceResult
+from ...terminal import printable
 
 _STRETCHES = 3
 _KINDS = {1: "good", 0: "neutral", -1: "bad"}
-# Controls, lone surrogates, and the marks that reorder text.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -120,8 +118,3 @@ def transition_kind(value: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that would steer a terminal or could not be saved."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))

@@ -7,24 +7,29 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from ... import split_completion
-from ...files.tables import read_rows
+from ...files import traces as trace_files
+from ...terminal import printable
 
 Trace = dict[str, Any]
 
 
-def read_traces(paths: Iterable[Path]) -> list[Trace]:
-    """Each path is a table, or a folder of JSON Lines files. Adds `reasoning` and `answer` to each row."""
-    traces = []
-    for file in chain.from_iterable(sorted(path.glob("*.jsonl*")) if path.is_dir() else [path] for path in paths):
-        for row in read_rows(file):
-            if "completion" not in row.values:
-                raise SystemExit(f"{row.place} has no `completion`, only: {', '.join(row.values)}.")
-            parts = split_completion(row.values["completion"])
-            traces.append({"model": "", **row.values, "reasoning": parts.reasoning, "answer": parts.answer})
-    if not traces:
+def load_traces(paths: Iterable[Path]) -> list[Trace]:
+    """All rows of the given tables, or folders of JSON Lines files, each with its `reasoning` and `answer` added."""
+    files = chain.from_iterable(sorted(path.glob("*.jsonl*")) if path.is_dir() else [path] for path in paths)
+    try:
+        rows = [
+            {"model": "", **trace.row.values, "reasoning": trace.parts.reasoning, "answer": trace.parts.answer}
+            for file in files
+            for trace in trace_files.read_traces(file, "completion")
+        ]
+    except (ValueError, OSError) as error:
+        raise SystemExit(printable(str(error))) from error
+    if not rows:
         raise SystemExit("No traces were found. Give JSON Lines files with a `completion` column, or their folder.")
-    return traces
+    return rows
+
+
+read_traces = load_traces
 
 
 def sample_across_models(traces: Iterable[Trace], count: int, rng: random.Random) -> list[Trace]:
