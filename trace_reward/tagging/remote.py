@@ -1,0 +1,184 @@
+"""A tagger that runs behind `trace-reward serve`, and what its client and server agree on. It loads no torch."""
+
+import ipaddress
+import json
+import logging
+import math
+import os
+import time
+import urllib.request
+from collections.abc import Iterator, Sequence
+from http import HTTPStatus
+from http.client import HTTPException
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from ..elements import ELEMENTS
+from . import Probabilities
+
+logger = logging.getLogger(__name__)
+
+TAG_ROUTE = "/v1/tag"
+TOKEN_VARIABLE = "TRACE_REWARD_TOKEN"
+PATIENCE_VARIABLE = "TRACE_REWARD_PATIENCE"
+MAX_SENTENCES = 4096
+MAX_BODY_BYTES = 16_000_000
+
+_MAX_CHARACTERS = 1_000_000  # JSON spends up to 12 bytes on a character, so these always fit in a body.
+_PATIENCE_SECONDS = 60
+_BUSY_PATIENCE_FACTOR = 10
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 1.0
+
+
+def is_address(tagger: object) -> bool:
+    """Whether a tagger's name is a server's address."""
+    return isinstance(tagger, str) and tagger.lower().startswith(("http://", "https://"))
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def read_token() -> str:
+    """The secret that a server and its clients share, or "" for none."""
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise ValueError(f"{TOKEN_VARIABLE} must be one line of ASCII, such as the output of `openssl rand -hex 16`.")
+    return token
+
+
+class RemoteTagger:
+    """Tags sentences on a server, whose `name` and `dtype` it takes, so that both have one signature.
+
+    It holds no connection, lock or token, so it can be shared between threads, forked and pickled. It waits
+    `$TRACE_REWARD_PATIENCE` seconds (60) for a server that is away and ten times as long for a busy one, and then
+    raises `ConnectionError`. An answer from any other tagger than the first raises `ValueError`.
+
+    Args:
+        address: Such as `http://127.0.0.1:8377`. It may be a load balancer's, and may end in a path.
+        dtype: The precision that the server must run at, or `"auto"` for any.
+    """
+
+    def __init__(self, address: str, dtype: str = "auto") -> None:
+        self.address = _checked_address(address)
+        self.name, self.dtype, _ = self._ask([])
+        if dtype not in ("auto", self.dtype):
+            raise ValueError(
+                f"dtype is {dtype!r}, but the server at {self.address} runs in {self.dtype}. Leave dtype out, or "
+                f"start the server with --dtype {dtype}."
+            )
+
+    def tag(self, sentences: Sequence[str]) -> Probabilities:
+        parts = [np.empty((0, len(ELEMENTS)), dtype=np.float32)]
+        for chunk in _chunks(sentences):
+            name, dtype, probabilities = self._ask(chunk)
+            if (name, dtype) != (self.name, self.dtype):
+                raise ValueError(
+                    f"The server at {self.address} now has another signature: it ran {self.name} in {self.dtype}, "
+                    f"and runs {name} in {dtype}. Start every replica with the same --tagger and --dtype as before."
+                )
+            parts.append(probabilities)
+        return np.concatenate(parts)
+
+    def _ask(self, sentences: list[str]) -> tuple[str, str, Probabilities]:
+        """The server's tagger, its dtype, and the sentences' probabilities."""
+        body = self._post_patiently(json.dumps({"sentences": sentences}).encode())
+        try:
+            answer = json.loads(body)
+            probabilities = np.array(answer["probabilities"], dtype=np.float32).reshape(len(sentences), len(ELEMENTS))
+            return answer["tagger"], answer["dtype"], probabilities
+        except (ValueError, KeyError, TypeError) as error:
+            raise ValueError(f"{self.address} is not a `trace-reward serve`: it answered {body[:80]!r}.") from error
+
+    def _post_patiently(self, body: bytes) -> bytes:
+        """Tagging changes nothing on the server, so a request can be sent again, to any replica."""
+        patience, pause = _read_patience(), _FIRST_PAUSE_SECONDS
+        started, away_since = time.monotonic(), None
+        while True:
+            try:
+                return self._post(body, timeout=patience)
+            except (OSError, HTTPException) as error:
+                now = time.monotonic()
+                if _is_busy(error):
+                    away_since = None
+                elif away_since is None:
+                    away_since = now
+                    logger.warning("The tagger at %s is away (%s). Waiting up to %g s.", self.address, error, patience)
+                away_too_long = away_since is not None and now - away_since >= patience
+                if away_too_long or now - started >= _BUSY_PATIENCE_FACTOR * patience:
+                    raise ConnectionError(
+                        f"The tagger at {self.address} gave no answer in {now - started:.0f} s ({error}). Start it "
+                        f"with `trace-reward serve`, add replicas if it is busy, or raise {PATIENCE_VARIABLE}."
+                    ) from error
+            time.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    def _post(self, body: bytes, timeout: float) -> bytes:
+        """One attempt. A refusal that waiting cannot cure is a `ValueError`."""
+        request = urllib.request.Request(self.address + TAG_ROUTE, body, {"Content-Type": "application/json"})
+        if token := read_token():
+            request.add_unredirected_header("Authorization", f"Bearer {token}")
+        proxies: dict[str, str] | None = {} if is_loopback(urlsplit(self.address).hostname or "") else None
+        try:
+            with urllib.request.build_opener(urllib.request.ProxyHandler(proxies)).open(
+                request, None, timeout
+            ) as reply:
+                return reply.read()
+        except HTTPError as error:
+            with error:
+                error.msg = f"{error.msg}: {error.read(300).decode(errors='replace')!r}"
+            if error.code >= 500 or error.code in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS):
+                raise
+            raise ValueError(f"{request.full_url} refused the request ({error}).") from error
+
+
+def _is_busy(error: Exception) -> bool:
+    """Whether the server is there, but has a full queue or has not answered yet."""
+    if isinstance(error, HTTPError):
+        return error.code in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.GATEWAY_TIMEOUT)
+    return isinstance(error, TimeoutError)  # A time-out in connecting comes wrapped in a URLError.
+
+
+def _chunks(sentences: Sequence[str]) -> Iterator[list[str]]:
+    """Runs of sentences that fit in one request."""
+    chunk: list[str] = []
+    characters = 0
+    for sentence in sentences:
+        if len(sentence) > _MAX_CHARACTERS:
+            raise ValueError(f"A sentence has {len(sentence):,} characters; a server takes {_MAX_CHARACTERS:,}.")
+        if len(chunk) == MAX_SENTENCES or characters + len(sentence) > _MAX_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+        chunk.append(sentence)
+        characters += len(sentence)
+    if chunk:
+        yield chunk
+
+
+def _checked_address(address: str) -> str:
+    parts = urlsplit(address.strip())
+    if "@" in parts.netloc:
+        raise ValueError(f"A tagger's address takes no user or password. Put the server's token in {TOKEN_VARIABLE}.")
+    try:
+        usable = bool(parts.hostname) and parts.port != 0 and not parts.query and not parts.fragment
+    except ValueError:  # The port is not a number.
+        usable = False
+    if not usable:
+        raise ValueError(f"{address!r} is not a server's address, such as http://127.0.0.1:8377.")
+    return parts.geturl().rstrip("/")
+
+
+def _read_patience() -> float:
+    text = os.environ.get(PATIENCE_VARIABLE) or str(_PATIENCE_SECONDS)
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= 86_400:
+        raise ValueError(f"{PATIENCE_VARIABLE} must be a number of seconds, above 0 and up to a day; got {text!r}.")
+    return seconds
