@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from trace_reward import TraceScorer
 from trace_reward.analysis.check.probes import builtin_sentences
 from trace_reward.cli import app
-from trace_reward.tagging.packed import PackedClassifier
+from trace_reward.tagging.backends.packed import PackedClassifier
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from tiny_models import sentences
 from trace_reward import TraceScorer
 from trace_reward.tagging import devices, model_tagger
+from trace_reward.tagging.backends.packed import PackedClassifier
 from trace_reward.tagging.batching import plan_batches
 from trace_reward.tagging.model_tagger import ModelTagger
-from trace_reward.tagging.packed import PackedClassifier
 
 TEXTS = sentences([*range(1, 60), 400])
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")

@@ -9,7 +9,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 
 from tiny_models import LABELS, SMALL, save_classifier, save_paper_layout, sentences
 from trace_reward import TraceScorer
-from trace_reward.tagging import packed
+from trace_reward.tagging.backends import packed
 from trace_reward.tagging.checkpoint import load_checkpoint
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available(), *["mps"] * torch.backends.mps.is_available()]

@@ -10,13 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from ..elements import ELEMENTS
-from . import Probabilities, packed
-from .batching import TokenIds, padded_length, plan_batches
+from . import Probabilities
+from .backends import packed
+from .backends.packing import TokenIds, padded_length
+from .backends.stock import StockClassifier
+from .batching import plan_batches
 from .checkpoint import load_checkpoint
 from .devices import is_out_of_memory, resolve_device, resolve_dtype
 from .layout import strip_layout
 from .sources import find_tagger
-from .stock import StockClassifier
 
 # A CPU is at full rate on small batches; an accelerator needs enough work to hide its launches.
 _BATCH_TOKENS = {"cpu": 4096, "mps": 8192, "cuda": 32768}

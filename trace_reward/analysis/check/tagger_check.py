@@ -9,7 +9,8 @@ import torch
 from safetensors import safe_open
 
 from ...scorer import TraceScorer
-from ...tagging import Probabilities, packed
+from ...tagging import Probabilities
+from ...tagging.backends import packed
 from ...tagging.checkpoint import Checkpoint, load_checkpoint
 from ...tagging.devices import resolve_device
 from ...tagging.layout import strip_layout

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from .batching import Group, PackedBatch, TokenIds, pack
-from .checkpoint import Checkpoint
+from ..checkpoint import Checkpoint
 from .dense import Dense, can_prepack
+from .packing import Group, PackedBatch, TokenIds, pack
 from .relative_positions import RelativeBias, offset_embeddings
 
 # Not cuDNN's, which compiles a plan for every new shape.

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .batching import TokenIds, upload
-from .checkpoint import Checkpoint
+from ..checkpoint import Checkpoint
+from .packing import TokenIds, upload
 
 
 class StockClassifier(nn.Module):

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .checkpoint import MAX_TOKENS
+from ..checkpoint import MAX_TOKENS
 
 _ZERO_OFFSET = MAX_TOKENS - 1
 

@@ -1,0 +1,72 @@
+"""Lay a batch of token ids out as tensors for the packed forward, and move it to the device."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+TokenIds = Sequence[Sequence[int]]
+
+# Matrix kernels are compiled and cached per shape, so row counts are rounded up to few values.
+_TOKEN_MULTIPLE = 32
+_SENTENCE_MULTIPLE = 8
+
+
+def padded_length(length: int) -> int:
+    """The length at which attention sees a sentence: four steps per doubling, from 32 tokens on."""
+    return _round_up(length, max(8, 1 << max(0, (length - 1).bit_length() - 3)))
+
+
+def _round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+def upload(arrays: Sequence[NDArray[np.int64]], device: torch.device) -> list[torch.Tensor]:
+    """One transfer for all the arrays; on CUDA a pinned one, which the host does not wait for."""
+    flat = torch.from_numpy(np.concatenate([array.ravel() for array in arrays]))
+    flat = flat.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else flat.to(device)
+    parts = flat.split([array.size for array in arrays])
+    return [part.view(array.shape) for part, array in zip(parts, arrays, strict=True)]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Sentences that attention pads to one length."""
+
+    rows: torch.Tensor  # [sentences, length]: each position's packed row.
+    mask: torch.Tensor  # [sentences, 1, 1, length]: minus infinity at padding.
+
+
+@dataclass(frozen=True)
+class PackedBatch:
+    """All tokens end to end, so that only attention ever pays for padding."""
+
+    token_ids: torch.Tensor
+    positions: torch.Tensor
+    groups: list[Group]
+    slots: torch.Tensor  # Each packed row's place among the groups' padded positions.
+    first_rows: torch.Tensor  # Token 0 of each sentence.
+
+
+def pack(sentences: TokenIds, device: torch.device, dtype: torch.dtype) -> PackedBatch:
+    lengths = np.array([len(ids) for ids in sentences], dtype=np.int64)
+    padded = np.array([padded_length(len(ids)) for ids in sentences], dtype=np.int64)
+    starts = lengths.cumsum() - lengths
+    token_ids = np.fromiter(chain.from_iterable(sentences), np.int64)
+    positions = np.arange(len(token_ids)) - starts.repeat(lengths)
+    slots = positions + (padded.cumsum() - padded).repeat(lengths)
+    arrays = [np.resize(array, _round_up(len(array), _TOKEN_MULTIPLE)) for array in (token_ids, positions, slots)]
+    arrays.append(np.resize(starts, _round_up(len(starts), _SENTENCE_MULTIPLE)))
+    for length, run in groupby(range(len(sentences)), key=padded.__getitem__):
+        members = list(run)
+        real = np.arange(length) < lengths[members, None]
+        arrays += [starts[members, None] + np.arange(length) * real, real.astype(np.int64)]
+
+    ids_tensor, positions_tensor, slots_tensor, first_rows, *rest = upload(arrays, device)
+    groups = [
+        Group(rows, real.to(dtype).log()[:, None, None]) for rows, real in zip(rest[::2], rest[1::2], strict=True)
+    ]
+    return PackedBatch(ids_tensor, positions_tensor, groups, slots_tensor, first_rows)
