@@ -6,11 +6,14 @@ from .rewards.accuracy import AccuracyReward
 from .rewards.gated import GatedReward
 from .rewards.guarded import GuardedTraceReward
 from .rewards.length import LengthReward
+from .rewards.mixes import reward_mix
 from .rewards.trace import TraceReward
 from .rules import Rules, score_labels
 from .scorer import TraceResult, TraceScorer
 from .segmentation import split_sentences
 from .tagging import Tagger
+
+__version__ = "0.2.0"
 
 trace_reward = TraceReward()
 guarded_trace_reward = GuardedTraceReward()
@@ -31,6 +34,7 @@ __all__ = [
     "accuracy_reward",
     "guarded_trace_reward",
     "length_reward",
+    "reward_mix",
     "score_labels",
     "split_completion",
     "split_sentences",

@@ -1,1 +1,1 @@
-"""The only code that knows a trainer's calling convention."""
+"""The rewards: functions of Rollouts that give each a value and its named terms. None of them knows a trainer."""

@@ -1,30 +1,89 @@
-"""What all rewards share: a name, logging under it, and warnings that come once."""
+"""The base class of the rewards, and what they return."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
+from ..chat_templates import text_tokenizer
+from ..completions import REASONING_TAGS, tag_names
+from .rollout import Rollout
+
+PARSER_VERSION = 2  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
 _WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least this many completions.
 
 
+@dataclass(frozen=True)
+class RewardResult:
+    """One rollout's reward (None to skip it), the named numbers behind it, and text for a table of completions."""
+
+    value: float | None
+    terms: Mapping[str, float] = field(default_factory=dict)
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+
 class Reward:
-    """A picklable callable. Trainers log it under `__name__`, and would take an `nn.Module` for a reward model."""
+    """Base class of the rewards. Call one with a batch; it returns a float, or None to skip, for each completion.
 
-    __call__: Callable[..., Sequence[float | None]]
+    A subclass implements `evaluate`, on Rollouts. A reward is a plain object, because trainers pickle it, log it under
+    `__name__`, and would take an `nn.Module` for a reward model.
 
-    def __init__(self, name: str) -> None:
-        self.__name__ = name
+    Args:
+        name: The name in the trainer's logs.
+        reasoning_tags: The markers that enclose reasoning.
+        tokenizer: The policy's tokenizer. It tells which completions were cut off where the trainer does not.
+    """
+
+    kind: ClassVar[str]
+    version: ClassVar[int] = 1  # Part of the signature: raise it with any change that moves a value.
+    # Every result has these keys, since some TRL releases hang when ranks log different ones.
+    term_names: tuple[str, ...] = ()
+    note_names: tuple[str, ...] = ()
+    counted_terms: tuple[str, ...] = ()  # Summed over a batch; the other terms are averaged.
+    # What a trainer has to supply.
+    needs_text: bool = True
+    needs_tokens: bool = False
+    needs_cut_off: bool = False
+    needs_group: bool = False
+    gold_columns: tuple[str, ...] = ()
+
+    def __init__(self, name: str, reasoning_tags: Iterable[Any] = REASONING_TAGS, tokenizer: Any = None) -> None:
+        if tokenizer is not None and not hasattr(text_tokenizer(tokenizer), "eos_token_id"):
+            raise TypeError(f"tokenizer must be the policy's, from AutoTokenizer.from_pretrained; got {tokenizer!r}.")
+        self.__name__, self.reasoning_tags, self.tokenizer = name, tag_names(reasoning_tags), tokenizer
         self._warned: set[str] = set()
         self._windows: dict[str, list[bool]] = {}
 
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        """Return each rollout's reward with its terms."""
+        raise NotImplementedError
+
+    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[Any]:
+        """Return each completion's reward, given the keywords that TRL's trainers pass."""
+        from ..integrations.trl import call_reward
+
+        return call_reward(self, completions, kwargs)
+
+    def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
+        """Reduce a batch's terms to one figure each, for a trainer's log."""
+        columns = {name: [result.terms[name] for result in results] for name in self.term_names}
+        return {name: sum(values) if name in self.counted_terms else mean(values) for name, values in columns.items()}
+
+    def settings(self) -> dict[str, object]:
+        """Return the settings that decide a value, for the signature."""
+        if not self.needs_text:
+            return {}
+        default_tags = self.reasoning_tags == tag_names(REASONING_TAGS)
+        return {"parser": PARSER_VERSION, "reasoning_tags": "default" if default_tags else list(self.reasoning_tags)}
+
+    @property
+    def signature(self) -> str:
+        """One line that names all that decides this reward. Compare rewards only under equal signatures."""
+        fields = {"reward": f"{self.kind}@{self.version}", **self.settings()}
+        return "|".join(f"{key}:{value}" for key, value in fields.items())
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}(name={self.__name__!r})"
-
-    def _log(self, kwargs: Mapping[str, Any], metrics: Mapping[str, float]) -> None:
-        """Every call must log the same keys: some TRL releases hang when ranks differ."""
-        if log_metric := kwargs.get("log_metric"):
-            for key, value in metrics.items():
-                log_metric(f"{self.__name__}/{key}", float(value))
 
     def _warn_once(self, topic: str, message: str) -> None:
         if topic not in self._warned:
@@ -38,19 +97,14 @@ class Reward:
         elif 2 * sum(window) > len(window):
             self._warn_once(problem, f"{sum(window)} of {len(window)} completions {problem}. {cure}")
 
-    def _warn_if_truncated(self, cut_off: Iterable[bool]) -> None:
-        self._warn_if_most(cut_off, "were truncated", "Raise max_completion_length, or ask for shorter reasoning.")
+    def _warn_if_truncated(self, rollouts: Iterable[Rollout]) -> None:
+        self._warn_if_most(
+            (bool(rollout.cut_off) for rollout in rollouts),
+            "were truncated",
+            "Raise max_completion_length, or ask for shorter reasoning.",
+        )
 
 
 def mean(values: Sequence[float]) -> float:
+    """Return the mean, or 0 for no values."""
     return sum(values) / max(len(values), 1)
-
-
-def check_batch(completions: Sequence[Any], **columns: Any) -> None:
-    if isinstance(completions, str | Mapping):
-        raise TypeError("`completions` must be a list with one entry per rollout. Wrap a single one in a list.")
-    for name, column in columns.items():
-        if column is None:
-            continue
-        if isinstance(column, str) or not hasattr(column, "__len__") or len(column) != len(completions):
-            raise ValueError(f"`{name}` must be a list with one entry for each of the {len(completions)} completions.")

@@ -1,52 +1,74 @@
 """Pay a shaping reward only for right answers."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
-from ..completions import Completion
-from .accuracy import AccuracyReward
-from .base import Reward
+from .base import Reward, RewardResult
+from .rollout import Rollout
 
 
 class GatedReward(Reward):
-    """`reward` where the answer is right, 0 where it is wrong, None where the gold is unusable.
+    """Pays `reward` where the answer is right, 0 where it is wrong, and None where the gold is unusable.
 
     Advantages are scaled per group, so where every answer is wrong an ungated shaping reward trains at full strength,
     whatever its weight. Gated, such a group teaches nothing.
 
     Args:
         reward: The shaping reward. It should not be negative, or being wrong would pay.
-        accuracy: The instance that also stands in `reward_funcs`; then nothing is graded twice.
+        accuracy: The gate. Pass the instance that also stands in `reward_funcs`; then nothing is graded twice.
         name: By default `gated_` and the reward's name.
 
     Example:
         >>> from trace_reward import accuracy_reward, length_reward
         >>> gated = GatedReward(length_reward, accuracy_reward)
-        >>> gated(["#### 4", "#### 5"], solution=[4, 4], completion_ids=[[7] * 100] * 2)
+        >>> gated(["#### 4", "#### 5"], solution=[4, 4], completion_ids=[[7] * 100] * 2, truncated=[False] * 2)
         [1.0, 0.0]
     """
 
+    kind = "gated"
+
     def __init__(
-        self, reward: Callable[..., Sequence[float | None]], accuracy: AccuracyReward, name: str | None = None
+        self, reward: Callable[..., Sequence[float | None]], accuracy: Reward, name: str | None = None
     ) -> None:
-        super().__init__(name or f"gated_{getattr(reward, '__name__', type(reward).__name__)}")
+        super().__init__(name or f"gated_{_name_of(reward)}")
         self.reward, self.accuracy = reward, accuracy
+        parts = [part for part in (accuracy, reward) if isinstance(part, Reward)]
+        for keys in ("term_names", "note_names", "counted_terms"):
+            setattr(self, keys, tuple(f"{part.__name__}/{key}" for part in parts for key in getattr(part, keys)))
+        for need in ("needs_tokens", "needs_cut_off", "needs_group"):
+            setattr(self, need, any(getattr(part, need) for part in parts))
+        self.gold_columns = getattr(accuracy, "gold_columns", ())
 
-    def __call__(self, completions: Sequence[Completion], **kwargs: Any) -> list[float | None]:
-        for logger in ("log_metric", "log_extra"):
-            if kwargs.get(logger):
-                kwargs[logger] = _Prefixed(kwargs[logger], self.__name__)
-        right = self.accuracy(completions=completions, **kwargs)
-        shaping = self.reward(completions=completions, **kwargs)
-        return [value if gate else gate for gate, value in zip(right, shaping, strict=True)]
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        if not isinstance(self.reward, Reward):
+            raise TypeError(f"{_name_of(self.reward)} takes TRL's keywords, so it can be gated only under TRL.")
+        names = self.accuracy.__name__, self.reward.__name__
+        return [
+            combined_result(gated_value(gate.value, shaping.value), dict(zip(names, (gate, shaping), strict=True)))
+            for gate, shaping in zip(self.accuracy.evaluate(rollouts), self.reward.evaluate(rollouts), strict=True)
+        ]
+
+    def settings(self) -> dict[str, object]:
+        parts = {"gate": self.accuracy, "pays": self.reward}
+        return {role: f"({getattr(part, 'signature', _name_of(part))})" for role, part in parts.items()}
 
 
-class _Prefixed:
-    """Keeps the inner rewards' logs apart from their own: a column logged twice breaks TRL's table."""
+def gated_value(gate: float | None, value: float | None) -> float | None:
+    """Return what is paid of `value` through a gate in [0, 1]."""
+    if gate is None:  # The gold is unusable, so the rollout is skipped.
+        return None
+    if gate == 0:  # A wrong answer earns nothing, even where the shaping reward has no value.
+        return 0.0
+    return None if value is None else gate * value
 
-    def __init__(self, log: Callable[[str, Any], None], prefix: str) -> None:
-        self._log, self._prefix = log, prefix
-        self.__self__ = getattr(log, "__self__", None)
 
-    def __call__(self, key: str, value: Any) -> None:
-        self._log(f"{self._prefix}/{key}", value)
+def combined_result(value: float | None, parts: dict[str, RewardResult]) -> RewardResult:
+    """Return `value` with the terms and notes of the rewards behind it, each under its reward's name."""
+    return RewardResult(
+        value,
+        {f"{name}/{key}": term for name, part in parts.items() for key, term in part.terms.items()},
+        {f"{name}/{key}": note for name, part in parts.items() for key, note in part.notes.items()},
+    )
+
+
+def _name_of(reward: object) -> str:
+    return getattr(reward, "__name__", type(reward).__name__)

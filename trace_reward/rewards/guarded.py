@@ -1,27 +1,28 @@
 """TRACE with guards against the ways in which a policy games it."""
 
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from typing import Any
 
-from ..completions import REASONING_TAGS, question_text
+from ..completions import REASONING_TAGS
 from ..rules import label_matrix, score_matrix
 from ..scorer import MAX_CHARACTERS, TraceResult, TraceScorer
 from . import guards
 from .base import mean
-from .rollouts import Rollout
+from .rollout import Rollout
 from .trace import TraceReward
 
 _TERMS = ("repeated", "ungrounded", "length_factor", "relevance_factor", "conclusion_factor")
 _UNSUPPORTED_ANSWER_FACTOR = 0.5
 MIN_SENTENCES = 5
+_read_question = lru_cache(maxsize=64)(guards.Question.read)
 
 
 class GuardedTraceReward(TraceReward):
     """TRACE, never more, with idle sentences unlabelled and three factors in [0, 1]. It needs no gold answer.
 
     Args:
-        scorer, name, reasoning_tags: As for `TraceReward`.
+        scorer, name, reasoning_tags, tokenizer: As for `TraceReward`.
         repetition: Sentences that loop, exactly or with new numbers, earn nothing.
         grounding: Stretches that use nothing of the question earn nothing. Reads `prompts`.
         min_sentences: Fewer sentences that earn multiply by `(count / min_sentences) ** 2`. 0 switches this off.
@@ -34,6 +35,8 @@ class GuardedTraceReward(TraceReward):
         True
     """
 
+    kind = "guarded_trace"
+    term_names = (*TraceReward.term_names, "plain", *_TERMS)
     _COLLAPSE_CURE = "if the guarded reward rose too, gate it on accuracy"
 
     def __init__(
@@ -41,7 +44,8 @@ class GuardedTraceReward(TraceReward):
         scorer: TraceScorer | None = None,
         name: str = "guarded_trace_reward",
         *,
-        reasoning_tags: Iterable[str] = REASONING_TAGS,
+        reasoning_tags: Iterable[Any] = REASONING_TAGS,
+        tokenizer: Any = None,
         repetition: bool = True,
         grounding: bool = True,
         min_sentences: int = MIN_SENTENCES,
@@ -50,27 +54,24 @@ class GuardedTraceReward(TraceReward):
     ) -> None:
         if min_sentences < 0:
             raise ValueError(f"min_sentences must be 0 (no such guard) or more, got {min_sentences}.")
-        super().__init__(scorer, name, reasoning_tags=reasoning_tags)
+        super().__init__(scorer, name, reasoning_tags=reasoning_tags, tokenizer=tokenizer)
         self.repetition, self.grounding, self.min_sentences = repetition, grounding, min_sentences
         self.relevance, self.conclusion = relevance, conclusion
 
-    def _rewards(self, results: list[TraceResult], rollouts: list[Rollout], kwargs: Mapping[str, Any]) -> list[float]:
-        prompts = kwargs.get("prompts")
-        texts = [""] * len(results) if prompts is None else [question_text(prompt) for prompt in prompts]
-        questions = {text: guards.Question.read(text[-MAX_CHARACTERS:]) for text in set(texts)}
-        if (self.grounding or self.relevance) and not all(question.terms for question in questions.values()):
+    def settings(self) -> dict[str, object]:
+        switches = ("repetition", "grounding", "min_sentences", "relevance", "conclusion")
+        return super().settings() | {name: getattr(self, name) for name in switches}
+
+    def _pay(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
+        question = _read_question(rollout.question[-MAX_CHARACTERS:])
+        if (self.grounding or self.relevance) and not question.terms:
             self._warn_once(
                 "prompts",
                 "A completion came without a question, so its grounding and relevance were not checked. Pass "
                 "`prompts`, or set grounding=False and relevance=False.",
             )
-        guarded = [
-            self._guard(result, rollout.answer, questions[text])
-            for result, rollout, text in zip(results, rollouts, texts, strict=True)
-        ]
-        metrics = {term: mean([values[index] for _, values in guarded]) for index, term in enumerate(_TERMS)}
-        self._log(kwargs, {"plain": mean([result.score for result in results]), **metrics})
-        return [reward for reward, _ in guarded]
+        value, terms = self._guard(result, rollout.reply, question)
+        return value, {"plain": result.score, **dict(zip(_TERMS, terms, strict=True))}
 
     def _guard(self, result: TraceResult, answer: str, question: guards.Question) -> tuple[float, tuple[float, ...]]:
         """The reward, and the value of each of `_TERMS`."""

@@ -1,38 +1,68 @@
 """Pay for a length that is neither too short nor too long."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from .base import Reward, check_batch
+from .base import Reward, RewardResult
+from .rollout import Rollout
+
+_MIN_TOKENS, _MAX_TOKENS = 64, 1024
+
+
+class _Bounds(NamedTuple):
+    min_tokens: int
+    max_tokens: int
+    soft_tokens: int
 
 
 class LengthReward(Reward):
-    """A trapezoid over the completion's length in tokens. It is two-sided because TRACE pays for stopping early.
+    """Pays a trapezoid over the completion's length in tokens. It is two-sided because TRACE pays for stopping early.
 
     The reward rises from 0 to 1 at `min_tokens`, and falls back to 0 over the last `soft_tokens` before `max_tokens`.
     That side is one plus DAPO's overlong punishment (TRL's `get_soft_overlong_punishment`).
+
+    Args:
+        min_tokens: By default 64, or a quarter of the trainer's limit if that is followed and is less.
+        max_tokens: By default the trainer's `max_completion_length`, or 1,024 where that is unknown.
+        soft_tokens: By default a quarter of `max_tokens`.
+        name: The name in the trainer's logs.
+        tokenizer: The policy's tokenizer, which lets padding go uncounted under a trainer that passes no logger.
 
     Example:
         >>> LengthReward(min_tokens=4, max_tokens=10, soft_tokens=4)(completion_ids=[[7] * n for n in (1, 5, 8)])
         [0.25, 1.0, 0.5]
     """
 
+    kind = "length"
+    needs_text = False
+    needs_tokens = True
+
     def __init__(
         self,
         *,
-        min_tokens: int = 64,
-        max_tokens: int = 1024,
+        min_tokens: int | None = None,
+        max_tokens: int | None = None,
         soft_tokens: int | None = None,
         name: str = "length_reward",
+        tokenizer: Any = None,
     ) -> None:
-        super().__init__(name)
-        soft_tokens = max(1, max_tokens // 4) if soft_tokens is None else soft_tokens
-        if not (soft_tokens > 0 and 0 <= min_tokens <= max_tokens - soft_tokens):
+        super().__init__(name, tokenizer=tokenizer)
+        self._given = {"min_tokens": min_tokens, "max_tokens": max_tokens, "soft_tokens": soft_tokens}
+        self.max_tokens = _MAX_TOKENS if max_tokens is None else max_tokens
+        self.min_tokens = _MIN_TOKENS if min_tokens is None else min_tokens
+        self.soft_tokens = max(1, self.max_tokens // 4) if soft_tokens is None else soft_tokens
+        if not (self.soft_tokens > 0 and 0 <= self.min_tokens <= self.max_tokens - self.soft_tokens):
             raise ValueError(
                 "A length reward needs soft_tokens > 0 and 0 <= min_tokens <= max_tokens - soft_tokens, got "
-                f"{min_tokens=}, {max_tokens=}, {soft_tokens=}."
+                f"min_tokens={self.min_tokens}, max_tokens={self.max_tokens}, soft_tokens={self.soft_tokens}."
             )
-        self.min_tokens, self.max_tokens, self.soft_tokens = min_tokens, max_tokens, soft_tokens
+
+    @classmethod
+    def for_limit(
+        cls, limit: int, min_tokens: int | None = None, soft_tokens: int | None = None, tokenizer: Any = None
+    ) -> "LengthReward":
+        """Build the reward with the bounds that it would take from a trainer whose limit is `limit`."""
+        return cls(**_fitted(limit, min_tokens, soft_tokens)._asdict(), tokenizer=tokenizer)
 
     def __call__(
         self,
@@ -40,21 +70,44 @@ class LengthReward(Reward):
         completion_ids: Sequence[Sequence[int]] | None = None,
         **kwargs: Any,
     ) -> list[float]:
-        if completion_ids is None:
-            raise ValueError(
-                f"{self.__name__} counts tokens, so it needs `completion_ids`. TRL's trainers pass them; elsewhere, "
-                'pass completion_ids=tokenizer(completions)["input_ids"].'
-            )
-        check_batch(completion_ids if completions is None else completions, completion_ids=completion_ids)
-        lengths = [len(ids) for ids in completion_ids]
+        if completions is None:
+            completions = [] if completion_ids is None else [None] * len(completion_ids)
+        return super().__call__(completions, completion_ids=completion_ids, **kwargs)
+
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        results, overlong = [], []
+        for rollout in rollouts:
+            if rollout.tokens is None:
+                raise ValueError(f"{self.__name__} needs each completion's length in tokens. Supply it, or drop it.")
+            shortest, longest, soft = self._bounds(rollout.token_limit)
+            rise = rollout.tokens / shortest if shortest else 1.0
+            results.append(RewardResult(max(0.0, min(1.0, rise, (longest - rollout.tokens) / soft))))
+            overlong.append(rollout.tokens > longest)
         self._warn_if_most(
-            (length > self.max_tokens for length in lengths),
+            overlong,
             f"are longer than {self.max_tokens} tokens, where this reward is flat",
             "Use LengthReward(max_tokens=...) with your max_completion_length.",
         )
-        return [self._reward(length) for length in lengths]
+        return results
 
-    def _reward(self, length: int) -> float:
-        if length < self.min_tokens:
-            return length / self.min_tokens
-        return max(0.0, min(1.0, (self.max_tokens - length) / self.soft_tokens))
+    def settings(self) -> dict[str, object]:
+        if self._follows_limit:
+            return {name: "from_limit" if value is None else value for name, value in self._given.items()}
+        return {**self._bounds(None)._asdict()}
+
+    @property
+    def _follows_limit(self) -> bool:
+        return self._given["max_tokens"] is None
+
+    def _bounds(self, limit: int | None) -> _Bounds:
+        if limit is None or not self._follows_limit:
+            return _Bounds(self.min_tokens, self.max_tokens, self.soft_tokens)
+        return _fitted(limit, self._given["min_tokens"], self._given["soft_tokens"])
+
+
+def _fitted(limit: int, min_tokens: int | None, soft_tokens: int | None) -> _Bounds:
+    return _Bounds(
+        min(_MIN_TOKENS, limit // 4) if min_tokens is None else min_tokens,
+        limit,
+        max(1, limit // 4) if soft_tokens is None else soft_tokens,
+    )

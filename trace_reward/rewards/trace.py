@@ -1,16 +1,16 @@
 """Pay for the structure of the reasoning, as the paper defines it."""
 
 import threading
-import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..completions import REASONING_TAGS, Completion, tag_names
+from ..completions import REASONING_TAGS
 from ..elements import abbreviate
+from ..language import looks_english
 from ..scorer import TraceResult, TraceScorer, default_tagger
-from .base import Reward, mean
+from .base import Reward, RewardResult, mean
 from .collapse import CollapseWatch, repetition
-from .rollouts import Rollout, read_rollouts
+from .rollout import Rollout
 
 VERY_SHORT = 2  # Sentences: the most that the formula needs for a perfect score.
 _LOGGED_LABELS = 200
@@ -20,7 +20,7 @@ _default_lock = threading.Lock()
 
 
 def _default_scorer() -> TraceScorer:
-    """One per process, so that the ready rewards share weights and cache."""
+    """Return the process's one scorer, so that the ready rewards share weights and cache."""
     with _default_lock:
         if (tagger := default_tagger()) not in _default_scorers:
             _default_scorers[tagger] = TraceScorer(tagger)
@@ -28,12 +28,13 @@ def _default_scorer() -> TraceScorer:
 
 
 class TraceReward(Reward):
-    """The TRACE score, in [0, 1], of each completion's reasoning (https://huggingface.co/papers/2605.29656).
+    """Pays the TRACE score, in [0, 1], of each completion's reasoning (https://huggingface.co/papers/2605.29656).
 
     Args:
         scorer: By default a `TraceScorer()`, loaded at the first call.
         name: The name in the trainer's logs.
         reasoning_tags: The tags that enclose reasoning. A completion with none is scored whole.
+        tokenizer: The policy's. It tells which completions were cut off where the trainer does not.
 
     Example:
         >>> reward = TraceReward(TraceScorer("compact"))
@@ -41,6 +42,13 @@ class TraceReward(Reward):
         [1.0]
     """
 
+    kind = "trace"
+    term_names: tuple[str, ...] = (
+        *("state_validity", "transition_coherence", "sentences", "unlabelled"),
+        *("repetition", "very_short", "over_limit"),
+    )
+    note_names: tuple[str, ...] = ("labels",)
+    counted_terms = ("over_limit",)
     _COLLAPSE_CURE = "train on guarded_trace_reward, or gate this reward on accuracy"
 
     def __init__(
@@ -48,51 +56,66 @@ class TraceReward(Reward):
         scorer: TraceScorer | None = None,
         name: str = "trace_reward",
         *,
-        reasoning_tags: Iterable[str] = REASONING_TAGS,
+        reasoning_tags: Iterable[Any] = REASONING_TAGS,
+        tokenizer: Any = None,
     ) -> None:
         if scorer is not None and not hasattr(scorer, "score"):
             raise TypeError(f"scorer must be a TraceScorer, such as TraceScorer('compact'), got {scorer!r}.")
-        super().__init__(name)
-        self._scorer, self.reasoning_tags = scorer, tag_names(reasoning_tags)
+        super().__init__(name, reasoning_tags, tokenizer)
+        self._scorer = scorer
         self._watch = CollapseWatch()
 
     @property
     def scorer(self) -> TraceScorer:
-        """Reading it loads the default scorer: do so before training to fail early."""
+        """The scorer. Reading it loads the default one: do so before training to fail early."""
         return _default_scorer() if self._scorer is None else self._scorer
 
-    def __call__(self, completions: Sequence[Completion], **kwargs: Any) -> list[float]:
-        scorer = self.scorer
-        started = time.perf_counter()
-        rollouts = read_rollouts(completions, kwargs, self.reasoning_tags)
-        results = scorer.score([rollout.reasoning for rollout in rollouts])
-        rewards = self._rewards(results, rollouts, kwargs)
-        self._report(results, rollouts, kwargs)
-        self._log(kwargs, {"seconds": time.perf_counter() - started})
-        return rewards
-
-    def _rewards(self, results: list[TraceResult], rollouts: list[Rollout], kwargs: Mapping[str, Any]) -> list[float]:
-        return [result.score for result in results]
-
-    def _report(self, results: list[TraceResult], rollouts: list[Rollout], kwargs: Mapping[str, Any]) -> None:
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        results = self.scorer.score([rollout.reasoning for rollout in rollouts])
         repetitions = [repetition(result) for result in results]
-        metrics = {
-            "state_validity": mean([result.state_validity for result in results]),
-            "transition_coherence": mean([result.transition_coherence for result in results]),
-            "sentences": mean([len(result.sentences) for result in results]),
-            "unlabelled": mean([not sentence.labels for result in results for sentence in result.sentences]),
-            "repetition": mean(repetitions),
-            "very_short": mean([len(result.sentences) <= VERY_SHORT for result in results]),
-            "over_limit": sum(rollout.over_limit for rollout in rollouts),
-        }
-        self._log(kwargs, metrics)
-        if log_extra := kwargs.get("log_extra"):
-            log_extra(f"{self.__name__}/labels", [_label_sequence(result) for result in results])
-        self._warn_if_truncated(rollout.cut_off for rollout in rollouts)
+        self._warn_of_faults(results, rollouts, repetitions)
+        paid = []
+        for result, rollout, repeated in zip(results, rollouts, repetitions, strict=True):
+            value, own_terms = self._pay(result, rollout)
+            terms = {
+                "state_validity": result.state_validity,
+                "transition_coherence": result.transition_coherence,
+                "sentences": len(result.sentences),
+                "unlabelled": mean([not sentence.labels for sentence in result.sentences]),
+                "repetition": repeated,
+                "very_short": len(result.sentences) <= VERY_SHORT,
+                "over_limit": rollout.over_limit,
+            }
+            paid.append(RewardResult(value, terms | own_terms, {"labels": _label_sequence(result)}))
+        return paid
+
+    def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
+        """As for any reward, but `unlabelled` is a share of all the batch's sentences."""
+        sentences = sum(result.terms["sentences"] for result in results)
+        unlabelled = sum(result.terms["unlabelled"] * result.terms["sentences"] for result in results)
+        return super().summarize(results) | {"unlabelled": unlabelled / max(sentences, 1)}
+
+    @property
+    def signature(self) -> str:
+        return f"{super().signature}|{getattr(self.scorer, 'signature', type(self.scorer).__name__)}"
+
+    def _pay(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
+        """Return a scored rollout's reward, and any further terms behind it."""
+        return result.score, {}
+
+    def _warn_of_faults(
+        self, results: Sequence[TraceResult], rollouts: Sequence[Rollout], repetitions: Sequence[float]
+    ) -> None:
+        self._warn_if_truncated(rollouts)
         self._warn_if_most(
             (not rollout.reasoning and not rollout.over_limit for rollout in rollouts),
             "have empty reasoning, which scores 0",
             "Turn on the chat template's thinking mode, or ask in the prompt for step-by-step reasoning.",
+        )
+        self._warn_if_most(
+            (looks_english(rollout.reasoning) is False for rollout in rollouts),
+            "reason in a language other than English, which the taggers do not know",
+            "Ask for reasoning in English, or train a tagger for that language.",
         )
         if collapse := self._watch.update(results, repetitions):
             self._warn_once("collapse", f"{collapse} Read the completions; {self._COLLAPSE_CURE}.")

@@ -13,7 +13,7 @@ from ...files.tables import Row, read_rows
 from ...rewards.accuracy import AccuracyReward
 from ...rewards.base import Reward
 from ...rewards.length import LengthReward
-from ...rewards.named import REWARD_NAMES, build_rewards
+from ...rewards.registry import REWARD_NAMES, RewardBuilder
 from ...scorer import TraceScorer
 from ..baselines import Tokenize
 
@@ -110,7 +110,7 @@ class SavedRollouts:
                 raise ValueError("The length reward counts tokens. Name the policy's tokenizer with --tokenizer.")
             if name == "guarded_trace":
                 first.column("prompt", "question", cure="The guarded reward compares the reasoning with its prompt.")
-            [reward] = build_rewards([name], scorer, AccuracyReward(), length)
+            reward = RewardBuilder(scorer, length).build(name)
             self.sources[name] = "computed" + ("" if name == "length" else f" with {scorer().signature}")
             return cache(lambda: self._compute(reward))
 
@@ -171,5 +171,5 @@ class SavedRollouts:
                 name: [row[column] for row in self._rows[start : start + _CHUNK]] for name, column in columns.items()
             }
             ids = [range(length) for length in self.table.length[start : start + _CHUNK]]  # Only their count is read.
-            values += reward(**batch, completion_ids=ids)
+            values += reward(**batch, completion_ids=ids if reward.needs_tokens else None)
         return pd.Series(values, dtype=float)

@@ -1,15 +1,15 @@
 """The recipe's rewards by name: the package's own, a shuffled control, and two of TRL's."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from accelerate.utils import gather_object
 from trl import GRPOConfig
 from trl.rewards import get_soft_overlong_punishment
 
-from ... import AccuracyReward, LengthReward, TraceReward, TraceScorer
-from ...rewards.named import REWARD_NAMES, build_rewards, checked_names
+from ... import LengthReward, TraceReward, TraceScorer
+from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
 from .arguments import RecipeArguments
 
 RewardFunction = Callable[..., Sequence[float | None]]
@@ -57,16 +57,13 @@ def recipe_rewards(
 ) -> list[RewardFunction]:
     """In the order of `reward_funcs`. `load_scorer` is called only if a reward needs it, and must cache its result."""
     names = reward_names(recipe.reward_funcs)
-    accuracy = AccuracyReward(strict=recipe.strict_accuracy)
     length = _length_reward(recipe, training.max_completion_length)
-    packaged = [name for name in names if name not in _ADDED]
-    built: Iterator[Any] = iter(build_rewards(packaged, load_scorer, accuracy, length, recipe.guard_min_sentences))
-    return [_ADDED[name](load_scorer, training, length) if name in _ADDED else next(built) for name in names]
+    builder = RewardBuilder(load_scorer, length, recipe.strict_accuracy, min_sentences=recipe.guard_min_sentences)
+    return [_ADDED[name](load_scorer, training, length) if name in _ADDED else builder.build(name) for name in names]
 
 
 def _length_reward(recipe: RecipeArguments, max_completion_length: int | None) -> LengthReward:
     longest = max_completion_length if recipe.length_max_tokens is None else recipe.length_max_tokens
     if longest is None:
         raise ValueError("Set max_completion_length: the length rewards take their bounds from it.")
-    shortest = min(64, longest // 4) if recipe.length_min_tokens is None else recipe.length_min_tokens
-    return LengthReward(min_tokens=shortest, max_tokens=longest, soft_tokens=recipe.length_soft_tokens)
+    return LengthReward.for_limit(longest, recipe.length_min_tokens, recipe.length_soft_tokens)

@@ -1,0 +1,70 @@
+"""The rewards by name, as mixes, configs and the command line give them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..completions import REASONING_TAGS
+from ..scorer import TraceScorer
+from .accuracy import AccuracyReward
+from .base import Reward
+from .gated import GatedReward
+from .guarded import MIN_SENTENCES, GuardedTraceReward
+from .length import LengthReward
+from .trace import TraceReward
+
+
+@dataclass
+class RewardBuilder:
+    """Builds rewards by name, with shared settings. Each is built once, so a gate and its reward grade only once.
+
+    `load_scorer` is called only if a reward needs a tagger; by default the rewards take the process's own scorer.
+    """
+
+    load_scorer: Callable[[], TraceScorer | None] = lambda: None
+    length: LengthReward = field(default_factory=LengthReward)
+    strict: bool = False
+    gold_column: str | None = None
+    min_sentences: int = MIN_SENTENCES
+    reasoning_tags: Iterable[Any] = REASONING_TAGS
+    tokenizer: Any = None
+    _built: dict[str, Reward] = field(default_factory=dict, init=False, repr=False)
+
+    def build(self, name: str) -> Reward:
+        """Return the reward of this name. It is logged as `<name>_reward`, a spelling that `name` may use too."""
+        [name] = checked_names([name])
+        if name not in self._built:
+            self._built[name] = _REWARDS[name](self)
+        return self._built[name]
+
+    @cached_property
+    def scorer(self) -> TraceScorer | None:
+        return self.load_scorer()
+
+    @property
+    def parsing(self) -> dict[str, Any]:
+        """The arguments with which a reward reads a completion."""
+        return {"reasoning_tags": self.reasoning_tags, "tokenizer": self.tokenizer}
+
+
+_REWARDS: dict[str, Callable[[RewardBuilder], Reward]] = {
+    "trace": lambda b: TraceReward(b.scorer, **b.parsing),
+    "guarded_trace": lambda b: GuardedTraceReward(b.scorer, min_sentences=b.min_sentences, **b.parsing),
+    "gated_trace": lambda b: GatedReward(b.build("trace"), b.build("accuracy")),
+    "gated_guarded_trace": lambda b: GatedReward(b.build("guarded_trace"), b.build("accuracy")),
+    "accuracy": lambda b: AccuracyReward(strict=b.strict, gold_column=b.gold_column, **b.parsing),
+    "length": lambda b: b.length,
+}
+REWARD_NAMES = tuple(_REWARDS)
+
+
+def checked_names(given: Sequence[str], known: Sequence[str] = REWARD_NAMES) -> list[str]:
+    """Return the names without the `_reward` that their logs add. Each must be known, and listed once."""
+    names = [str(name).strip().lower().removesuffix("_reward") for name in given]
+    for name in names:
+        if name not in known:
+            raise ValueError(f"Unknown reward {name!r}. The rewards are: {', '.join(known)}.")
+        if names.count(name) > 1:
+            raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
+    return names

@@ -1,0 +1,99 @@
+"""The Rollout: all that a reward may know about one sample, whichever trainer or file it came from."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..completions import REASONING_TAGS, Completion, opens_thought, split_completion
+from ..prompts import question_text
+from ..scorer import MAX_CHARACTERS
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """One sample of a policy, parsed.
+
+    Attributes:
+        reasoning: The thought, or the whole completion if it has none.
+        reply: What follows the thought, or the whole completion if it has none.
+        has_thought: Whether the completion sets its reasoning apart from its reply.
+        question: The problem's text; empty if unknown.
+        prompt: The prompt as the trainer gave it.
+        gold: The reference answer as the data set holds it, or a mapping of its gold columns.
+        tokens: The completion's length in tokens.
+        token_limit: The length at which the trainer stops a completion.
+        cut_off: Whether a limit ended the completion; None if unknown.
+        over_limit: Whether the completion was too long to read. Its texts are then empty.
+        group: The other rollouts of the same problem; None if unknown.
+    """
+
+    reasoning: str = ""
+    reply: str = ""
+    has_thought: bool = False
+    question: str = ""
+    prompt: Completion = None
+    gold: object = None
+    tokens: int | None = None
+    token_limit: int | None = None
+    cut_off: bool | None = None
+    over_limit: bool = False
+    group: tuple["Rollout", ...] | None = field(default=None, repr=False)
+
+    @classmethod
+    def from_completion(
+        cls,
+        completion: Completion,
+        *,
+        reasoning_tags: Iterable[Any] = REASONING_TAGS,
+        question: object = None,
+        prompt: Completion = None,
+        rendered_prompt: str | None = None,
+        gold: object = None,
+        tokens: int | None = None,
+        token_limit: int | None = None,
+        cut_off: bool | None = None,
+    ) -> "Rollout":
+        """Parse a string or a list of messages.
+
+        `question` is used if it is text, and else found in `prompt`. `rendered_prompt` shows how the chat template
+        ends a prompt, and so whether the completion starts inside a thought.
+        """
+        if not isinstance(question, str) or not question.strip():
+            question = "" if prompt is None else question_text(prompt)
+        known = cls(
+            question=question, prompt=prompt, gold=gold, tokens=tokens, token_limit=token_limit, cut_off=cut_off
+        )
+        if _characters(completion) > MAX_CHARACTERS:
+            return replace(known, over_limit=True)
+        parts = split_completion(completion, reasoning_tags=reasoning_tags)
+        if len(parts.reasoning) > MAX_CHARACTERS:
+            return replace(known, over_limit=True)
+        reply, has_thought = parts.answer, parts.has_thought
+        # A completion that is known to have ended by itself may have lost its closing tag as a special token.
+        if not has_thought and cut_off is not False and opens_thought(rendered_prompt or prompt, reasoning_tags):
+            reply, has_thought = "", True
+        if cut_off is None and parts.reasoning and not reply:
+            cut_off = True
+        return replace(known, reasoning=parts.reasoning, reply=reply, has_thought=has_thought, cut_off=cut_off)
+
+
+def with_groups(rollouts: Sequence[Rollout], keys: Sequence[Hashable]) -> list[Rollout]:
+    """Give each rollout, as its `group`, the others that have the same key."""
+    members = defaultdict(list)
+    for index, key in enumerate(keys):
+        members[key].append(index)
+    return [
+        replace(rollout, group=tuple(rollouts[other] for other in members[key] if other != index))
+        for index, (rollout, key) in enumerate(zip(rollouts, keys, strict=True))
+    ]
+
+
+def _characters(value: object) -> int:
+    """Count the characters in a completion without reading them."""
+    if isinstance(value, str):
+        return len(value)
+    if isinstance(value, Mapping):
+        fields = ("content", "text", "reasoning_content", "thinking", "reasoning")
+        return sum(_characters(value.get(key)) for key in fields)
+    return sum(map(_characters, value)) if isinstance(value, list | tuple) else 0
