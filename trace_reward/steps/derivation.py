@@ -1,0 +1,96 @@
+"""Whether a trace works its answer out from the question's numbers."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..grading import final_answer
+from ..segmentation import split_sentences
+from .ledger import Ledger
+from .question import Kind, Question, read_question
+from .repetition import loops_within
+from .words import Wording, number_token, read_sentence, read_text
+
+_NEEDED_SHARE = 0.5  # Of the question's numbers, since some are distractors.
+_NEEDED_EQUATIONS = 2
+_ANSWER_MARK = re.compile(r"\\boxed|<answer>|####|^A:", re.MULTILINE)
+_ENDING_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """How far a trace works its answer out."""
+
+    reaches_answer: bool
+    progress: float  # The greatest share of the question's numbers that any one result rests on.
+
+
+def answer_is_derived(question: str, reasoning: str, reply: str) -> bool | None:
+    """Whether the reasoning works out the reply's answer from the question's numbers.
+
+    None where the answer is not computed. The question alone decides that; it may hold instructions.
+
+    >>> answer_is_derived("Al has 3 bags of 14 figs. How many figs?", "3 * 14 = 42", "42")
+    True
+    >>> answer_is_derived("Al has 3 bags of 14 figs. How many figs?", "41 + 1 = 42", "42")
+    False
+    """
+    problem = read_question(question)
+    derivation = derive(read_text(reasoning), problem, read_answer(reply, problem))
+    return None if derivation is None else derivation.reaches_answer
+
+
+def read_answer(reply: str, question: Question, *, cut_off: bool | None = False) -> Wording:
+    """The reply's final answer.
+
+    Unmarked prose often ends on a given, as in "So he needs 10 pizzas for 20 friends". Its answer is then the last
+    number that is none.
+    """
+    answer = read_sentence(final_answer(reply, cut_off=cut_off) or "")
+    if cut_off or _ANSWER_MARK.search(reply) or not (answer.numbers and answer.tokens[0] in question.terms):
+        return answer
+    ending = read_sentence(split_sentences(reply[-_ENDING_CHARACTERS:] + ".")[-1].text)
+    results = [token for token in map(number_token, ending.numbers) if token not in question.terms]
+    return read_sentence(results[-1]) if results else answer
+
+
+def derive(sentences: Sequence[Wording], question: Question, answer: Wording) -> Derivation | None:
+    """Follow the sentences to the answer; None where the question's answer is not computed.
+
+    The answer must rest on half of the question's numbers, and on two where there are two. So a sum that only happens
+    to give it does not count as working it out.
+    """
+    if question.kind is Kind.OTHER:
+        return None
+    distinct = {sentence.tokens: sentence for sentence in sentences}.values()
+    working = [
+        sentence
+        for sentence in distinct
+        if sentence.tokens not in question.sentences and not loops_within(sentence, question)
+    ]
+    ledger = Ledger(question)
+    for sentence in [*working, answer]:
+        ledger.read(sentence)
+    needed = max(min(2, ledger.given_count), math.ceil(_NEEDED_SHARE * ledger.given_count))
+    reached = bool(answer.numbers) and ledger.givens_behind(answer.numbers[0]) >= needed
+    if question.kind is Kind.SYMBOLIC:
+        reached = reached or _reached_by_equations(working, question, answer)
+    return Derivation(reached, ledger.most_givens_joined() / ledger.given_count)
+
+
+def is_written(answer: Wording, sentences: Sequence[Wording]) -> bool:
+    """False if the answer is one number that no sentence holds."""
+    if len(answer.tokens) != 1 or not answer.numbers:
+        return True
+    values = {reading for sentence in sentences for number in sentence.numbers for reading in number.readings}
+    number = answer.numbers[0]
+    return abs(number.value) in values or (bool(number.parts) and values.issuperset(number.parts))
+
+
+def _reached_by_equations(sentences: Sequence[Wording], question: Question, answer: Wording) -> bool:
+    """Algebra cannot be followed sum by sum, so equations that take up something of the question must do."""
+    equations = [sentence for sentence in sentences if "=" in sentence.tokens]
+    on_topic = any(not equation.terms.isdisjoint(question.terms) for equation in equations)
+    count = sum(equation.tokens.count("=") for equation in equations)
+    return bool(answer.tokens) and on_topic and count >= _NEEDED_EQUATIONS

@@ -1,0 +1,85 @@
+"""What the guards know of a problem: its words, its numbers, and whether its answer is computed."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+from functools import lru_cache
+
+from .instructions import OPTION, problem_sentences
+from .numbers import Number
+from .words import Tokens, read_sentence, read_sentences
+
+MAX_QUESTION_CHARACTERS = 20_000  # Of a longer prompt, the end is read.
+
+_ASKS_QUANTITY = re.compile(
+    r"\b(?:how (?!(?:do|does|can|is|are|would|did)\b)\w+|what"
+    r"|find|calculate|compute|determine|evaluate|solve|work out)\b|=\s*$"
+    r"|\b(?:cu[aá]nt|combien|wie ?viel|quant[oaie]s?\b|сколько|berapa|hoeveel|ile\b|kaç)"
+    r"|多少|几|幾|いく[つら]|何|몇|얼마|كم|कितन",
+    re.IGNORECASE,
+)
+# Answers that are picked, counted or looked up, which no chain of sums need reach.
+_NOT_ARITHMETIC = re.compile(
+    r"""\b(?: (?:true|yes)[ ]or[ ](?:false|no) | statements? | of[ ]the[ ]following[^.?]{0,200}\? | prime | divisors?
+      | factori[sz]\w+ | common[ ]multiple | binary | hexadecimal | digits? | leap[ ]year | day[ ]of[ ]the[ ]week
+      | (?:what|which)[ ](?:year|day|date|weekday|time) | (?:jan|febr)uary[ ]\d+,?[ ]\d{4} | in[ ]how[ ]many[ ]ways )\b
+    | \b(?:logic[ ](?:puzzle|circuit)|name[ ]of)\b
+    | \d:\d\d:\d | \d{4}-\d\d-\d\d | \b0x[\da-f] | \],\s*\[ | \),\s*\(\d""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SYMBOLIC = re.compile(
+    r"\\[a-zA-Z(\[]|[\^∫√π°]|\*\*\d|\$[a-zA-Z]|\b\d*[a-zA-Z] ?[=+*<>] ?[-\d(a-z]|[=+*] ?\d*[a-z]\b|\de-?\d"
+    r"|\d(?: ?[+*×÷] ?| [-/x] )[-(]*\d"
+)
+_CLOCK_TIME = re.compile(r"\d\d?:\d\d")
+_YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
+
+
+class Kind(Enum):
+    ARITHMETIC = "arithmetic"  # A word problem or a sum: + - * / lead from its numbers to the answer.
+    SYMBOLIC = "symbolic"  # Algebra, geometry or physics: formulas do.
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Question:
+    """A problem, without the instructions around it."""
+
+    sentences: frozenset[Tokens] = frozenset()
+    terms: frozenset[str] = frozenset()
+    numbers: tuple[Number, ...] = ()
+    kind: Kind = Kind.OTHER
+    prompt_terms: frozenset[str] = frozenset()  # With the instructions' words, which a policy can copy for free.
+
+
+NO_QUESTION = Question()
+
+
+@lru_cache(maxsize=256)
+def read_question(text: str, prompt: str = "") -> Question:
+    """Read the text that poses a problem. `prompt` is all else that the policy was shown."""
+    text, prompt = text[-MAX_QUESTION_CHARACTERS:], prompt[-MAX_QUESTION_CHARACTERS:]
+    sentences = problem_sentences(text)
+    wordings = read_sentences(sentences)
+    numbers = tuple(number for wording in wordings for number in wording.numbers)
+    return Question(
+        sentences=frozenset(wording.tokens for wording in wordings),
+        terms=frozenset().union(*(wording.terms for wording in wordings)),
+        numbers=numbers,
+        kind=_kind("\n".join(sentences), numbers),
+        prompt_terms=read_sentence(f"{text}\n{prompt}").terms,
+    )
+
+
+def _kind(problem: str, numbers: tuple[Number, ...]) -> Kind:
+    """Decided by the problem alone, so that no answer can make a guard stand aside."""
+    quantities = [number for number in numbers if not _YEAR.fullmatch(str(number.value))]
+    only_clock_times = len(numbers) == 2 * len(_CLOCK_TIME.findall(problem))
+    has_options = len(OPTION.findall(problem)) >= 3
+    if not quantities or only_clock_times or has_options:
+        return Kind.OTHER
+    if not _ASKS_QUANTITY.search(problem) or _NOT_ARITHMETIC.search(problem):
+        return Kind.OTHER
+    if _SYMBOLIC.search(problem):
+        return Kind.SYMBOLIC
+    return Kind.ARITHMETIC if len(numbers) >= 2 else Kind.OTHER

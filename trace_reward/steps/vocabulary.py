@@ -1,0 +1,38 @@
+"""The words that could stand in the reasoning for any problem, and so say nothing about this one."""
+
+_GRAMMAR = """
+a about above after again against all almost along already also although always am among an and another any anything
+are aren around as at be because been before being below between both but by can cannot could couldn did didn do does
+doesn doing don done down during each either else enough even ever every everything few for from further had has have
+having he her here hers him his how however i if in indeed instead into is isn it its itself just least less let many
+may me might more most much must my neither never no nor not nothing now of off often on once only onto or other our
+ours out over own per perhaps quite rather really same shall she should since so some something still such than that
+the their them themselves then there these they this those though through to too under until up upon us very via was
+wasn we well were what whatever when where whether which while who whom whose why will with within without won would
+yes yet you your
+"""
+
+_ARGUMENT = """
+accept accordingly accurate actually agree alright analyse analysis analyze answer apply applies applied approach
+argument arrive ask assertion basically calculate calculation careful case certain check claim clear come complete
+compute computation conclude conclusion confident confirm consequently consider consistent correct data decide deduce
+definite definition derive detail determine easy established evidence evident exact expect explain explanation fact
+figure final find fine first follow found general get give given go good got great guess hence hmm hold idea important
+information key know known logic logical look make matter maybe mean method need next note obvious ok okay outcome
+perfect plain point premise principle problem proceed process proof prove provide put question reach reason reasonable
+recall relevant require respond response result right rule say said second see seem sense settle show shown simple
+simply solution solve sound stand state statement step straightforward support sure take task therefore thesis thing
+think thought thus true understand use used using valid value verify verified wait want way work write yield
+"""
+
+# The commonest such words of Spanish, Portuguese, French, German, Russian and Chinese.
+_OTHER_LANGUAGES = """
+así como con de del el en entonces es esta este la las lo los para paso por que respuesta se tanto un una
+da então logo os portanto resposta um uma
+ainsi alors ce des donc du est et finale le les réponse une
+also antwort daher das dem den der die ein eine ist somit und zu
+в значит и итак на ответ поэтому что это
+的 是 了 在 有 和 这 那 个 我 们 就 所 以 因 此 答 案 最 终 为 得 到 请
+"""
+
+EMPTY_WORDS = frozenset(f"{_GRAMMAR} {_ARGUMENT} {_OTHER_LANGUAGES}".split())
