@@ -17,6 +17,7 @@ import numpy as np
 
 from ..elements import ELEMENTS
 from . import Probabilities
+from .identity import Identity, identify
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ def read_token() -> str:
 
 
 class RemoteTagger:
-    """Tags sentences on a server, whose `name` and `dtype` it takes, so that both have one signature.
+    """Tags sentences on a server, whose identity it takes, so that both have one signature.
 
     It holds no connection, lock or token, so it can be shared between threads, forked and pickled. It waits
     `$TRACE_REWARD_PATIENCE` seconds (60) for a server that is away and ten times as long for a busy one, and then
@@ -66,7 +67,8 @@ class RemoteTagger:
 
     def __init__(self, address: str, dtype: str = "auto") -> None:
         self.address = _checked_address(address)
-        self.name, self.dtype, _ = self._ask([])
+        served, _ = self._ask([])
+        self.name, self.dtype, self.signature_fields = served.name, served.dtype, served.signature_fields
         if dtype not in ("auto", self.dtype):
             raise ValueError(
                 f"dtype is {dtype!r}, but the server at {self.address} runs in {self.dtype}. Leave dtype out, or "
@@ -76,22 +78,22 @@ class RemoteTagger:
     def tag(self, sentences: Sequence[str]) -> Probabilities:
         parts = [np.empty((0, len(ELEMENTS)), dtype=np.float32)]
         for chunk in _chunks(sentences):
-            name, dtype, probabilities = self._ask(chunk)
-            if (name, dtype) != (self.name, self.dtype):
+            served, probabilities = self._ask(chunk)
+            if served != identify(self):
                 raise ValueError(
-                    f"The server at {self.address} now has another signature: it ran {self.name} in {self.dtype}, "
-                    f"and runs {name} in {dtype}. Start every replica with the same --tagger and --dtype as before."
+                    f"The server at {self.address} now has another signature: it ran {identify(self)}, and runs "
+                    f"{served}. Start every replica with the same --tagger and --dtype as before."
                 )
             parts.append(probabilities)
         return np.concatenate(parts)
 
-    def _ask(self, sentences: list[str]) -> tuple[str, str, Probabilities]:
-        """The server's tagger, its dtype, and the sentences' probabilities."""
+    def _ask(self, sentences: list[str]) -> tuple[Identity, Probabilities]:
+        """The server's tagger, and the sentences' probabilities."""
         body = self._post_patiently(json.dumps({"sentences": sentences}).encode())
         try:
             answer = json.loads(body)
             probabilities = np.array(answer["probabilities"], dtype=np.float32).reshape(len(sentences), len(ELEMENTS))
-            return answer["tagger"], answer["dtype"], probabilities
+            return Identity(**answer["tagger"]), probabilities
         except (ValueError, KeyError, TypeError) as error:
             raise ValueError(f"{self.address} is not a `trace-reward serve`: it answered {body[:80]!r}.") from error
 
@@ -124,10 +126,9 @@ class RemoteTagger:
         if token := read_token():
             request.add_unredirected_header("Authorization", f"Bearer {token}")
         proxies: dict[str, str] | None = {} if is_loopback(urlsplit(self.address).hostname or "") else None
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler(proxies))
         try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler(proxies)).open(
-                request, None, timeout
-            ) as reply:
+            with opener.open(request, timeout=timeout) as reply:
                 return reply.read()
         except HTTPError as error:
             with error:
