@@ -8,7 +8,7 @@ from itertools import pairwise
 from .equations import Equation, Side
 from .expressions import Quantity, evaluate
 from .tokens import Kind
-from .units import is_conversion_factor, named_units, share_a_dimension
+from .units import converts_between, is_multiple_of, named_units, share_a_dimension
 
 _NEARBY = 160  # Characters.
 _OTHER_SYSTEM = re.compile(
@@ -45,6 +45,7 @@ _RESULT_UNIT = re.compile(
     r"(?:[ $}]|\\[,;) ]|\\text\{){0,6}[A-Za-z¢]*(?:(?P<smaller> (?:and )?\d+ [a-z]+)|/[a-z]+| per [a-z]+)?"
 )
 _HYPHENATED = re.compile(r"\d+(?:-\d+)+ (?!is |gives )")  # "The 3-4-5 triangle", "5-10 people".
+_NAMES_THE_RESULT = re.compile(r"(?:result|value|total|sum|product|simplified form) of\W{1,6}$")
 _OPEN_A_PHRASE = {"to", "and", "a", "as", "when", "add", "subtract", "multiply", "divide"}
 _CONNECTIVES = {"so", "since", "because", "thus", "have", "as"}
 _PREPOSITIONS = {"of", "for", "in", "after", "on", "at", "with", "per"}
@@ -82,7 +83,9 @@ def _names_a_quantity(equation: Equation, before: str) -> bool:
         return previous is None or previous.kind is not Kind.RELATION or has_unit
     if any(a.kind in (Kind.SCALE, Kind.CLOSE) and b.symbol == "of" for a, b in pairwise(left.tokens)):
         return True
-    after_preposition = previous is not None and previous.symbol in _PREPOSITIONS and "total of" not in before[-14:]
+    after_preposition = (
+        previous is not None and previous.symbol in _PREPOSITIONS and not _NAMES_THE_RESULT.search(before[-30:])
+    )
     return after_preposition and left.tokens[1].kind is Kind.UNIT
 
 
@@ -101,11 +104,15 @@ def _mixes_kinds(equation: Equation, text: str) -> bool:
 def _converts_units(equation: Equation, text: str) -> bool:
     """As in "3 feet + 6 inches = 42 inches", "150 / 60 = 2 hours 30 minutes" or "0.5 * 3 = 90 minutes"."""
     unit = _RESULT_UNIT.match(text, equation.end, equation.end + _NEARBY)
-    units = named_units(text[max(equation.start - 1, 0) : unit.end() if unit else equation.end])
-    if share_a_dimension(units) and (_adds(equation) or (unit and unit["smaller"])):
+    middle = equation.left.tokens[-1].end
+    given = named_units(text[max(equation.start - 1, 0) : middle])
+    resulting = named_units(text[middle : unit.end() if unit else equation.end])
+    if share_a_dimension(given | resulting) and (_adds(equation) or (unit and unit["smaller"])):
         return True
-    value, stated = equation.left.quantity.value, equation.right.quantity.value
-    return value != 0 and is_conversion_factor(stated / value, units)
+    if not equation.left.quantity.value:
+        return False
+    ratio = equation.right.quantity.value / equation.left.quantity.value
+    return converts_between(given | resulting, ratio) or any(is_multiple_of(new, ratio) for new in resulting - given)
 
 
 def _adds(equation: Equation) -> bool:
@@ -147,5 +154,7 @@ def _is_loose_verb(equation: Equation, text: str) -> bool:
         return False
     previous = equation.before
     is_a_name = _HYPHENATED.match(text, equation.start) is not None
+    if _NAMES_THE_RESULT.search(text, max(equation.start - 30, 0), equation.start):
+        previous = None
     in_a_phrase = previous is not None and previous.symbol in _PREPOSITIONS | _OPEN_A_PHRASE
     return in_a_phrase or is_a_name or not equation.right.is_one_number

@@ -19,7 +19,9 @@ _MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "thrice": 3, "triple": 3, "
 _GLYPHS = {"½": (1, 2), "⅓": (1, 3), "⅔": (2, 3), "¼": (1, 4), "¾": (3, 4), "⅕": (1, 5), "⅛": (1, 8)}
 
 # Patterns without capturing groups, for use in larger ones. `digits_value` and `words_value` read what they match.
-DIGITS = r"(?:[1-9]\d{0,2}(?:(?:,(?:\\!)?|\{,\}|\\,|[\u2009\u202f])\d{3})++(?!\d)|\d++)(?:\.\d++)?+|(?<![\w.)])\.\d++"
+_GROUPS = r"(?:(?:,(?:\\!)?|\{,\}|\\,|[\u2009\u202f])\d{3})++|(?=[ ]0\d\d)(?:[ ]\d{3})++"
+_PRICE_WITH_SPACES = r"(?<=\$)[1-9]\d{0,2}(?:[ ]\d{3})++(?!\d)"  # Without the sign, "100 200" is two numbers.
+DIGITS = rf"(?:[1-9]\d{{0,2}}(?:{_GROUPS})(?!\d)|{_PRICE_WITH_SPACES}|\d++)(?:\.\d++)?+|(?<![\w.)])\.\d++"
 _SCALE = f"(?:{'|'.join(SCALES)})"
 _BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_ONES.replace(' ', '|')})\b)?|{'|'.join(_COUNTS)})\b"
 WORDS = rf"(?:{_BELOW_100}|{_SCALE}\b)(?:[ ]{_SCALE}\b(?:[ ](?:and[ ])?{_BELOW_100})?){{0,6}}"

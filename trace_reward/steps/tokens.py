@@ -193,12 +193,14 @@ def _is_variable(match: re.Match[str], previous: Token | None) -> bool:
         return True
     if previous is not None and previous.kind is Kind.NUMBER:
         if is_unit(word):
-            return len(word) == 1 and previous.end == start
+            return len(word) == 1 and previous.end == start and not (word == "g" and previous.value >= 20)
         if previous.end == start and word.isascii():
             return True
     if word in ("a", "I", "A"):
         return not match.string[end + 1 : end + 3].isalpha()
-    return word.isupper() or (len(word) == 1 and word < "\u2e80")  # One Chinese character is a word.
+    return (word.isupper() and len(word) == 2) or (
+        len(word) == 1 and word < "\u2e80"
+    )  # One Chinese character is a word.
 
 
 def _mark_units(tokens: list[Token]) -> None:

@@ -79,9 +79,12 @@ def share_a_dimension(units: set[Unit]) -> bool:
     return len({unit.dimension for unit in units}) < len(units)
 
 
-def is_conversion_factor(ratio: Fraction, units: set[Unit]) -> bool:
-    """Whether `ratio` turns one of `units` into another unit: exactly, or roughly where both are among them."""
-    if any(Unit(unit.dimension, unit.size * ratio) in _ALL_UNITS for unit in units):
-        return True
+def is_multiple_of(unit: Unit, ratio: Fraction) -> bool:
+    """Whether some unit is exactly `ratio` times as large as `unit`."""
+    return Unit(unit.dimension, unit.size * ratio) in _ALL_UNITS
+
+
+def converts_between(units: set[Unit], ratio: Fraction) -> bool:
+    """Whether `ratio` is roughly the factor between two of `units`, or between their squares or cubes."""
     factors = [a.size / b.size for a, b in permutations(units, 2) if a.dimension == b.dimension]
     return any(abs(ratio / factor**power - 1) < _ROUGHLY for factor in factors for power in (1, 2, 3))
