@@ -13,6 +13,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def compact_by_default(monkeypatch):
     monkeypatch.setenv("TRACE_REWARD_TAGGER", "compact")
+    monkeypatch.delenv("TRACE_REWARD_DEVICE", raising=False)
 
 
 @pytest.fixture(scope="session")

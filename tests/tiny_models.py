@@ -36,7 +36,7 @@ def sentences(lengths, seed=0):
     return [" ".join(rng.choices(WORDS, k=length)) for length in lengths]
 
 
-def save_sentencepiece(folder):
+def save_sentencepiece(folder, **options):
     import sentencepiece
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -47,6 +47,7 @@ def save_sentencepiece(folder):
             vocab_size=100,
             hard_vocab_limit=False,
             minloglevel=2,
+            **options,
             **{"pad_id": 0, "bos_id": 1, "eos_id": 2, "unk_id": 3},
             **{"pad_piece": "[PAD]", "bos_piece": "[CLS]", "eos_piece": "[SEP]", "unk_piece": "[UNK]"},
         )

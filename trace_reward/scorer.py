@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,10 @@ import numpy as np
 from .elements import ELEMENTS, Element
 from .rules import PAPER_RULES, Rules, Score, check_alpha, rules_name, score_matrix
 from .segmentation import Span, load_segmenter
-from .tagging import Probabilities, Tagger
+from .tagging import MEMORY_BUDGET_MB, Probabilities, Tagger
 from .tagging.cache import CachedTagger
+from .tagging.identity import identify
+from .tagging.remote import RemoteTagger, is_address
 
 MAX_CHARACTERS = 1_000_000  # About twice a thought of 128k tokens.
 
@@ -40,10 +43,11 @@ class TraceScorer:
     holds the settings alone, and loads again at its first use.
 
     Args:
-        tagger: `"paper"`, `"compact"`, a hub id (optionally `id@revision`), a folder or a `Tagger`. By default
+        tagger: `"paper"`, `"compact"`, a hub id (optionally `id@revision`), a folder, a `Tagger`, or the address of
+            a `trace-reward serve`, which then decides the device, cache and memory. By default
             `$TRACE_REWARD_TAGGER`, else `"paper"`.
         segmenter: A spaCy pipeline's name or folder. By default the built-in rules.
-        device: By default this rank's GPU, else MPS, else the CPU.
+        device: By default `$TRACE_REWARD_DEVICE`, else this rank's GPU, else MPS, else the CPU.
         dtype: `"float32"`, `"bfloat16"`, or `"auto"` for bfloat16 where the hardware has it.
         alpha: The weight of state validity against transition coherence.
         threshold: The probability from which a label is given.
@@ -70,7 +74,7 @@ class TraceScorer:
         *,
         rules: Rules = PAPER_RULES,
         cache_size: int = 100_000,
-        memory_budget_mb: float = 1400,
+        memory_budget_mb: float = MEMORY_BUDGET_MB,
         offload: bool = False,
     ) -> None:
         check_alpha(alpha)
@@ -85,6 +89,8 @@ class TraceScorer:
             )
         self.alpha, self.threshold, self.rules = alpha, threshold, rules
         self._source = default_tagger() if tagger is None else tagger
+        if is_address(self._source):  # A pickle then holds the server's signature, and accepts no other.
+            self._source = RemoteTagger(str(self._source), dtype)
         self._segmenter_name = None if segmenter is None else os.fspath(segmenter)
         self._model_options = (device, dtype, memory_budget_mb, offload)
         self._cache_size = cache_size
@@ -100,8 +106,8 @@ class TraceScorer:
                 raise ValueError(
                     f"Text {index} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split it."
                 )
-        with self._lock:
-            pipeline = self._pipeline()
+        pipeline = self._pipeline()
+        with pipeline.lock:
             spans = pipeline.segment(texts)
             labels = pipeline.cached.tag([span.text for text in spans for span in text]) >= self.threshold
         codes = iter(np.packbits(labels, axis=1, bitorder="little").ravel().tolist())
@@ -116,24 +122,29 @@ class TraceScorer:
     def tag(self, sentences: Iterable[str]) -> Probabilities:
         """An array `[n, 8]` of probabilities, its columns in the order of `Element`."""
         sentences = _strings(sentences, "sentences")
-        with self._lock:
-            return self._pipeline().cached.tag(sentences)
+        pipeline = self._pipeline()
+        with pipeline.lock:
+            return pipeline.cached.tag(sentences)
 
     @property
     def signature(self) -> str:
         """One line that names all that decides a score. Compare scores only under equal signatures."""
         pipeline = self._pipeline()
+        tagger = identify(pipeline.tagger)
         parts = {
-            "tagger": getattr(pipeline.tagger, "name", type(pipeline.tagger).__name__),
+            "tagger": tagger.name,
             "segmenter": pipeline.segment.name,
-            "dtype": str(getattr(pipeline.tagger, "dtype", "unknown")).removeprefix("torch."),
+            "dtype": tagger.dtype,
             "threshold": float(self.threshold),
             "alpha": float(self.alpha),
             "rules": rules_name(self.rules),
+            **tagger.signature_fields,
         }
         return "|".join(f"{key}:{value}" for key, value in parts.items())
 
     def _pipeline(self) -> "_Pipeline":
+        if self._loaded is not None:
+            return self._loaded
         with self._lock:
             if self._loaded is None:
                 self._loaded = _Pipeline(self._source, self._segmenter_name, self._model_options, self._cache_size)
@@ -156,9 +167,16 @@ class _Pipeline:
         model_options: tuple[str | None, str, float, bool],
         cache_size: int,
     ) -> None:
-        from .tagging.isolation import preserved_random_state
+        self.lock: AbstractContextManager[Any] = threading.RLock()
+        isolation: AbstractContextManager[Any] = nullcontext()
+        if isinstance(tagger, RemoteTagger) and segmenter is None:
+            # No model is loaded here. The cache is the server's, and threads call at once, to share its batches.
+            self.lock, cache_size = nullcontext(), 0
+        else:
+            from .tagging.isolation import preserved_random_state
 
-        with preserved_random_state():
+            isolation = preserved_random_state()
+        with isolation:
             self.segment = load_segmenter(segmenter)
             if isinstance(tagger, str | os.PathLike):
                 from .tagging.model_tagger import ModelTagger

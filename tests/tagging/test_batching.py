@@ -48,6 +48,17 @@ def test_a_call_tags_each_new_sentence_once_and_the_cache_is_bounded():
     assert tagger.calls == [["One.", "Two.", "Three."], ["One."]]
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf, -0.01, 1.01])
+def test_what_is_no_probability_is_refused_and_not_cached(value):
+    tagger = CountingTagger()
+    scorer = TraceScorer(tagger)
+    tagger.tag = lambda sentences: [[0, 1, 0, 0, 0, 0, 0, value]]
+    with pytest.raises(ValueError, match=f"returned {value:g} for 'One.'"):
+        scorer.score(["One."])
+    del tagger.tag
+    assert scorer.tag(["One."])[0] == pytest.approx(0.04)
+
+
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA"), RuntimeError("MPS backend out of memory")])
 def test_running_out_of_memory_halves_the_batch(paper_layout, monkeypatch, error):
     scorer = TraceScorer(paper_layout, dtype="float32", cache_size=0)
@@ -84,6 +95,13 @@ def test_too_small_a_budget_is_named(paper_layout):
 
 def test_a_cpu_rank_may_number_its_device(paper_layout):
     assert TraceScorer(paper_layout, device="cpu:0").tag(["so"]).shape == (1, 8)
+
+
+def test_the_environment_chooses_the_device_unless_one_is_given(paper_layout, monkeypatch):
+    monkeypatch.setenv("TRACE_REWARD_DEVICE", "cuda:99")
+    with pytest.raises(ValueError, match=r"TRACE_REWARD_DEVICE is set to 'cuda:99'.*not available"):
+        TraceScorer(paper_layout)
+    assert TraceScorer(paper_layout, device="cpu").tag(["so"]).shape == (1, 8)
 
 
 def test_each_rank_takes_its_own_card(monkeypatch):

@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from tiny_models import sentences
 from trace_reward import TraceScorer
+from trace_reward.tagging.manifest import Manifest
 from trace_reward.tagging.sources import COMPACT_FOLDER
 
 TEXTS = sentences([3, 9, 20])
@@ -28,6 +29,16 @@ def relabel(folder, change):
     names = change(list(config["id2label"].values()))
     config |= {"id2label": dict(enumerate(names)), "label2id": {name: index for index, name in enumerate(names)}}
     (folder / "config.json").write_text(json.dumps(config))
+
+
+def cache_offline(model, name, cache, monkeypatch):
+    """Put a model in the hub's cache, cut the connection, and return the snapshot's folder."""
+    repository, commit = cache / f"models--{name.replace('/', '--')}", "ab" * 20
+    (repository / "refs").mkdir(parents=True)
+    (repository / "refs" / "main").write_text(commit)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(cache))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    return shutil.copytree(model, repository / "snapshots" / commit)
 
 
 def drop_weights(folder, prefix):
@@ -51,6 +62,11 @@ def drop_weights(folder, prefix):
         (lambda folder: (folder / "spm.model").unlink(), "no tokenizer"),
         (lambda folder: (folder / "config.json").unlink(), "config.json is missing"),
         (lambda folder: (folder / "tagger.json").write_text('{"format_version": 2}'), "Upgrade"),
+        (lambda folder: (folder / "tagger.json").write_text('{"format_ver'), "tagger.json is damaged"),
+        (lambda folder: (folder / "tagger.json").write_text("[]"), "tagger.json is damaged"),
+        (lambda folder: (folder / "config.json").write_text("{"), r"configuration in .*tagger \(config.json"),
+        (lambda folder: (folder / "spm.model").write_text("version https://git-lfs"), "tokenizer in .*spm.model"),
+        (lambda folder: (folder / "tokenizer.json").write_text("{"), "tokenizer in .*tokenizer.json"),
         (shutil.rmtree, "no model folder.*TRACE_REWARD_TAGGER"),
     ],
 )
@@ -58,6 +74,42 @@ def test_a_damaged_tagger_is_refused(folder, damage, message):
     damage(folder)
     with pytest.raises((OSError, ValueError), match=message):
         TraceScorer(folder)
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        ("snapshot/model.safetensors", r"weights in .*snapshots.*\(model.safetensors\). Delete \S*models--a--b, and"),
+        ("snapshot/spm.model", r"tokenizer in .*snapshots.*spm.model\). Delete \S*models--a--b, and"),
+        ("lora/delta.safetensors", r"weights in \S*lora \(delta.safetensors\)"),
+    ],
+)
+def test_damage_is_blamed_on_the_tagger_or_its_cached_backbone(paper_layout, tmp_path, monkeypatch, file, message):
+    snapshot = cache_offline(paper_layout, "a/b", tmp_path, monkeypatch)
+    (lora := tmp_path / "lora").mkdir()
+    shutil.copy(paper_layout / "config.json", lora)
+    save_file({"classifier.bias": torch.zeros(8)}, lora / "delta.safetensors")
+    Manifest(backbone="a/b").write(lora)
+    TraceScorer(lora)
+    owner, name = file.split("/")
+    damaged = {"snapshot": snapshot, "lora": lora}[owner] / name
+    damaged.unlink()  # The loaded weights are mapped from the old file.
+    damaged.write_bytes(b"cut short")
+    with pytest.raises(OSError, match=message):
+        TraceScorer(lora)
+
+
+def test_a_missing_backbone_is_named_as_one(folder):
+    Manifest(backbone=str(folder / "gone")).write(folder)
+    with pytest.raises(FileNotFoundError, match=r"gone.*backbone that the tagger's tagger\.json names"):
+        TraceScorer(folder)
+
+
+def test_weights_that_give_nan_are_an_error(folder):
+    weights = {name: weight.clone() for name, weight in load_file(folder / "model.safetensors").items()}
+    save_file(weights | {"classifier.bias": torch.full((8,), torch.nan)}, folder / "model.safetensors")
+    with pytest.raises(ValueError, match=r"returned nan.*damaged weights"):
+        TraceScorer(folder).score(["so the total is 24."])
 
 
 def test_labels_are_read_by_name_and_an_unused_pooler_may_be_absent(folder):
@@ -81,15 +133,15 @@ def test_the_default_is_the_papers_tagger_and_names_the_ways_out(tmp_path):
 
 
 def test_a_cached_hub_tagger_loads_offline_under_its_revision(paper_layout, tmp_path, monkeypatch):
-    repository, commit = tmp_path / "models--hyyangkisti--TRACE-DeBERTa-v3-base", "ab" * 20
-    shutil.copytree(paper_layout, repository / "snapshots" / commit)
-    (repository / "refs").mkdir()
-    (repository / "refs" / "main").write_text(commit)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    commit = cache_offline(paper_layout, "hyyangkisti/TRACE-DeBERTa-v3-base", tmp_path, monkeypatch).name
     scorer = TraceScorer("paper")
     assert f"tagger:hyyangkisti/TRACE-DeBERTa-v3-base@{commit[:12]}|" in scorer.signature
     np.testing.assert_array_equal(scorer.tag(TEXTS), TraceScorer(paper_layout).tag(TEXTS))
+
+
+def test_compact_keeps_its_released_signature(compact):
+    released = "tagger:compact@d9085a973a6f|segmenter:builtin@1|dtype:float32|threshold:0.5|alpha:0.7|rules:paper"
+    assert compact.signature == released
 
 
 def test_compact_is_small():

@@ -21,7 +21,6 @@ from sklearn.metrics import precision_recall_fscore_support
 from transformers import (
     AutoConfig,
     AutoModelForSequenceClassification,
-    AutoTokenizer,
     Trainer,
     TrainingArguments,
     set_seed,
@@ -36,6 +35,7 @@ from ..tagging.checkpoint import skips_pooler
 from ..tagging.layout import strip_layout
 from ..tagging.manifest import DELTA_NAME, Manifest
 from ..tagging.sources import download
+from ..tagging.tokenizing import load_tokenizer
 
 
 @dataclass
@@ -148,7 +148,7 @@ def main(args: TaggerArguments, training: TaggerTrainingArguments) -> None:
     local = Path(args.model_name_or_path).is_dir()
     backbone = Path(args.model_name_or_path).resolve() if local else download(args.model_name_or_path, None)
     set_seed(training.seed)
-    tokenizer = AutoTokenizer.from_pretrained(backbone)
+    tokenizer = load_tokenizer(backbone)
     model = build_model(backbone, args, targets.mean(0))
     inputs = tokenizer(
         [*map(strip_layout, texts)] if args.strip_layout else texts, truncation=True, max_length=args.max_length

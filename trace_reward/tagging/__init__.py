@@ -1,4 +1,4 @@
-"""Sentences in, eight probabilities each out. Only the submodules import torch."""
+"""Turn sentences into eight probabilities each. Importing this package loads no torch; most of its modules do."""
 
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Probabilities = NDArray[np.float32]
+
+MEMORY_BUDGET_MB = 1400
 
 
 @runtime_checkable

@@ -1,37 +1,61 @@
-"""Tag each distinct sentence once."""
+"""Tag each distinct sentence once, and check what the tagger returns."""
 
 import hashlib
+from collections import OrderedDict
 from collections.abc import Sequence
 
 import numpy as np
-from cachetools import LRUCache
 
 from ..elements import ELEMENTS
 from . import Probabilities, Tagger
 
 
 class CachedTagger:
-    """Keys are digests, so the cache's size does not depend on how long the sentences were."""
+    """Wraps a tagger with an LRU cache of sentence probabilities.
+
+    Its keys are digests, so its memory does not depend on how long the sentences were. With `size` 0 it keeps
+    nothing between calls, and threads may then call it at once.
+    """
 
     def __init__(self, tagger: Tagger, size: int) -> None:
         self._tagger = tagger
-        self._rows: LRUCache[bytes, bytes] = LRUCache(size)
+        self._size = size
+        self._rows: OrderedDict[bytes, bytes] = OrderedDict()  # The least recently used comes first.
 
     def tag(self, sentences: Sequence[str]) -> Probabilities:
         keys = {sentence: _digest(sentence) for sentence in dict.fromkeys(sentences)}
         rows = {sentence: self._rows[key] for sentence, key in keys.items() if key in self._rows}
         if missing := [sentence for sentence in keys if sentence not in rows]:
             fresh = np.asarray(self._tagger.tag(missing), dtype=np.float32)
-            if fresh.shape != (len(missing), len(ELEMENTS)):
-                raise ValueError(
-                    f"The tagger returned shape {fresh.shape} for {len(missing)} sentences. It must return one row of "
-                    f"{len(ELEMENTS)} probabilities per sentence."
-                )
+            _check_probabilities(fresh, missing)
             rows.update(zip(missing, map(np.ndarray.tobytes, fresh), strict=True))
-            if self._rows.maxsize:
-                self._rows.update((keys[sentence], rows[sentence]) for sentence in missing)
+        if self._size:
+            for sentence, row in rows.items():
+                self._remember(keys[sentence], row)
         joined = bytearray().join(rows[sentence] for sentence in sentences)
         return np.frombuffer(joined, dtype=np.float32).reshape(-1, len(ELEMENTS))
+
+    def _remember(self, key: bytes, row: bytes) -> None:
+        self._rows[key] = row
+        self._rows.move_to_end(key)
+        if len(self._rows) > self._size:
+            self._rows.popitem(last=False)
+
+
+def _check_probabilities(probabilities: Probabilities, sentences: Sequence[str]) -> None:
+    if probabilities.shape != (len(sentences), len(ELEMENTS)):
+        raise ValueError(
+            f"The tagger returned shape {probabilities.shape} for {len(sentences)} sentences. It must return one row "
+            f"of {len(ELEMENTS)} probabilities per sentence."
+        )
+    valid = (probabilities >= 0) & (probabilities <= 1)  # False for NaN, which would pass for "no label".
+    if not valid.all():
+        row, column = np.argwhere(~valid)[0]
+        raise ValueError(
+            f"The tagger returned {probabilities[row, column]:g} for {sentences[row][:60]!r}, and a probability lies "
+            "in [0, 1]. NaN usually means damaged weights: run `trace-reward check`. A tagger of your own must "
+            "apply a sigmoid to its logits."
+        )
 
 
 def _digest(sentence: str) -> bytes:

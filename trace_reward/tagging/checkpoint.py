@@ -1,28 +1,36 @@
 """Read a tagger's folder into a checked float32 transformers model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from ..elements import ELEMENTS
+from .devices import is_out_of_memory
 from .isolation import isolated_loading
 from .manifest import DELTA_NAME, Manifest
-from .sources import download
+from .sources import find_backbone
+from .tokenizing import load_tokenizer
 
 MAX_TOKENS = 512  # As in the authors' scorer.
 
+_WEIGHT_FILES = ["model.safetensors", "model-*.safetensors", "pytorch_model*"]
+_TOKENIZER_FILES = ["tokenizer*.json", "*.model", "vocab.*", "merges.txt", "*_tokens*.json"]
+
 
 def skips_pooler(config: Any) -> bool:
-    """The authors' scorer classifies token 0 directly. A linear pooler marks a checkpoint of their layout."""
+    """Whether to classify token 0 directly, as the authors' scorer does. A linear pooler marks their layout."""
     return config.model_type == "deberta-v2" and config.pooler_hidden_act == "linear"
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A loaded tagger: the stock model on the CPU, its tokenizer, and how to read its outputs."""
+
     model: Any
     tokenizer: Any
     columns: list[int]  # The model's output for each Element.
@@ -34,6 +42,7 @@ class Checkpoint:
 
     @property
     def max_tokens(self) -> int:
+        """The length at which a sentence is truncated."""
         table = getattr(getattr(self.model.base_model, "embeddings", None), "position_embeddings", None)
         # RoBERTa and its kin count positions from just past the padding index.
         reserved = 0 if (padding := getattr(table, "padding_idx", None)) is None else padding + 1
@@ -42,40 +51,67 @@ class Checkpoint:
 
 
 def load_checkpoint(folder: Path) -> Checkpoint:
+    """Load the tagger in a folder. A file that is missing or damaged is named in an `OSError` or `ValueError`."""
     if not (folder / "config.json").is_file():
         raise FileNotFoundError(
             f"{folder} holds no tagger: config.json is missing. Give a folder written by `save_pretrained` or by "
-            "recipes/train_tagger.py."
+            "`trace-reward train-tagger`."
         )
     manifest = Manifest.read(folder)
-    base = folder if manifest.backbone is None else _backbone_folder(manifest.backbone, manifest.backbone_revision)
+    base = folder if manifest.backbone is None else find_backbone(manifest.backbone, manifest.backbone_revision)
     with isolated_loading():
         from transformers import AutoConfig, AutoModelForSequenceClassification
 
-        config = AutoConfig.from_pretrained(folder)
+        with _reading("configuration", folder, ["config.json"]):
+            config = AutoConfig.from_pretrained(folder)
         columns = _label_columns(config.id2label, folder)
-        try:
+        with _reading("weights", base, _WEIGHT_FILES):
             model, report = AutoModelForSequenceClassification.from_pretrained(
                 base, config=config, dtype=torch.float32, output_loading_info=True, ignore_mismatched_sizes=True
             )
-            delta = {} if manifest.backbone is None else load_file(folder / DELTA_NAME)
-        except (OSError, SafetensorError) as error:
-            raise OSError(f"Cannot read the weights in {folder}; download or save them again. {error}") from error
         model.eval().requires_grad_(False)
-        _apply_delta(model, delta)
-        checkpoint = Checkpoint(model, _load_tokenizer(base), columns, manifest.strip_layout)
+        with _reading("weights", folder, [DELTA_NAME]):
+            delta = {} if manifest.backbone is None else load_file(folder / DELTA_NAME)
+            _apply_delta(model, delta)
+        with _reading("tokenizer", base, _TOKENIZER_FILES):
+            tokenizer = load_tokenizer(base)
 
+    # Without its files, transformers builds a tokenizer that reads every word as unknown.
+    if len(tokenizer) <= len(tokenizer.all_special_tokens) + 2:
+        raise FileNotFoundError(
+            f"{base} holds no tokenizer: no tokenizer.json, spm.model or vocab.txt. {_how_to_replace(base)}"
+        )
+    checkpoint = Checkpoint(model, tokenizer, columns, manifest.strip_layout)
     missing = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])} - set(delta)
     if missing := {name for name in missing if not (checkpoint.skips_pooler and name.startswith("pooler."))}:
         raise ValueError(
             f"The tagger in {folder} has {len(missing)} missing or misshapen weights, which would be random: "
-            f"{', '.join(sorted(missing)[:4])}. Give a fine-tuned classifier, such as recipes/train_tagger.py saves."
+            f"{', '.join(sorted(missing)[:4])}. Give a fine-tuned classifier, as `trace-reward train-tagger` saves."
         )
     return checkpoint
 
 
-def _backbone_folder(backbone: str, revision: str | None) -> Path:
-    return Path(backbone) if Path(backbone).is_dir() else download(backbone, revision)
+@contextmanager
+def _reading(part: str, folder: Path, patterns: list[str]) -> Iterator[None]:
+    """Turn a failure to read one part of a model into an `OSError` that names its files and the cure."""
+    try:
+        yield
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:  # Each file format's reader has errors of its own, and tokenizers raises `Exception`.
+        if isinstance(error, RuntimeError) and is_out_of_memory(error):
+            raise
+        files = ", ".join(path.name for pattern in patterns for path in sorted(folder.glob(pattern)))
+        raise OSError(
+            f"Cannot read the {part} in {folder} ({files or f'{patterns[0]} is missing'}). "
+            f"{_how_to_replace(folder)} {type(error).__name__}: {error}"
+        ) from error
+
+
+def _how_to_replace(folder: Path) -> str:
+    if folder.parent.name == "snapshots":  # The hub's cache, where deleting a file only deletes a link to it.
+        return f"Delete {folder.parent.parent}, and it will be downloaded again."
+    return "Copy or save the model again."
 
 
 def _label_columns(id2label: dict[int, str], folder: Path) -> list[int]:
@@ -88,21 +124,13 @@ def _label_columns(id2label: dict[int, str], folder: Path) -> list[int]:
     return [columns[element.casefold()] for element in ELEMENTS]
 
 
-def _load_tokenizer(folder: Path) -> Any:
-    from transformers import AutoTokenizer
-
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-    # Without its files, transformers builds a tokenizer that reads every word as unknown.
-    if len(tokenizer) <= len(tokenizer.all_special_tokens) + 2:
-        raise FileNotFoundError(f"{folder} holds no tokenizer. Add the model's tokenizer.json, spm.model or vocab.txt.")
-    return tokenizer
-
-
 def _apply_delta(model: torch.nn.Module, delta: dict[str, torch.Tensor]) -> None:
+    """Add the LoRA products to the backbone's weights, and replace the tensors that were trained whole."""
     for name, tensor in delta.items():
         if name.endswith(".lora_A"):
             layer = name.removesuffix(".lora_A")
             weight = model.get_parameter(f"{layer}.weight")
             weight.data = weight + delta[f"{layer}.lora_B"].float() @ tensor.float()
         elif not name.endswith(".lora_B"):
-            model.get_parameter(name).data = tensor.float()
+            parameter = model.get_parameter(name)
+            parameter.data = tensor.float().view(parameter.shape)

@@ -4,11 +4,23 @@ import os
 
 import torch
 
+DEVICE_VARIABLE = "TRACE_REWARD_DEVICE"
+
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16}
 
 
+def tagger_device(device: str | None) -> torch.device:
+    """The tagger's device: the one given, else the one in `$TRACE_REWARD_DEVICE`, else the best present."""
+    if device is not None or not (from_environment := os.environ.get(DEVICE_VARIABLE, "").strip()):
+        return resolve_device(device)
+    try:
+        return resolve_device(from_environment)
+    except ValueError as error:
+        raise ValueError(f"{DEVICE_VARIABLE} is set to {from_environment!r}. {error}") from error
+
+
 def resolve_device(device: str | torch.device | None) -> torch.device:
-    """By default the best device present; under a launcher, this rank's own card."""
+    """Check a device, or choose the best one present. Under a launcher, `cuda` is this rank's own card."""
     if device is None:
         device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
@@ -27,9 +39,10 @@ def resolve_device(device: str | torch.device | None) -> torch.device:
 
 
 def resolve_dtype(dtype: str, device: torch.device) -> torch.dtype:
-    """`auto` is bfloat16 where the hardware multiplies it natively; emulated, it is slower than float32.
+    """Turn a precision's name into a dtype. `auto` is bfloat16 where the hardware multiplies it natively.
 
-    The choice follows the hardware's features and not a timing, so that equal machines always agree.
+    Emulated, it is slower than float32. The choice follows the hardware's features and not a timing, so that equal
+    machines always agree.
     """
     if dtype != "auto":
         if dtype not in _DTYPES:
@@ -44,7 +57,7 @@ def resolve_dtype(dtype: str, device: torch.device) -> torch.dtype:
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
-    """Only CUDA has an exception class for it."""
+    """Whether an error says that memory ran out. Only CUDA has an exception class for it."""
     return isinstance(error, torch.OutOfMemoryError) or any(
         sign in str(error) for sign in ("out of memory", "can't allocate memory")
     )

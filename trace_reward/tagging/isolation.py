@@ -1,21 +1,22 @@
-"""Load a model in the middle of someone else's training run, without either noticing the other."""
+"""Keep the tagger and a training run in the same process from changing each other's global settings."""
 
 import os
 import random
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 from unittest import mock
 
 import numpy as np
 import torch
 
-_LOCK = threading.RLock()
+_LOCK = threading.RLock()  # The settings are the whole process's, so one thread at a time changes them.
 
 
 @contextmanager
 def preserved_random_state() -> Iterator[None]:
-    """Loading draws initial weights before it overwrites them, which would shift the policy's samples."""
+    """Restore the random generators afterwards. Loading draws initial weights, which would shift a policy's samples."""
     with _LOCK, torch.random.fork_rng(devices=[]):
         python_state, numpy_state = random.getstate(), np.random.get_state()
         try:
@@ -26,8 +27,39 @@ def preserved_random_state() -> Iterator[None]:
 
 
 @contextmanager
+def standard_arithmetic(device_type: str) -> Iterator[None]:
+    """Compute with torch's own defaults, whatever default dtype, autocast or `tf32` the caller has set."""
+    with _LOCK, ExitStack() as stack:
+        stack.enter_context(torch.autocast(device_type, enabled=False))
+        if (default_dtype := torch.get_default_dtype()) != torch.float32:
+            stack.callback(torch.set_default_dtype, default_dtype)
+            torch.set_default_dtype(torch.float32)
+        stack.enter_context(_exact_float32_products())
+        yield
+
+
+@contextmanager
+def _exact_float32_products() -> Iterator[None]:
+    """Turn `tf32` off in both of torch's ways to set it, since CUDA raises an error when they disagree."""
+    backends: list[Any] = [torch.backends.cuda.matmul, torch.backends.mkldnn.matmul]
+    precisions = [backend.fp32_precision for backend in backends]
+    for backend in backends:
+        backend.fp32_precision = "ieee"
+    older_setting = torch.get_float32_matmul_precision()  # It can be read only now that nothing contradicts it.
+    torch.set_float32_matmul_precision("highest")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(older_setting)
+        for backend, precision in zip(backends, precisions, strict=True):
+            backend.fp32_precision = "none"  # An inherited setting must go on following the global one.
+            if backend.fp32_precision != precision:
+                backend.fp32_precision = precision
+
+
+@contextmanager
 def isolated_loading() -> Iterator[None]:
-    """Hide ZeRO-3 and FSDP from `from_pretrained`, and silence its reports, which the caller checks itself.
+    """Load whole float32 weights on the CPU, quietly, whatever the training run has set up.
 
     Once ZeRO-3 training arguments exist, transformers partitions every model that it loads. Under FSDP's
     RAM-efficient loading, it gives real weights to local rank 0 alone.
@@ -35,10 +67,21 @@ def isolated_loading() -> Iterator[None]:
     from transformers.integrations import deepspeed
     from transformers.utils import logging
 
-    with _LOCK, mock.patch.object(deepspeed, "_hf_deepspeed_config_weak_ref", None):
-        verbosity, progress_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
+    with (
+        preserved_random_state(),
+        standard_arithmetic("cpu"),
+        torch.device("cpu"),
+        mock.patch.object(deepspeed, "_hf_deepspeed_config_weak_ref", None, create=True),
+        # Not `disable_progress_bar`, which also overwrites the user's choices for the hub's bars.
+        mock.patch.object(logging, "_tqdm_active", False, create=True),
+    ):
+        if deepspeed.is_deepspeed_zero3_enabled():
+            raise RuntimeError(
+                "This version of transformers would partition the tagger under ZeRO-3. Make the `TraceScorer` before "
+                "the training arguments, and pass it to the reward."
+            )
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()  # The caller checks the loading report itself.
         fsdp_loading = os.environ.pop("FSDP_CPU_RAM_EFFICIENT_LOADING", None)
         try:
             yield
@@ -46,5 +89,3 @@ def isolated_loading() -> Iterator[None]:
             if fsdp_loading is not None:
                 os.environ["FSDP_CPU_RAM_EFFICIENT_LOADING"] = fsdp_loading
             logging.set_verbosity(verbosity)
-            if progress_bars:
-                logging.enable_progress_bar()

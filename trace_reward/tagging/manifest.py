@@ -1,4 +1,4 @@
-"""`tagger.json`: what a folder written by `recipes/train_tagger.py` adds to the transformers layout."""
+"""Read and write `tagger.json`, which `trace-reward train-tagger` adds to the transformers layout."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -12,8 +12,11 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Manifest:
-    """With a `backbone`, the folder holds only `delta.safetensors`: the tensors that replace the backbone's, and
-    pairs `<name>.lora_A`, `<name>.lora_B` whose product `B @ A` is added to `<name>.weight`."""
+    """How a tagger was trained, and what else it needs to run.
+
+    With a `backbone`, the folder holds only `delta.safetensors`: the tensors that replace the backbone's, and
+    pairs `<name>.lora_A`, `<name>.lora_B` whose product `B @ A` is added to `<name>.weight`.
+    """
 
     format_version: int = FORMAT_VERSION
     backbone: str | None = None
@@ -23,17 +26,22 @@ class Manifest:
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
-        """A plain transformers folder has no manifest, and gets the defaults."""
+        """Read a folder's manifest. A plain transformers folder has none, and gets the defaults."""
         path = folder / MANIFEST_NAME
         if not path.exists():
             return cls()
-        fields = json.loads(path.read_text(encoding="utf-8-sig"))
-        if fields.get("format_version") != FORMAT_VERSION:
+        try:
+            fields = json.loads(path.read_bytes())
+            if (version := fields["format_version"]) == FORMAT_VERSION:
+                return cls(**fields)
+        except (ValueError, TypeError, KeyError) as error:
             raise ValueError(
-                f"{path} has format version {fields.get('format_version')!r}, and this release reads version "
-                f"{FORMAT_VERSION}. Upgrade trace-reward."
-            )
-        return cls(**fields)
+                f"{path} is damaged ({type(error).__name__}: {error}). Copy or save the tagger again."
+            ) from error
+        raise ValueError(
+            f"{path} has format version {version!r}, and this release reads version {FORMAT_VERSION}. "
+            "Upgrade trace-reward."
+        )
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST_NAME).write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")

@@ -10,15 +10,17 @@ import torch
 from torch import Tensor, nn
 
 from ..elements import ELEMENTS
-from . import Probabilities
+from . import MEMORY_BUDGET_MB, Probabilities
 from .backends import packed
 from .backends.packing import TokenIds, padded_length
 from .backends.stock import StockClassifier
 from .batching import plan_batches
 from .checkpoint import load_checkpoint
-from .devices import is_out_of_memory, resolve_device, resolve_dtype
+from .devices import is_out_of_memory, resolve_dtype, tagger_device
+from .isolation import isolated_loading, standard_arithmetic
 from .layout import strip_layout
 from .sources import find_tagger
+from .tokenizing import tokenizer_signature
 
 # A CPU is at full rate on small batches; an accelerator needs enough work to hide its launches.
 _BATCH_TOKENS = {"cpu": 4096, "mps": 8192, "cuda": 32768}
@@ -27,16 +29,22 @@ _CHUNK_SENTENCES = 4096
 
 
 class ModelTagger:
-    """A sequence classifier as a `Tagger`. `TraceScorer` documents the arguments."""
+    """Tags sentences with a transformers sequence classifier. `TraceScorer` documents the arguments."""
 
     def __init__(
-        self, name: str, device: str | None, dtype: str, memory_budget_mb: float, offload: bool = False
+        self,
+        name: str,
+        device: str | None,
+        dtype: str,
+        memory_budget_mb: float = MEMORY_BUDGET_MB,
+        offload: bool = False,
     ) -> None:
-        self.device = resolve_device(device)
+        self.device = tagger_device(device)
         self.dtype = resolve_dtype(dtype, self.device)
         source = find_tagger(name)
         checkpoint = load_checkpoint(source.folder)
         self.name = source.name
+        self.signature_fields = tokenizer_signature(checkpoint.tokenizer)
         self._config = checkpoint.model.config
         self._columns = checkpoint.columns
         self._strip_layout = checkpoint.strip_layout
@@ -47,7 +55,7 @@ class ModelTagger:
             self._backend.no_padding()
             self._backend.enable_truncation(self._max_tokens)
 
-        with torch.autocast("cpu", enabled=False):
+        with isolated_loading():
             self._model: nn.Module = (
                 packed.PackedClassifier(checkpoint, self.device, self.dtype)
                 if packed.supports(self._config)
@@ -69,6 +77,7 @@ class ModelTagger:
                 tensor.data = tensor.data.pin_memory()
 
     def tokenize(self, sentences: Sequence[str]) -> list[list[int]]:
+        """Each sentence's token ids, truncated to what the model takes."""
         texts = [sentence.encode(errors="replace").decode() for sentence in sentences]  # Lone surrogates.
         if self._strip_layout:
             texts = [strip_layout(text) for text in texts]
@@ -85,20 +94,21 @@ class ModelTagger:
         by_length = sorted(range(len(sentences)), key=lambda index: len(sentences[index]))
         order: list[int] = []
         logits: list[Tensor] = []
-        with torch.inference_mode(), torch.autocast(self.device.type, enabled=False), self._resident() as model:
+        with torch.inference_mode(), standard_arithmetic(self.device.type), self._model_on_device() as model:
             for start in range(0, len(sentences), _CHUNK_SENTENCES):
                 chunk = by_length[start : start + _CHUNK_SENTENCES]
                 ids = self.tokenize([sentences[index] for index in chunk])
                 lengths, budget = [len(row) for row in ids], _BATCH_TOKENS[self.device.type]
                 for batch in plan_batches(lengths, budget, self._batch_bytes, self._sentence_bytes):
-                    logits += self._run(model, [ids[index] for index in batch])
+                    logits += self._logits(model, [ids[index] for index in batch])
                     order += [chunk[index] for index in batch]
             # The only point at which the host waits for the device.
             probabilities[order] = torch.cat(logits).sigmoid().cpu().numpy()[:, self._columns]
             del model
         return probabilities
 
-    def _run(self, model: nn.Module, batch: TokenIds) -> list[Tensor]:
+    def _logits(self, model: nn.Module, batch: TokenIds) -> list[Tensor]:
+        """The batch's logits, in parts if it had to be halved to fit in memory."""
         try:
             return [model(batch)]
         except RuntimeError as error:
@@ -109,7 +119,7 @@ class ModelTagger:
                 raise
         # Outside the handler, whose traceback keeps the failed batch's tensors alive.
         middle = len(batch) // 2
-        return self._run(model, batch[:middle]) + self._run(model, batch[middle:])
+        return self._logits(model, batch[:middle]) + self._logits(model, batch[middle:])
 
     def _sentence_bytes(self, length: int) -> int:
         """An upper estimate of the activations that one sentence adds to a batch's peak."""
@@ -120,8 +130,8 @@ class ModelTagger:
         return length * (6 * hidden + 2 * inner + scores) * self.dtype.itemsize
 
     @contextmanager
-    def _resident(self) -> Iterator[nn.Module]:
-        """The model on its device. An offloaded one is copied there, so that nothing has to be copied back."""
+    def _model_on_device(self) -> Iterator[nn.Module]:
+        """Yield the model on its device. An offloaded one is copied there, so that nothing has to be copied back."""
         if not self._offload:
             yield self._model
             return

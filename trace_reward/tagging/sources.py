@@ -1,8 +1,10 @@
-"""From a tagger's name to a folder on disk, and to a name that pins its content."""
+"""Find a tagger's folder from its name, downloading it if need be, and identify its content for the signature."""
 
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+
+from .remote import is_address
 
 PAPER_REPOSITORY = "hyyangkisti/TRACE-DeBERTa-v3-base"
 COMPACT_FOLDER = Path(__file__).parent / "compact"
@@ -17,12 +19,16 @@ _WAYS_OUT = (
 
 @dataclass(frozen=True)
 class Source:
+    """Where a tagger lies, and its name in a signature: `name@revision`, or a digest of its files."""
+
     folder: Path
     name: str
 
 
 def find_tagger(name: str) -> Source:
-    """`name` is `paper`, `compact`, a folder, or a hub id with an optional `@revision`."""
+    """Locate a tagger. `name` is `paper`, `compact`, a folder, or a hub id with an optional `@revision`."""
+    if is_address(name):
+        raise ValueError(f"{name} is a server, and this needs the weights themselves. Name the tagger that it serves.")
     if name == "compact":
         return Source(COMPACT_FOLDER, f"compact@{_content_digest(COMPACT_FOLDER)}")
     repository, _, revision = (PAPER_REPOSITORY if name == "paper" else name).partition("@")
@@ -32,12 +38,20 @@ def find_tagger(name: str) -> Source:
     return Source(folder, f"{repository}@{folder.name[:12]}")
 
 
-def download(repository: str, revision: str | None) -> Path:
-    """The snapshot's folder, which is named after its commit. Without a connection, a cached snapshot serves."""
+def find_backbone(name: str, revision: str | None) -> Path:
+    """Locate the model that a LoRA tagger was trained on: a folder, or a hub id."""
+    if Path(name).is_dir():
+        return Path(name)
+    cure = "It is the backbone that the tagger's tagger.json names. Make it available, or put its folder there."
+    return download(name, revision, cure)
+
+
+def download(repository: str, revision: str | None, cure: str = _WAYS_OUT) -> Path:
+    """Fetch a hub model, and return its folder, which is named after its commit. Offline, a cached copy serves."""
     from huggingface_hub import model_info, snapshot_download, try_to_load_from_cache
 
     if Path(repository).is_absolute() or repository.startswith((".", "~")):
-        raise FileNotFoundError(f"There is no model folder at {repository}. {_WAYS_OUT}")
+        raise FileNotFoundError(f"There is no model folder at {repository}. {cure}")
     try:
         # Asked first because this request has a time limit and no retries.
         info = model_info(repository, revision=revision, timeout=_HUB_TIMEOUT_SECONDS)
@@ -56,7 +70,7 @@ def download(repository: str, revision: str | None) -> Path:
         except (OSError, ValueError):
             cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
             raise OSError(
-                f"{repository!r} is not a folder, and cannot be downloaded from the hub ({cause}). {_WAYS_OUT}"
+                f"{repository!r} is not a folder, and cannot be downloaded from the hub ({cause}). {cure}"
             ) from error
 
 

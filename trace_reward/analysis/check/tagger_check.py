@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from safetensors import safe_open
 
-from ...scorer import TraceScorer
 from ...tagging import Probabilities
 from ...tagging.backends import packed
 from ...tagging.checkpoint import Checkpoint, load_checkpoint
-from ...tagging.devices import resolve_device
+from ...tagging.devices import tagger_device
 from ...tagging.layout import strip_layout
+from ...tagging.model_tagger import ModelTagger
 from ...tagging.sources import find_tagger
 
 TOLERANCE = 1e-4  # Rounding in float32 moves a probability by about 1e-6.
@@ -67,8 +67,8 @@ class TaggerCheck:
 
 def check_tagger(name: str, sentences: Sequence[str], device: str | None) -> TaggerCheck:
     """The reference runs on the CPU in float32, so a fault of the device shows too."""
-    device = str(resolve_device(device))
-    ours, halved = (TraceScorer(name, device=device, dtype=dtype).tag(sentences) for dtype in ("float32", "bfloat16"))
+    device = str(tagger_device(device))
+    ours, halved = (ModelTagger(name, device, dtype).tag(sentences) for dtype in ("float32", "bfloat16"))
     source = find_tagger(name)
     checkpoint = load_checkpoint(source.folder)
     model = checkpoint.model
