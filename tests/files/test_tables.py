@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from trace_reward.files.tables import Row, read_rows
+from trace_reward.files.row import Row
+from trace_reward.files.tables import read_rows
 
 ROWS = [{"id": "a", "think": 'Été; one, "two".\nThree.'}, {"id": "b", "think": "NA"}]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)

@@ -25,10 +25,10 @@ def test_the_authors_column_is_taken_as_it_stands(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([], "holds no rows"),
+        ([], "has no rows"),
         ([{"cot": "A."}], r"line 1: .* Its columns: 'cot'. Name the column of traces with --column"),
         ([{"think": "A."}, {"text": "B."}], "line 2: there is no column 'think'"),
-        ([{"think": 7}], "line 1: 'think' must hold text or chat messages, not 7"),
+        ([{"think": 7}], "line 1, column 'think': it must hold text or chat messages, not 7"),
         ([{"completion": ["A.", "B."]}], "must hold text or chat messages"),
         ([{"completion": {"body": "A."}}], "must hold text or chat messages"),
         ([{"think": "x" * 1_000_001}], "line 1: the trace has 1,000,001 characters"),

@@ -10,8 +10,8 @@ import typer
 
 from ..rewards.length import LengthReward
 from ..scorer import TraceScorer
-from .options import DeviceOption, DtypeOption, SegmenterOption, TaggerOption
-from .reporting import figure, require_report_extra, say, show_table, to_json
+from .options import DeviceOption, DtypeOption, SegmenterOption, TaggerOption, require_extra
+from .reporting import figure, say, show_table, to_json
 
 if TYPE_CHECKING:
     from ..analysis.audit.figures import Audit
@@ -66,7 +66,7 @@ def audit(
     dtype: DtypeOption = "auto",
 ) -> None:
     """Show what a reward mix pays for, from saved rollouts."""
-    require_report_extra("pandas")
+    require_extra("report", "pandas")
     from ..analysis.audit.figures import audit_rewards, check_groups
     from ..analysis.audit.saved_rollouts import SavedRollouts, parse_mix
     from ..analysis.baselines import load_tokenizer

@@ -1,6 +1,7 @@
 """Options that several commands share. Their defaults are `None`, except `DtypeOption`'s, which is `"auto"`."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +38,14 @@ ColumnOption = Annotated[
     typer.Option("--column", help="The column of traces. By default think, reasoning, completion, response or text."),
 ]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Stop with the command that installs `extra`, if one of its `modules` is missing."""
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise ValueError(
+            f"This command needs {', '.join(missing)}. In the project's folder, run: pip install '.[{extra}]'"
+        )
 
 
 def check_output(output: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:

@@ -1,9 +1,8 @@
-"""What `audit` and `validate` share: the check for their libraries, and how they show and store figures."""
+"""How the commands show and store figures."""
 
 import json
 import math
 from collections.abc import Iterable, Sequence
-from importlib.util import find_spec
 from typing import Any
 
 from rich import box
@@ -13,13 +12,6 @@ from rich.table import Table
 from ..terminal import printable
 
 FORMAT_VERSION = 1
-
-
-def require_report_extra(*modules: str) -> None:
-    if missing := [module for module in modules if find_spec(module) is None]:
-        raise ValueError(
-            f"This command needs {', '.join(missing)}. In the project's folder, run: pip install '.[report]'"
-        )
 
 
 def figure(value: float, spec: str) -> str:

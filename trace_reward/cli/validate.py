@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .options import ColumnOption, OverwriteOption, check_output
-from .reporting import require_report_extra, say, show_table, to_json
+from .options import ColumnOption, OverwriteOption, check_output, require_extra
+from .reporting import say, show_table, to_json
 
 if TYPE_CHECKING:
     from ..analysis.validate.studies import Finding
@@ -51,7 +51,7 @@ def validate(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Test whether TRACE follows correctness, or a judge, on your own scored traces."""
-    require_report_extra("matplotlib", "pandas", "scipy")
+    require_extra("report", "matplotlib", "pandas", "scipy")
     import pandas as pd
 
     from ..analysis.baselines import Perplexity, load_tokenizer, mtld

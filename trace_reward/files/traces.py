@@ -1,24 +1,36 @@
-"""Find the reasoning in each row of a table."""
+"""Find the reasoning, and the prompt that it answers, in each row of a table."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..completions import SplitCompletion, split_completion
+from ..completions import Completion, SplitCompletion, split_completion
 from ..scorer import MAX_CHARACTERS
-from .tables import Row, read_rows
+from . import columns, fields
+from .row import Row
+from .sources import Reading, is_scored, read_samples
 
-TRACE_COLUMNS = ("think", "reasoning", "completion", "response", "text")
+_NAME_IT = "Name the column of traces with --column."
 
 
 @dataclass(frozen=True)
 class Trace:
-    """`id` is the row's own or, in a table without ids, its position from 1."""
+    """One sample in a file.
+
+    Attributes:
+        id: The row's own or, in a table without ids, its position from 1.
+        completion: The thought and the reply as a reward takes them, even where they stand in two columns.
+        column: Where the reasoning stood.
+        question: The `question` column, unless the user named the prompt's.
+    """
 
     id: Any
+    completion: Completion
     parts: SplitCompletion
     column: str
+    prompt: Completion
+    question: str | None
     row: Row
 
     @property
@@ -26,34 +38,82 @@ class Trace:
         return self.parts.reasoning
 
 
-def read_traces(path: Path, column: str | None = None, id_column: str | None = None) -> Iterator[Trace]:
-    """The first row decides the columns, so that all traces come from the same one."""
-    position = 0
-    for position, row in enumerate(read_rows(path), start=1):
-        column = row.column(*([column] if column else TRACE_COLUMNS), cure="Name the column of traces with --column.")
+def read_traces(
+    path: Path,
+    column: str | None = None,
+    id_column: str | None = None,
+    prompt_column: str | None = None,
+    reading: Reading | None = None,
+) -> Iterator[Trace]:
+    """Yield the traces of a file or a folder. Columns that are not named are found; `reading` takes note of which."""
+    reading = reading or Reading()
+    position, expected = 0, []
+    for position, row in enumerate(read_samples(path, reading, split=column in (None, "completion")), start=1):
         if position == 1:
             id_column = id_column or row.find("id")
-        yield Trace(row[id_column] if id_column else position, _parts(row, column), column, row)
+            expected = [name for name in columns.TRACE if row.find(name)]
+        if column is None and expected:
+            row.column(*expected, cure=_NAME_IT)  # Traces from some other column could not be compared.
+        found, completion = _completion(row, column)
+        parts = split_completion(completion)
+        if (size := len(parts.reasoning)) > MAX_CHARACTERS:
+            raise ValueError(f"{row.place}: the trace has {size:,} characters; the limit is {MAX_CHARACTERS:,}.")
+        reading.columns[found] += 1
+        question = None if prompt_column else row.get("question")
+        yield Trace(
+            row[id_column] if id_column else position,
+            completion,
+            parts,
+            found,
+            _prompt(row, prompt_column, found),
+            question if isinstance(question, str) else None,
+            row,
+        )
     if not position:
-        raise ValueError(f"{path} holds no rows.")
+        why = " with generated text: all failed, or were scored by likelihood" if reading.without_text else ""
+        raise ValueError(f"{path} has no rows{why}.")
 
 
-def _parts(row: Row, column: str) -> SplitCompletion:
-    value = row.values[column]
-    if isinstance(value, str) and column.strip().casefold() == "think":
-        parts = SplitCompletion(value, "", True)  # The authors' column holds the thought alone, scored as it stands.
-    elif _is_completion(value):
-        parts = split_completion(value)
+def _completion(row: Row, named: str | None) -> tuple[str, Completion]:
+    """Return the column that holds the reasoning, and the completion. A thought comes before a reply."""
+    thoughts, replies = _holding_text(row, columns.THOUGHT), _holding_text(row, columns.COMPLETION)
+    if named:
+        column = row.column(named, cure=_NAME_IT)
+    elif thoughts or replies:
+        filled = [name for name in thoughts + replies if not fields.is_blank(row[name])]
+        column = (filled or thoughts or replies)[0]
+    elif is_scored(row):
+        return "label", _from_labels(row)
     else:
-        raise ValueError(f"{row.place}: {column!r} must hold text or chat messages, not {value!r:.60}.")
-    reasoning = parts.reasoning
-    if len(reasoning) > MAX_CHARACTERS:
-        raise ValueError(f"{row.place}: the trace has {len(reasoning):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    return parts
+        column = row.column(*columns.TRACE, cure=_NAME_IT)
+    completion = fields.completion(row, column)
+    if column not in thoughts or not isinstance(completion, str):
+        return column, completion
+    reply = split_completion(fields.completion(row, replies[0])).answer if replies else None
+    if column == row.find("think"):  # The authors' column holds the thought alone, and they score it as it stands.
+        return column, _thought_and_reply(completion, reply)
+    return column, completion if reply is None else _thought_and_reply(split_completion(completion).reasoning, reply)
 
 
-def _is_completion(value: object) -> bool:
-    if value is None or isinstance(value, str):
-        return True
-    messages = value if isinstance(value, list) else [value]
-    return all(isinstance(message, dict) and message.keys() & {"role", "content"} for message in messages)
+def _holding_text(row: Row, names: tuple[str, ...]) -> list[str]:
+    return [column for name in names if (column := row.find(name)) and fields.is_completion(row[column])]
+
+
+def _thought_and_reply(thought: str, reply: str | None) -> Completion:
+    return {"role": "assistant", "reasoning_content": thought, "content": reply or ""}
+
+
+def _from_labels(row: Row) -> Completion:
+    """Rebuild a completion from the authors' format, which keeps only its sentences."""
+    reasoning = "\n".join(text for text, _ in fields.labelled_sentences(row))
+    return _thought_and_reply(reasoning, row["reply"]) if row.find("reply") else reasoning
+
+
+def _prompt(row: Row, named: str | None, trace_column: str) -> Completion:
+    found = [row.column(named)] if named else _holding_text(row, columns.PROMPT)
+    if not found:
+        return None
+    prompt = fields.completion(row, found[0])
+    if found[0] == trace_column and isinstance(prompt, list):  # A whole conversation.
+        return [turn for turn in prompt if turn.get("role") in ("system", "user")]
+    return prompt

@@ -8,8 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from ...completions import split_completion
 from ...files import fields
-from ...files.tables import Row, read_rows
+from ...files.row import Row
+from ...files.tables import read_rows
 from ...rewards.accuracy import AccuracyReward
 from ...rewards.base import Reward
 from ...rewards.length import LengthReward
@@ -118,7 +120,7 @@ class SavedRollouts:
         return pd.DataFrame({name: values() for name, values in plans.items()})
 
     def _text(self, row: Row) -> str:
-        parts = fields.completion(row, self._completion)
+        parts = split_completion(fields.completion(row, self._completion))
         if isinstance(text := row[self._completion], str):
             return text
         return f"{parts.reasoning}\n\n{parts.answer}".strip() if parts.has_thought else parts.reasoning

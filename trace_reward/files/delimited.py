@@ -1,0 +1,82 @@
+"""Read CSV and TSV files as spreadsheets save them and as people type them."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from .row import Row, listed
+from .text import read_lines
+
+_MAX_CELL_CHARACTERS = 2**31 - 1  # The csv module's default is shorter than a long thought.
+_EXCEL_SEPARATOR = re.compile(r"sep=(.)\n")
+
+
+def delimited_rows(path: Path) -> Iterator[Row]:
+    """Yield the rows under a header, which also shows the separator."""
+    records = _records(path)
+    header_place, header = next(records, ("", []))
+    header = [name.strip() for name in header]
+    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise ValueError(f"{header_place}: the column {repeated[0]!r} occurs twice. Rename one.")
+    for place, cells in records:
+        if len(cells) < len(header) or any(cells[len(header) :]):
+            raise ValueError(
+                f"{place}: {len(cells)} cells under a header of {len(header)} ({listed(header, ', ')}). The header "
+                "must come first, and a cell that holds the separator or a line break must be in double quotes."
+            )
+        named = enumerate(zip(header, cells, strict=False), start=1)
+        yield Row(place, {name or f"column {index}": cell for index, (name, cell) in named if name or cell})
+
+
+def _records(path: Path) -> Iterator[tuple[str, list[str]]]:
+    """Yield the place and the cells of each record that is not blank."""
+    separator, lines = _separator(path, read_lines(path))
+    record_lines: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            record_lines.append(line)
+            yield line
+
+    csv.field_size_limit(_MAX_CELL_CHARACTERS)
+    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
+    number = 1
+    try:
+        for cells in reader:
+            place = f"{path}, line {number}"
+            if separator == "\t" and _are_rows(record_lines, len(cells)):
+                raise ValueError(
+                    f"{place}: a cell begins with a double quote that only line {reader.line_num} closes, though each "
+                    'line looks like a row. Put each cell that holds a quote in quotes, and double its own ("").'
+                )
+            # In a table of one column, "" is the only way to write an empty cell.
+            if any(cell.strip() for cell in cells) or (len(cells) == 1 and '"' in record_lines[0]):
+                yield place, cells
+            number = reader.line_num + 1
+            record_lines.clear()
+    except csv.Error as error:
+        raise ValueError(f"{path}, line {number}: not valid CSV ({error}). Check this row's quotes.") from error
+
+
+def _separator(path: Path, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """Return the separator, and the lines again. Only the header decides: a trace is full of commas."""
+    blank, header = [], ""
+    for header in lines:
+        if header.strip():
+            break
+        blank.append("\n")
+    if declared := _EXCEL_SEPARATOR.fullmatch(header):
+        return declared[1], chain(blank, ["\n"], lines)
+    usual = "\t" if ".tsv" in path.name.lower() else ","
+    return max(usual + ",;\t|", key=header.count), chain(blank, [header], lines)
+
+
+def _are_rows(lines: list[str], columns: int) -> bool:
+    """Whether each line of one tab-separated record could be a row by itself, as when a stray quote joined them."""
+    filled = [line for line in lines if line.strip()]
+    if len(filled) < 2 or columns == len(filled[0].split("\t")) == 1:
+        return False
+    return len({line.count("\t") for line in filled}) == 1 and not any(line.startswith("\t") for line in filled[1:])
