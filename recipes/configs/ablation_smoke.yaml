@@ -6,7 +6,7 @@ baseline: accuracy_length
 
 train:
   model_name_or_path: HuggingFaceTB/SmolLM2-135M-Instruct
-  dataset_name: recipes/data/easy_problems.jsonl
+  dataset_name: easy_problems
   instruction: Explain in two or three short sentences.
   tagger: compact
   use_cpu: true

@@ -1,6 +1,6 @@
 # A few real steps in a few minutes, on the CPU of any machine. It shows the rewards at work, not a better model.
 model_name_or_path: HuggingFaceTB/SmolLM2-135M-Instruct
-dataset_name: recipes/data/easy_problems.jsonl
+dataset_name: easy_problems
 instruction: Explain in two or three short sentences.
 tagger: compact
 

@@ -109,6 +109,7 @@ def test_differences_are_paired_by_seed_and_by_problem():
         ("arms: {a: {reward_funcs: [trace]}, a: {reward_funcs: [length]}}", "given twice"),
         ("arms: {../a: {reward_funcs: [trace]}}", "names a folder"),
         ("arms: {a: {reward_funcs: [trice]}}", "Unknown reward"),
+        ("arms: {a: {reward_mix: gated, reward_funcs: [trace]}}", "Give it or reward_funcs"),
         ("arms: {a: {reward_funcs: [trace], reward_weights: [1, 2]}}", "one of reward_weights"),
         ("arms: {a: {reward_funcs: [trace], guard_min_sentences: 2}}", "no guarded reward"),
         ("arms: {a: {reward_funcs: [trace]}}\nseeds: 3", "seeds must list"),

@@ -1,12 +1,13 @@
 import pandas as pd
 import pytest
+import yaml
 
 from trace_reward.experiments.problems import DataArguments, load_problems
 
 LINES = ['{"question": "Two and 2?", "answer": "2 + 2 = <<2+2=4>>4\\n#### 4"}', '{"question": "Née?", "answer": 0}']
 PROBLEMS = [
-    {"prompt": [{"role": "user", "content": "Two and 2?\n\nThink."}], "solution": "4"},
-    {"prompt": [{"role": "user", "content": "Née?\n\nThink."}], "solution": "0"},
+    {"prompt": [{"role": "user", "content": "Two and 2?\n\nThink."}], "question": "Two and 2?", "solution": "4"},
+    {"prompt": [{"role": "user", "content": "Née?\n\nThink."}], "question": "Née?", "solution": "0"},
 ]
 
 
@@ -19,6 +20,33 @@ def test_json_lines_as_people_save_them(tmp_path, encoding, end):
     (tmp_path / "test.jsonl").write_bytes(end.join(LINES).encode(encoding))
     assert load(tmp_path / "test.jsonl") == load(tmp_path, dataset_split="test") == PROBLEMS
     assert load(tmp_path / "test.jsonl", max_problems=1) == PROBLEMS[:1]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.json", "\n".join(LINES)), ("a.txt", "\n".join(LINES)), ("a.CSV", "Question;Answer\nTwo and 2?;4\nNée?;0")],
+)
+def test_other_names_and_formats(tmp_path, name, text):
+    (tmp_path / name).write_text(text, "utf-8")
+    assert load(tmp_path / name) == PROBLEMS
+
+
+def test_without_a_need_for_gold_every_question_is_kept(tmp_path):
+    (tmp_path / "train.jsonl").write_text('{"question": "Why?"}\n{"question": "How?", "answer": null}')
+    problems = load_problems(DataArguments(str(tmp_path)), needs_gold=False)
+    assert [problem["question"] for problem in problems] == ["Why?", "How?"]
+
+
+@pytest.mark.parametrize("instruction", [None, ""])
+def test_an_empty_instruction_adds_nothing(instruction):
+    [problem] = load_problems(DataArguments("easy_problems", max_problems=1, instruction=instruction))
+    assert problem["prompt"][0]["content"] == problem["question"]
+
+
+@pytest.mark.parametrize("command", ["boxed{}", "frac{a}{b}", "text{m}", "rightarrow"])
+def test_a_backslash_that_yaml_took_for_an_escape_is_named(command):
+    with pytest.raises(ValueError, match=r"control character.*single quotes"):
+        load_problems(DataArguments("easy_problems", instruction=yaml.safe_load(f'"Use \\{command}."')))
 
 
 def test_parquet_with_other_columns(tmp_path):
@@ -44,10 +72,11 @@ def test_unusable_answers_are_left_out_aloud(tmp_path):
     ("content", "message"),
     [
         (b"", "no problem with a usable"),
-        (b"question,answer\nHow?,1", "line 1 cannot be read.*JSON Lines"),
+        (b"question,answer\nHow?,1", "line 1: not valid JSON"),
         (LINES[0].encode("utf-16"), "UTF-8"),
-        (b"[1]", "line 1 is not a JSON object"),
-        (b'{"Question": "How?", "answer": 1}', "no column 'question', only.*Question"),
+        (b"[1]", "line 1: a row must be an object"),
+        (b'{"problem": "How?", "answer": 1}', "no column 'question'.*'problem'.*question_column"),
+        (b'{"question": "How?"}', "no column 'answer'.*no_gold"),
         (b'\n{"question": " ", "answer": 1}', "line 2: 'question' must hold"),
     ],
 )

@@ -6,9 +6,12 @@ import yaml
 from accelerate.commands.config.config_args import load_config_from_file
 from trl import GRPOConfig
 
+from trace_reward import reward_mix
 from trace_reward.experiments.ablation.plan import read_plan
-from trace_reward.experiments.training.arguments import CONFIGS, parse_arguments
+from trace_reward.experiments.settings import CONFIGS
+from trace_reward.experiments.training.arguments import default_settings, named_mix, parse_arguments
 from trace_reward.experiments.training.rewards import recipe_rewards
+from trace_reward.rewards.mixes import MIXES
 
 # Processes, and the completions of one step.
 BATCHES = {
@@ -74,7 +77,19 @@ def test_the_defaults_are_the_papers_mix_on_gsm8k():
     recipe, _, model = parse_arguments(["--use_cpu"])
     assert (recipe.dataset_name, recipe.tagger) == ("openai/gsm8k", None)
     assert recipe.reward_funcs == ["trace", "accuracy", "length"]
+    assert named_mix({"reward_mix": "paper"}).items() <= default_settings().items()
     assert model.model_name_or_path == "deepseek-ai/DeepSeek-R1-Distill-Qwen-1.5B"
+
+
+@pytest.mark.parametrize("name", MIXES)
+def test_a_mix_by_name_is_the_one_in_code_and_its_settings_can_be_overridden(name, tmp_path, compact):
+    (tmp_path / "run.yaml").write_text(f"reward_mix: {name}")
+    mix = reward_mix(name, max_completion_length=2048, scorer=compact)
+    for recipe, training, _ in (parse(tmp_path / "run.yaml"), parse("default", "--reward_mix", name)):
+        assert {key: getattr(training, key) for key in mix.config} == mix.config
+        rewards = recipe_rewards(recipe, training, lambda: compact)
+        assert [reward.signature for reward in rewards] == [reward.signature for reward in mix.reward_funcs]
+    assert parse(tmp_path / "run.yaml", "--scale_rewards", "batch")[1].scale_rewards == "batch"
 
 
 @pytest.mark.parametrize("name", ["gradient_checkpointing", "activation_checkpointing"])
@@ -92,6 +107,10 @@ def test_checkpointing_goes_by_either_name(tmp_path, name):
         ("reward_funcs: [trace]", "one weight for each"),
         ("eval_strategy: steps", "gsm8k_eval.py"),
         ("reward_funcs: [trace", "not valid YAML"),
+        ("max_steps: 1\nseed: 2\nmax_steps: 3", "'max_steps' is given twice, again on line 3"),
+        ("- max_steps", "key: value"),
+        ("reward_mix: best", "Unknown reward mix 'best'.*gated"),
+        ("reward_mix: gated\nreward_funcs: [trace]", "Give it or reward_funcs"),
     ],
 )
 def test_mistakes_in_a_config(tmp_path, text, message):

@@ -4,10 +4,13 @@ import functools
 import io
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
+from .. import __version__
+from ..terminal import printable
+from . import experiments
 from .audit import audit
 from .check import check
 from .explain import explain
@@ -15,15 +18,30 @@ from .score import score
 from .validate import validate
 
 app = typer.Typer(
-    help="Score and study the structure of reasoning with TRACE.",
+    help="Score reasoning with TRACE, train on it, and study what it pays for.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 
 
-def _register(command: Callable[..., None]) -> None:
-    """A `ValueError` or an `OSError` is the user's to mend, so its message stands alone."""
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"trace-reward {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _register(command: Callable[..., None], **settings: Any) -> None:
+    """Add a command. A `ValueError` or an `OSError` is the user's to mend, so its message stands alone."""
 
     @functools.wraps(command)
     def run(**options: Any) -> None:
@@ -33,10 +51,11 @@ def _register(command: Callable[..., None]) -> None:
             raise  # Typer ends quietly when a pager closes.
         except (ValueError, OSError) as error:
             message = "\n".join([str(error), *getattr(error, "__notes__", [])])
-            typer.echo(f"Error: {message}", err=True)
+            typer.echo(f"Error: {printable(message)}", err=True)
             raise typer.Exit(1) from error
 
-    app.command()(run)
+    run.__name__ = command.__name__.replace("_", "-")
+    app.command(**settings)(run)
 
 
 _register(score)
@@ -44,6 +63,8 @@ _register(explain)
 _register(validate)
 _register(audit)
 _register(check)
+for _command in (experiments.train, experiments.evaluate, experiments.ablate, experiments.train_tagger):
+    _register(_command, context_settings=experiments.PASS_THROUGH)
 
 
 def main() -> None:

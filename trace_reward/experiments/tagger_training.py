@@ -36,6 +36,7 @@ from ..tagging.layout import strip_layout
 from ..tagging.manifest import DELTA_NAME, Manifest
 from ..tagging.sources import download
 from ..tagging.tokenizing import load_tokenizer
+from .settings import exit_on_mistake, with_config_path
 
 
 @dataclass
@@ -178,9 +179,7 @@ def main(args: TaggerArguments, training: TaggerTrainingArguments) -> None:
     print_report(targets >= 0.5, scorer.tag(texts) >= 0.5)
 
 
-def run_from_command_line() -> None:
-    main(*TrlParser((TaggerArguments, TaggerTrainingArguments)).parse_args_and_config())
-
-
-if __name__ == "__main__":
-    run_from_command_line()
+def run_from_command_line(argv: list[str] | None = None) -> None:
+    with exit_on_mistake():
+        parser = TrlParser((TaggerArguments, TaggerTrainingArguments))
+        main(*parser.parse_args_and_config(with_config_path(argv)[0]))

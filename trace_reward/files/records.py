@@ -19,7 +19,7 @@ Record = dict[str, Any]
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:
-    """Whole or not at all, whenever the process is killed."""
+    """Write a record with its format version: whole or not at all, whenever the process is killed."""
     partial = path.with_name(f".{path.name}.partial")
     partial.write_text(json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2) + "\n", encoding="utf-8")
     partial.replace(path)
@@ -38,26 +38,14 @@ def read_record(path: Path) -> Record | None:
 
 
 def previous_record(path: Path) -> Record | None:
-    """The record of earlier work in this folder. Files with no record are someone else's, and are not written over."""
+    """Read the record of earlier work in a folder. Files with no record are someone else's, and are refused."""
     if (record := read_record(path)) is None and any(path.parent.glob("[!.]*")):
         raise FileExistsError(f"{path.parent} holds files but no {path.name}. Choose a new or empty output_dir.")
     return record
 
 
-def differences(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
-    """In words, each setting that changed. Those inside mappings get dotted names."""
-    changes = []
-    for key in sorted({*before, *now}):
-        old, new = before.get(key), now.get(key)
-        if isinstance(old, Mapping) and isinstance(new, Mapping):
-            changes += [f"{key}.{change}" for change in differences(old, new)]
-        elif old != new:
-            changes.append(f"{key} was {old!r} and is now {new!r}")
-    return changes
-
-
 def as_json(value: Any) -> Any:
-    """The value as it will read back, so that it compares equal with its stored self."""
+    """Return the value as it will read back, so that it compares equal with its stored self."""
     return json.loads(json.dumps(value, default=str))
 
 
@@ -66,7 +54,7 @@ def digest(value: Any) -> str:
 
 
 def weights_digest(model: str) -> str | None:
-    """What tells a folder's weights from others saved there later; None for a hub id."""
+    """Digest a folder's weights, to tell them from others saved there later. None for a hub id."""
     hashes = []
     for path in sorted(Path(model).glob("*.safetensors")):
         with path.open("rb") as file:
@@ -81,7 +69,7 @@ def versions() -> dict[str, str]:
 
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
-    """The operating system drops this lock with its process, so a killed run leaves none behind."""
+    """Lock a folder. The operating system drops the lock with its process, so a killed run leaves none behind."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(folder / _LOCK).acquire(blocking=False)

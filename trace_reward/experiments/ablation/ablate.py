@@ -1,21 +1,21 @@
-"""Train and evaluate every arm of an ablation, for every seed, and write results.json and report.md.
-
-    python recipes/ablate.py --config recipes/configs/ablation.yaml --output_dir runs/ablation
-
-Run it again to resume, or after adding arms or seeds. docs/experiments.md describes the config and the report.
-"""
+"""Train and evaluate every arm of an ablation, for every seed, and write results.json and report.md."""
 
 import argparse
 import signal
 import sys
 import warnings
+from collections.abc import Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 
 from ...files.records import Record, digest, previous_record, sole_writer, weights_digest, write_record
+from ...rewards.registry import REWARD_NAMES, RewardBuilder
 from ...scorer import TraceScorer
 from ..evaluation.arguments import EvalArguments
-from ..problems import DataArguments, load_problems
+from ..problems import DataArguments, load_problems, problems_digest
+from ..settings import exit_on_mistake
+from ..training.rewards import signatures
 from .jobs import Job, execute
 from .plan import UNTRAINED, Plan, read_plan, run_folder
 from .report import write_report
@@ -24,21 +24,18 @@ from .results import collect_results
 RESULTS = "results.json"
 
 
-def main(config: Path, output_dir: Path) -> Record:
+def main(config: Path, output_dir: Path, allow_changes: bool = False) -> Record:
+    """Run what the folder still lacks, and return the results."""
     plan = read_plan(config)
     runs = _runs(plan, output_dir)
     with sole_writer(output_dir):
         if previous_record(output_dir / RESULTS) is None:
             write_record(output_dir / RESULTS, {"arms": {}})
-        for job in (job for jobs in runs.values() for job in jobs):
-            if changes := job.changes():
-                raise ValueError(
-                    f"{job.folder} holds work under other settings: {'; '.join(changes)}. Restore them, give the arm "
-                    "a new name, or choose another output_dir."
-                )
+        _check_stored_work([job for jobs in runs.values() for job in jobs], allow_changes)
         complete, failed = set(), []
         for number, (run, jobs) in enumerate(runs.items(), 1):
-            if failure := next((job for job in jobs if not _finish(job, f"[{number}/{len(runs)}]")), None):
+            position = f"[{number}/{len(runs)}]"
+            if failure := next((job for job in jobs if not _finish(job, position, allow_changes)), None):
                 failed.append({"arm": run[0], "seed": run[1], "log": failure.log.relative_to(output_dir).as_posix()})
             else:
                 complete.add(run)
@@ -48,8 +45,24 @@ def main(config: Path, output_dir: Path) -> Record:
     return results
 
 
+def _check_stored_work(jobs: list[Job], allow_changes: bool) -> None:
+    """Stop before anything runs if a folder holds work that its job would not continue as it began."""
+    for job in jobs:
+        if changes := job.changes():
+            raise ValueError(
+                f"{job.folder} holds work under other settings: {'; '.join(changes)}. Restore them, give the arm "
+                "a new name, or choose another output_dir."
+            )
+    changed = dict.fromkeys(change for job in jobs for change in job.changed_rewards())
+    if changed and not allow_changes and not all(job.finished() for job in jobs):
+        raise ValueError(
+            f"This ablation has runs left, and they would not be comparable with those done: {'; '.join(changed)}. "
+            "Choose another output_dir, or pass --allow_changes to go on."
+        )
+
+
 def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job]]:
-    """Seed by seed, so that an ablation stopped early has whole comparisons. The data and the tagger are checked."""
+    """List the jobs seed by seed, so that an ablation stopped early has whole comparisons. Checks data and tagger."""
     model = plan.train["model_name_or_path"]
     evaluation = EvalArguments(**plan.eval, model_name_or_path=model, output_dir="")
     training = DataArguments(**{f.name: plan.train[f.name] for f in fields(DataArguments) if f.name in plan.train})
@@ -57,18 +70,23 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
     seen = {digest(problem["prompt"]) for problem in train_problems}
     if shared := sum(digest(problem["prompt"]) in seen for problem in eval_problems):
         warnings.warn(f"{shared} of the {len(eval_problems)} evaluation problems are also trained on.", stacklevel=2)
-    signatures: dict[tuple[str | None, str | None], str] = {}
+    builders: dict[tuple[str | None, str | None], RewardBuilder] = {}
 
-    def inputs(settings: Record, problems: list[Record]) -> Record:
-        if (source := (settings.get("tagger"), settings.get("segmenter"))) not in signatures:
-            signatures[source] = TraceScorer(*source, device="cpu", dtype="float32").signature
+    def inputs(settings: Record, problems: str, rewards: list[str]) -> Record:
+        if (source := (settings.get("tagger"), settings.get("segmenter"))) not in builders:
+            builders[source] = RewardBuilder(partial(TraceScorer, *source, device="cpu", dtype="float32"))
+        builder = builders[source]
+        assert builder.scorer is not None
         return {
-            "problems": digest(problems),
-            "signature": [signatures[source], settings.get("tagger_dtype", "auto")],
-            "base_model": weights_digest(model) or model,
+            "problems": problems,
+            "signature": [builder.scorer.signature, settings.get("tagger_dtype", "auto")],
+            # Under their default settings: the signatures only have to show a release that changed a reward.
+            "rewards": signatures(builder.build(name) for name in rewards if name in REWARD_NAMES),
+            "base_model": base_model,
         }
 
-    train_inputs, eval_inputs = inputs(plan.train, train_problems), inputs(plan.eval, eval_problems)
+    base_model, trained_on = weights_digest(model) or model, problems_digest(train_problems)
+    eval_inputs = inputs(plan.eval, problems_digest(eval_problems), ["accuracy", "trace"])
 
     def evaluate(policy: str, folder: Path) -> Job:
         return Job(folder / "eval", {**plan.eval, "model_name_or_path": policy}, eval_inputs)
@@ -78,38 +96,35 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
         for name, arm in plan.arms.items():
             if seed in arm.seeds:
                 folder = run_folder(output_dir, name, seed)
+                train_inputs = inputs(plan.train, trained_on, arm.settings["reward_funcs"])
                 train = Job(folder / "train", {**plan.train, **arm.settings, "seed": seed}, train_inputs, plan.launch)
                 runs[name, seed] = [train, evaluate(str(train.folder), folder)]
     return runs
 
 
-def _finish(job: Job, position: str) -> bool:
+def _finish(job: Job, position: str, allow_changes: bool) -> bool:
     if job.finished():
         print(f"{position} {job.folder}: already finished", flush=True)
         return True
     print(f"{position} {job.folder}: running; its log is {job.log}", flush=True)
-    job.prepare()
+    job.prepare(allow_changes)
     if execute(job) and job.finished():
         return True
     print(f"{position} {job.folder}: FAILED; the cause is in {job.log}", flush=True)
     return False
 
 
-def run_from_command_line() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--config", type=Path, required=True, help="The ablation's YAML.")
+def run_from_command_line(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--config", type=Path, required=True, help="The ablation's YAML, or a shipped one's name.")
     parser.add_argument("--output_dir", type=Path, required=True, help="Its folder. Give it again to resume.")
-    arguments = parser.parse_args()
+    parser.add_argument("--allow_changes", action="store_true", help="Resume although a release has changed a reward.")
+    arguments = parser.parse_args(argv)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        failures = main(arguments.config, arguments.output_dir)["failed"]
-    except (ValueError, OSError) as error:
-        sys.exit(f"error: {error}")
+        with exit_on_mistake():
+            failures = main(**vars(arguments))["failed"]
     except KeyboardInterrupt:
         sys.exit("Stopped. Run the same command to resume.")
     if failures:
         sys.exit(f"error: {len(failures)} of the runs failed. Read their logs; the same command tries them again.")
-
-
-if __name__ == "__main__":
-    run_from_command_line()

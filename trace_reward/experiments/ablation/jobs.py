@@ -10,15 +10,16 @@ from pathlib import Path
 import psutil
 import yaml
 
-from ...files.records import Record, as_json, differences, read_record, weights_digest, write_record
+from ...files.records import Record, as_json, read_record, weights_digest, write_record
+from ...files.resume import changed_rewards, changes_since
 from ..evaluation import arguments as eval_arguments
 from ..evaluation.outputs import EVAL_RECORD, read_outputs
-from ..training import run_folder as grpo_run
+from ..training import run_folder
 
 
 @dataclass(frozen=True)
 class Job:
-    """`inputs` identifies what the settings merely name: the problems, the tagger and the base model's weights."""
+    """One training or evaluation. `inputs` identifies what the settings merely name: problems, rewards and weights."""
 
     folder: Path
     settings: Record
@@ -38,37 +39,52 @@ class Job:
         return self.folder.with_suffix(".log")
 
     def finished(self) -> bool:
-        record = read_record(self.folder / (grpo_run.RUN_RECORD if self.trains else EVAL_RECORD))
+        record = read_record(self.folder / (run_folder.RUN_RECORD if self.trains else EVAL_RECORD))
         if record is None or not record["finished"]:
             return False
         return self.trains or record["weights"] == weights_digest(self.settings["model_name_or_path"])
 
     def changes(self) -> list[str]:
-        """How this job differs from the one whose work is in its folder."""
-        kept = (self.finished() or grpo_run.last_checkpoint(self.folder)) if self.trains else read_outputs(self.folder)
-        if not kept:
+        """List how this job's settings and inputs differ from those of the work in its folder."""
+        if not self._holds_work():
             return []
-        if (previous := read_record(self.folder.with_suffix(".json"))) is None:
+        if (stored := self._stored_identity()) is None:
             return [f"{self.folder.name}.json, which says what it was started with, is missing"]
-        return differences(previous["identity"], self._identity())
+        # An evaluated model is known by its weights, so that the ablation's folder can be moved.
+        free = run_folder.FREE_TO_CHANGE if self.trains else (*eval_arguments.FREE_TO_CHANGE, "model_name_or_path")
+        return changes_since(stored, self._identity(), free=free, finished=True)
 
-    def prepare(self) -> None:
+    def changed_rewards(self) -> list[str]:
+        """List the rewards that have changed meaning since the work in this job's folder was done."""
+        stored = self._stored_identity()
+        return changed_rewards(stored, self._identity()) if stored and self._holds_work() else []
+
+    def prepare(self, allow_changes: bool) -> None:
+        """Write the job's config, and the record of what it starts with."""
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         write_record(self.folder.with_suffix(".json"), {"identity": self._identity()})
-        self.config.write_text(yaml.safe_dump({**self.settings, "output_dir": str(self.folder)}), encoding="utf-8")
+        settings = {**self.settings, "output_dir": str(self.folder), "allow_changes": allow_changes}
+        self.config.write_text(yaml.safe_dump(settings), encoding="utf-8")
+
+    def _holds_work(self) -> bool:
+        if self.trains:
+            return self.finished() or run_folder.last_checkpoint(self.folder) is not None
+        return bool(read_outputs(self.folder))
+
+    def _stored_identity(self) -> Record | None:
+        record = read_record(self.folder.with_suffix(".json"))
+        return record and record["identity"]
 
     def _identity(self) -> Record:
-        # An evaluated model is known by its weights, so that the ablation's folder can be moved.
-        free = grpo_run.FREE_TO_CHANGE if self.trains else (*eval_arguments.FREE_TO_CHANGE, "model_name_or_path")
-        return as_json({key: value for key, value in self.settings.items() if not key.startswith(free)} | self.inputs)
+        return as_json(self.settings | self.inputs)
 
 
 def execute(job: Job) -> bool:
-    """Whether the job's process succeeded. Its own process gives the GPU back whole, however the job ends."""
+    """Run a job and return whether it succeeded. In a process of its own, it gives the GPU back however it ends."""
     if job.launch is None:
-        recipe = ["-m", "trace_reward.experiments.evaluation.evaluate"]
+        recipe = ["-m", "trace_reward.cli", "evaluate"]
     else:
-        recipe = ["-m", "accelerate.commands.launch", *job.launch, "-m", "trace_reward.experiments.training.gsm8k_grpo"]
+        recipe = ["-m", "accelerate.commands.launch", *job.launch, "-m", "trace_reward.cli", "train"]
     command = [sys.executable, *recipe, "--config", str(job.config)]
     environment = {**os.environ, "PYTHONUNBUFFERED": "1"}
     with job.log.open("ab") as log, subprocess.Popen(command, stdout=log, stderr=log, env=environment) as process:

@@ -6,18 +6,18 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-import yaml
 from trl import GRPOConfig, ModelConfig
 
 from ...files.records import FORMAT_VERSION
 from ..evaluation.arguments import EvalArguments
 from ..problems import DataArguments
-from ..training.arguments import CHECKPOINTING_NAMES, CONFIGS, RecipeArguments, ScorerArguments
+from ..settings import Settings, read_config
+from ..training.arguments import CHECKPOINTING_NAMES, RecipeArguments, ScorerArguments, default_settings, named_mix
 from ..training.rewards import reward_names
 
 UNTRAINED = "untrained"
 ADVANTAGE_SETTINGS = ("scale_rewards", "multi_objective_aggregation")
-_REWARD_SETTINGS = ("reward_funcs", "reward_weights")
+_REWARD_SETTINGS = ("reward_mix", "reward_funcs", "reward_weights")
 GUARD_SETTING = "guard_min_sentences"
 _ALWAYS_LOGGED = ("trace", "accuracy")
 _INHERITED_BY_EVAL = (
@@ -25,8 +25,6 @@ _INHERITED_BY_EVAL = (
     *(field.name for field in fields(DataArguments) if field.name not in ("dataset_split", "max_problems")),
     *("model_revision", "chat_template_kwargs", "max_completion_length", "use_cpu"),
 )
-
-Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -49,11 +47,8 @@ def run_folder(output_dir: Path, arm: str, seed: int) -> Path:
 
 
 def read_plan(path: Path) -> Plan:
-    try:
-        with path.open("rb") as file:
-            config = yaml.load(file, _NoRepeatedKeys)
-    except yaml.YAMLError as error:
-        raise ValueError(f"{path} is not valid YAML: {error}") from error
+    """Read an ablation's config, by its path or a shipped one's name."""
+    config = read_config(path)
     config = _section(config, str(path), ("format_version", "seeds", "baseline", "launch", "train", "eval", "arms"))
     if config.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise ValueError(
@@ -63,14 +58,13 @@ def read_plan(path: Path) -> Plan:
     trainable = {*_names(RecipeArguments, GRPOConfig, ModelConfig), *CHECKPOINTING_NAMES}
     ours = {*_REWARD_SETTINGS, "seed", "output_dir", "allow_changes", "resume_from_checkpoint"}
     hint = "It takes the settings of gsm8k_grpo.py, apart from rewards, seed, output_dir and resuming."
-    defaults = yaml.safe_load((CONFIGS / "default.yaml").read_bytes())
-    train = {key: value for key, value in defaults.items() if key not in ours}
+    train = {key: value for key, value in default_settings().items() if key not in ours}
     train |= _section(config.get("train"), "train", trainable - ours, hint)
 
     hint = "It takes the settings of gsm8k_eval.py, apart from model_name_or_path and output_dir."
     evaluation = {key: train[key] for key in _INHERITED_BY_EVAL if key in train}
     evaluation |= _section(
-        config.get("eval"), "eval", _names(EvalArguments) - {"model_name_or_path", "output_dir"}, hint
+        config.get("eval"), "eval", _names(EvalArguments) - {"model_name_or_path", "output_dir", "allow_changes"}, hint
     )
 
     if not isinstance(config.get("arms"), dict) or not config["arms"]:
@@ -94,14 +88,17 @@ def _arm(name: Any, given: Any, train: Settings, seeds: Any) -> Arm:
     whole = isinstance(seeds, list) and all(type(seed) is int and 0 <= seed < 2**32 for seed in seeds)
     if not whole or not seeds or len(set(seeds)) < len(seeds):
         raise ValueError(f"seeds must list different whole numbers, such as [0, 1, 2], got {seeds!r}.")
+    mix = named_mix(given)
+    given = mix | given
     if not isinstance(given.get("reward_funcs"), list) or not given["reward_funcs"]:
-        raise ValueError(f"The arm {name} needs a list of reward_funcs, such as [accuracy, length].")
+        raise ValueError(f"The arm {name} needs a reward_mix, or reward_funcs such as [accuracy, length].")
     rewards = reward_names(given["reward_funcs"])
     weights = given.get("reward_weights", [1.0] * len(rewards))
     if not isinstance(weights, list) or len(weights) != len(rewards):
         raise ValueError(f"The arm {name} needs one of reward_weights for each of {rewards}, got {weights!r}.")
     unpaid = [reward for reward in _ALWAYS_LOGGED if reward not in rewards]
     settings = {
+        **mix,
         "reward_funcs": rewards + unpaid,
         "reward_weights": [float(weight) for weight in weights] + [0.0] * len(unpaid),
         **{key: given.get(key, train[key]) for key in ADVANTAGE_SETTINGS},
@@ -124,15 +121,3 @@ def _section(given: Any, name: str, allowed: Iterable[str], hint: str | None = N
     if unknown := [key for key in given if key not in allowed]:
         raise ValueError(f"{name} cannot set {unknown[0]!r}. {hint or 'It takes: ' + ', '.join(allowed) + '.'}")
     return given
-
-
-class _NoRepeatedKeys(yaml.SafeLoader):
-    """An arm that was copied and not renamed would replace its original unseen."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise ValueError(f"{key.value!r} is given twice, again on line {key.start_mark.line + 1}. Rename one.")
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)

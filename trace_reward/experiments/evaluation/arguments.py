@@ -7,7 +7,10 @@ from ..problems import DataArguments
 from ..training.arguments import ScorerArguments
 
 # Settings that change no result, and those for which a digest or the signature stands.
-FREE_TO_CHANGE = ("output_dir", "batch_size", "vllm_gpu_memory_utilization", "dataset_", "tagger", "segmenter")
+FREE_TO_CHANGE = (
+    *("output_dir", "batch_size", "vllm_gpu_memory_utilization", "allow_changes"),
+    *("dataset_", "tagger", "segmenter"),
+)
 
 
 @dataclass(kw_only=True)
@@ -27,6 +30,7 @@ class EvalArguments(DataArguments, ScorerArguments):
     use_cpu: bool = field(default=False, metadata={"help": "Use the CPU although there is a GPU."})
     use_vllm: bool = field(default=False, metadata={"help": "Generate with vLLM."})
     vllm_gpu_memory_utilization: float = field(default=0.8, metadata={"help": "The rest is left to the tagger."})
+    allow_changes: bool = field(default=False, metadata={"help": "Resume although a release has changed a reward."})
 
     def __post_init__(self) -> None:
         if isinstance(self.chat_template_kwargs, str):

@@ -1,11 +1,6 @@
-"""Evaluate a model or an adapter on GSM8K's test split, or on other questions with answers.
+"""Evaluate a model or an adapter on questions with answers, into a folder that can be resumed."""
 
-    python recipes/gsm8k_eval.py --model_name_or_path runs/mine --output_dir runs/mine-eval
-
-Run it again with the same --output_dir to resume. docs/experiments.md describes the settings and the figures.
-"""
-
-import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import product
 from pathlib import Path
@@ -14,10 +9,8 @@ from typing import Any
 from tqdm.auto import tqdm
 from trl import TrlParser
 
-from ... import AccuracyReward, TraceReward, TraceScorer
 from ...files.records import (
     Record,
-    differences,
     digest,
     previous_record,
     sole_writer,
@@ -25,21 +18,30 @@ from ...files.records import (
     weights_digest,
     write_record,
 )
+from ...files.resume import changed_rewards, changes_since
+from ...rewards.accuracy import AccuracyReward
+from ...rewards.trace import TraceReward
+from ...scorer import TraceScorer
 from ...tagging.devices import resolve_device, resolve_dtype
-from ..problems import Problem, load_problems
+from ..problems import Problem, load_problems, problems_digest
+from ..settings import exit_on_mistake, with_config_path
+from ..training.rewards import signatures
 from .arguments import FREE_TO_CHANGE, EvalArguments
 from .outputs import EVAL_RECORD, append_outputs, drop_unfinished_line, read_outputs, summarize
 from .policy import Generation, Policy
 
 
 def main(args: EvalArguments) -> Record:
+    """Generate and judge what the folder still lacks, and return its summary."""
     problems = load_problems(args)
     device = resolve_device("cpu" if args.use_cpu else None)
     dtype = resolve_dtype(args.dtype, device)
     scorer = TraceScorer(args.tagger, args.segmenter, str(device), args.tagger_dtype)
+    judge = Judge(scorer)
     record = {
         "signature": scorer.signature,
-        "problems": {"count": len(problems), "digest": digest(problems)},
+        "rewards": signatures(judge.rewards.values()),
+        "problems": {"count": len(problems), "digest": problems_digest(problems)},
         "weights": weights_digest(args.model_name_or_path),
         "config": {**asdict(args), "dtype": str(dtype).removeprefix("torch.")},
         "versions": versions(),
@@ -47,14 +49,14 @@ def main(args: EvalArguments) -> Record:
     }
     folder = Path(args.output_dir)
     with sole_writer(folder):
-        record = _reconcile(folder, record)
+        record = _reconcile(folder, record, args.allow_changes)
         done = {(output["problem"], output["sample"]) for output in read_outputs(folder)}
         wanted = list(product(range(len(problems)), range(args.num_samples)))
         if not done.issuperset(wanted):
             policy = Policy(args, problems, device, dtype)
             write_record(folder / EVAL_RECORD, {**record, "finished": False})
             drop_unfinished_line(folder)
-            _complete(args, policy, Judge(scorer), problems, wanted, done)
+            _complete(args, policy, judge, problems, wanted, done)
         summary = summarize(read_outputs(folder))
         write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
     print(_describe(summary, scorer.signature))
@@ -62,7 +64,7 @@ def main(args: EvalArguments) -> Record:
 
 
 class Judge:
-    """The rewards of training, as metrics."""
+    """Measures generations with the rewards of training."""
 
     def __init__(self, scorer: TraceScorer) -> None:
         self.rewards: dict[str, AccuracyReward | TraceReward] = {
@@ -85,20 +87,28 @@ class Judge:
         ]
 
 
-def _reconcile(folder: Path, record: Record) -> Record:
+def _reconcile(folder: Path, record: Record, allow_changes: bool) -> Record:
+    """Return the record to go on with, given what the folder already holds."""
     previous = previous_record(folder / EVAL_RECORD)
     if previous is None or not read_outputs(folder):
         return record
 
     def decisive(record: Record) -> Record:
-        config = {key: value for key, value in record["config"].items() if not key.startswith(FREE_TO_CHANGE)}
-        if record["weights"]:  # A folder is known by its weights, however its path is spelled.
-            del config["model_name_or_path"]
-        return {key: record[key] for key in ("signature", "problems", "weights")} | config
+        # A folder is known by its weights, however its path is spelled.
+        config = record["config"] | ({"model_name_or_path": None} if record["weights"] else {})
+        return {key: record[key] for key in record.keys() & {"signature", "rewards", "problems", "weights"}} | config
 
-    if changes := differences(decisive(previous), decisive(record)):
+    before, now = decisive(previous), decisive(record)
+    if changes := changes_since(before, now, free=FREE_TO_CHANGE, finished=True):
         raise ValueError(f"{folder} holds another evaluation: {'; '.join(changes)}. Choose another output_dir.")
-    return previous
+    if previous["finished"] or not (changes := changed_rewards(before, now)):
+        return previous
+    if not allow_changes:
+        raise ValueError(
+            f"{folder} holds an unfinished evaluation, and {'; '.join(changes)}. Choose another output_dir, or pass "
+            "--allow_changes to judge the remaining completions by the new rewards."
+        )
+    return {**record, "earlier": [*previous.pop("earlier", []), {**previous, "until": len(read_outputs(folder))}]}
 
 
 def _complete(
@@ -139,12 +149,6 @@ def _describe(summary: Record, signature: str) -> str:
     )
 
 
-def run_from_command_line() -> None:
-    try:
-        main(*TrlParser(EvalArguments).parse_args_and_config())
-    except (ValueError, OSError) as error:
-        sys.exit(f"error: {error}")
-
-
-if __name__ == "__main__":
-    run_from_command_line()
+def run_from_command_line(argv: Sequence[str] | None = None) -> None:
+    with exit_on_mistake():
+        main(*TrlParser(EvalArguments).parse_args_and_config(with_config_path(argv)[0]))

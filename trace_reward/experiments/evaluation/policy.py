@@ -1,5 +1,6 @@
 """A model or an adapter that answers prompts, through transformers or vLLM, stopping and decoding as in training."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -9,12 +10,15 @@ from typing import Any
 import torch
 from peft import PeftConfig, PeftModel
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig, set_seed
-from trl.chat_template_utils import get_chat_template_end_of_turn_token_id, parse_response
+from trl.chat_template_utils import parse_response
 
+from ...chat_templates import end_token_ids
 from ...completions import Completion
 from ..problems import Problem
 from .arguments import EvalArguments
 
+# An older TRL knows no response templates, and decodes such a completion as plain text in training too.
+_PARSES_TEMPLATES = "prefix" in inspect.signature(parse_response).parameters
 _VLLM_LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 
 
@@ -50,14 +54,14 @@ class Policy:
         self.model = self._load_vllm(dtype) if args.use_vllm else self._load_transformers(device, dtype)
 
     def generate(self, problems: Sequence[int], seeds: Sequence[int]) -> list[Generation]:
-        """One completion for each problem, given by its index."""
+        """Generate one completion for each problem, given by its index."""
         prompts = [self.prompt_ids[index] for index in problems]
         outputs = (self._generate_vllm if self.args.use_vllm else self._generate_transformers)(prompts, seeds)
         generations = []
         for index, ids in zip(problems, outputs, strict=True):
             end = next((count for count, token in enumerate(ids, 1) if token in self.stops), None)
             ids = ids[:end]
-            if getattr(self.tokenizer, "response_template", None) is None:
+            if not _PARSES_TEMPLATES or getattr(self.tokenizer, "response_template", None) is None:
                 completion = self.tokenizer.decode(ids, skip_special_tokens=True)
             else:
                 completion = [parse_response(self.tokenizer, ids, prefix=self.prompt_ids[index])]
@@ -70,8 +74,7 @@ class Policy:
         except OSError:  # The file is optional, and transformers then reads the model's config.
             config = AutoConfig.from_pretrained(self.base, revision=self.args.model_revision).get_text_config()
         declared = config.eos_token_id if isinstance(config.eos_token_id, list) else [config.eos_token_id]
-        stops = {*declared, self.tokenizer.eos_token_id, get_chat_template_end_of_turn_token_id(self.tokenizer)}
-        return sorted(stops - {None})
+        return sorted({*declared, *end_token_ids(self.tokenizer)} - {None})
 
     def _load_transformers(self, device: torch.device, dtype: torch.dtype) -> Any:
         args = self.args

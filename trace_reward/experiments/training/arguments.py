@@ -1,20 +1,18 @@
-"""The training recipe's settings: configs/default.yaml, under the file given as --config, under the flags."""
+"""The training recipe's settings. Each overrides the one before: default.yaml, the --config file, the flags."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import torch
-import yaml
 from trl import GRPOConfig, ModelConfig, TrlParser
 
 from ...rewards.guarded import MIN_SENTENCES
+from ...rewards.mixes import MIXES, mix_definition
 from ..problems import DataArguments
+from ..settings import CONFIGS, Settings, read_config, with_config_path
 
-CONFIGS = Path(__file__).parents[1] / "configs"
 # transformers 5.23 renamed this setting, and vLLM may need an earlier release. In a config, either name serves both.
 CHECKPOINTING_NAMES = ("activation_checkpointing", "gradient_checkpointing")
 
@@ -42,10 +40,13 @@ class RecipeArguments(DataArguments, ScorerArguments):
         default=None, metadata={"help": "The width of the fall before the maximum. Default: a quarter of it."}
     )
     allow_changes: bool = field(
-        default=False, metadata={"help": "Resume although the scorer's signature, the data or a setting has changed."}
+        default=False, metadata={"help": "Resume although a reward, the data or a setting has changed."}
     )
     guard_min_sentences: int = field(
         default=MIN_SENTENCES, metadata={"help": "Guarded TRACE pays in full from here. Lower it for short problems."}
+    )
+    reward_mix: str | None = field(
+        default=None, metadata={"help": f"Rewards, weights and their settings by one name: {', '.join(MIXES)}."}
     )
 
     def __post_init__(self) -> None:
@@ -62,12 +63,13 @@ class _Parser(TrlParser):
         return super().set_defaults_with_config(**renamed)
 
     def parse_known_args(self, *args: Any, **kwargs: Any) -> tuple[argparse.Namespace, list[str]]:
-        """Settles the device first: without a GPU, GRPOConfig would stop at a complaint about bfloat16."""
+        """Parse, and settle the device first: without a GPU, GRPOConfig would stop at a complaint about bfloat16."""
         settings, unknown = super().parse_known_args(*args, **kwargs)
         if not settings.use_cpu and not torch.accelerator.is_available():
             raise ValueError(
                 "No GPU was found, and these settings need one. To train a small model on the CPU, pass "
-                "--config recipes/configs/cpu.yaml. To force these settings onto it, add --use_cpu."
+                "--config recipes/configs/cpu.yaml, or just --config cpu. To force these settings onto it, add "
+                "--use_cpu."
             )
         if settings.use_cpu and settings.bf16 is None:
             settings.bf16 = False  # Most CPUs emulate it, many times slower.
@@ -76,21 +78,18 @@ class _Parser(TrlParser):
         return settings, unknown
 
 
+def default_settings() -> Settings:
+    """Return the settings that every config is laid over."""
+    return read_config(CONFIGS / "default.yaml")
+
+
 def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments, GRPOConfig, ModelConfig]:
-    argv = [
-        part
-        for word in (sys.argv[1:] if argv is None else argv)
-        for part in (word.split("=", 1) if word.startswith("--config=") else [word])
-    ]
-    if argv[-1:] == ["--config"]:
-        raise ValueError("--config needs a YAML file, such as recipes/configs/cpu.yaml.")
+    """Read the settings from `argv`, by default the command line."""
+    argv, config = with_config_path(argv)
     parser = _Parser((RecipeArguments, GRPOConfig, ModelConfig))
-    if unknown := parser.set_defaults_with_config(**yaml.safe_load((CONFIGS / "default.yaml").read_bytes())):
+    if unknown := parser.set_defaults_with_config(**default_settings() | named_mix(config)):
         raise ValueError(f"The installed TRL does not know these settings of default.yaml: {unknown}. Upgrade it.")
-    try:
-        recipe, training, model = parser.parse_args_and_config(argv)
-    except yaml.YAMLError as error:
-        raise ValueError(f"The config is not valid YAML: {error}") from error
+    recipe, training, model = parser.parse_args_and_config([*_mix_flags(argv), *argv])
     weights = training.reward_weights
     if weights is not None and (not isinstance(weights, list) or len(weights) != len(recipe.reward_funcs)):
         raise ValueError(
@@ -99,5 +98,26 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments,
     if weights is not None:
         training.reward_weights = [float(weight) for weight in weights]  # YAML reads 1e-1 as text.
     if training.eval_strategy != "no":
-        raise ValueError("This recipe does not evaluate as it trains. Run recipes/gsm8k_eval.py on its checkpoints.")
+        raise ValueError("This recipe does not evaluate as it trains. Run gsm8k_eval.py on its checkpoints.")
     return recipe, training, model
+
+
+def named_mix(settings: Settings) -> Settings:
+    """Return the settings of the mix that one layer names. They go beneath that layer's own."""
+    if (name := settings.get("reward_mix")) is None:
+        return {}
+    if settings.get("reward_funcs") is not None:
+        raise ValueError(f"reward_mix: {name} chooses the rewards itself. Give it or reward_funcs.")
+    mix = mix_definition(name)
+    return {"reward_funcs": list(mix.weights), "reward_weights": list(mix.weights.values()), **mix.settings}
+
+
+def _mix_flags(argv: list[str]) -> list[str]:
+    """Spell out `--reward_mix` as the flags that it stands for, so that it overrides the config as they would."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--reward_mix", "--reward-mix")
+    parser.add_argument("--reward_funcs", "--reward-funcs", nargs="*")
+    flags = []
+    for key, value in named_mix(vars(parser.parse_known_args(argv)[0])).items():
+        flags += [f"--{key}", *map(str, value if isinstance(value, list) else [value])]
+    return flags

@@ -11,12 +11,15 @@ from rich.table import Table
 from rich.text import Text
 from transformers import ProgressCallback
 
-from ... import Element, TraceScorer, split_completion
-from ...completions import question_text
+from ...completions import split_completion
+from ...elements import Element
+from ...prompts import question_text
+from ...scorer import TraceScorer
+from ...terminal import printable
 
 
 class RewardProgress(ProgressCallback):
-    """One short line a step, where the stock callback prints some fifty metrics."""
+    """Prints one short line a step, where the stock callback prints some fifty metrics."""
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
         if self.training_bar is None or "reward" not in logs:
@@ -53,5 +56,5 @@ def show_completion(folder: Path, scorer: TraceScorer | None) -> None:
 
 
 def _plain(text: str) -> Text:
-    """Neither Rich's markup nor the terminal's escape codes are obeyed."""
-    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text))
+    """Wrap a model's text so that neither Rich's markup nor the terminal's escape codes are obeyed."""
+    return Text(printable(text))

@@ -1,24 +1,30 @@
 """The recipe's rewards by name: the package's own, a shuffled control, and two of TRL's."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from accelerate.utils import gather_object
 from trl import GRPOConfig
 from trl.rewards import get_soft_overlong_punishment
 
-from ... import LengthReward, TraceReward, TraceScorer
+from ...rewards.base import Reward
+from ...rewards.gated import GatedReward
+from ...rewards.length import LengthReward
 from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
+from ...rewards.trace import TraceReward
+from ...scorer import TraceScorer
 from .arguments import RecipeArguments
 
 RewardFunction = Callable[..., Sequence[float | None]]
 
 
 class ShuffledTraceReward(TraceReward):
-    """A control: the batch's TRACE scores, dealt out at random. It has TRACE's values and none of its information."""
+    """Deals the batch's TRACE scores out at random: a control with TRACE's values and none of its information."""
 
-    def __init__(self, scorer: TraceScorer, seed: int, rank: int = 0) -> None:
+    kind = "shuffled_trace"
+
+    def __init__(self, scorer: TraceScorer | None, seed: int, rank: int = 0) -> None:
         super().__init__(scorer, name="shuffled_trace_reward")
         self.seed, self.rank = seed, rank
 
@@ -39,27 +45,43 @@ def _repetition_penalty() -> RewardFunction:
     return get_repetition_penalty_reward()
 
 
-_ADDED: dict[str, Callable[[Callable[[], TraceScorer], GRPOConfig, LengthReward], RewardFunction]] = {
-    "shuffled_trace": lambda scorer, training, _: ShuffledTraceReward(scorer(), training.seed, training.process_index),
+# What only a training has: these need its seed and rank, or are TRL's.
+_ADDED: dict[str, Callable[[RewardBuilder, GRPOConfig], RewardFunction]] = {
+    "shuffled_trace": lambda b, training: ShuffledTraceReward(b.scorer, training.seed, training.process_index),
     "repetition_penalty": lambda *_: _repetition_penalty(),
-    "soft_overlong_punishment": lambda _, __, length: get_soft_overlong_punishment(
-        length.max_tokens, length.soft_tokens
-    ),
+    "soft_overlong_punishment": lambda b, _: get_soft_overlong_punishment(b.length.max_tokens, b.length.soft_tokens),
 }
 
 
 def reward_names(given: Sequence[str]) -> list[str]:
+    """Check names against all the rewards that a training knows."""
     return checked_names(given, [*REWARD_NAMES, *_ADDED])
 
 
 def recipe_rewards(
     recipe: RecipeArguments, training: GRPOConfig, load_scorer: Callable[[], TraceScorer]
 ) -> list[RewardFunction]:
-    """In the order of `reward_funcs`. `load_scorer` is called only if a reward needs it, and must cache its result."""
+    """Build the rewards in the order of `reward_funcs`. `load_scorer` is called only if one needs it."""
     names = reward_names(recipe.reward_funcs)
     length = _length_reward(recipe, training.max_completion_length)
     builder = RewardBuilder(load_scorer, length, recipe.strict_accuracy, min_sentences=recipe.guard_min_sentences)
-    return [_ADDED[name](load_scorer, training, length) if name in _ADDED else builder.build(name) for name in names]
+    return [_ADDED[name](builder, training) if name in _ADDED else builder.build(name) for name in names]
+
+
+def needs_gold(rewards: Sequence[RewardFunction]) -> bool:
+    """Whether any of the rewards reads a gold answer."""
+    return any(isinstance(reward, Reward) and reward.gold_columns for reward in rewards)
+
+
+def signatures(rewards: Iterable[RewardFunction]) -> dict[str, str]:
+    """Return the signature of each of our rewards, by its name in the logs."""
+    return {reward.__name__: reward.signature for reward in rewards if isinstance(reward, Reward)}
+
+
+def scorer_of(rewards: Sequence[RewardFunction]) -> TraceScorer | None:
+    """Return the scorer that the rewards share, if any uses one."""
+    paying = (reward.reward if isinstance(reward, GatedReward) else reward for reward in rewards)
+    return next((reward.scorer for reward in paying if isinstance(reward, TraceReward)), None)
 
 
 def _length_reward(recipe: RecipeArguments, max_completion_length: int | None) -> LengthReward:

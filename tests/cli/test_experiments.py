@@ -1,0 +1,55 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from trace_reward import __version__
+from trace_reward.cli import app
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ")
+
+
+def run(*words):
+    return CliRunner().invoke(app, list(map(str, words)))
+
+
+def test_the_version():
+    assert run("--version").output == f"trace-reward {__version__}\n"
+
+
+def test_a_shipped_config_trains_anywhere_on_one_gpu_and_is_evaluated(tiny_policy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+    short = ["--max_completion_length", 12]
+    result = run("train", "--config", "demo", "--model_name_or_path", tiny_policy, "--max_steps=1", *short)
+    assert result.exit_code == 0, result.output
+    assert os.environ["CUDA_VISIBLE_DEVICES"] == "3"
+
+    [folder] = tmp_path.glob("runs/demo-*")
+    data = ["--dataset_name", "easy_problems", "--max_problems", 2, "--use_cpu"]
+    assert run("evaluate", "--model_name_or_path", folder, "--output_dir", "eval", *data, *short).exit_code == 0
+    assert json.loads((tmp_path / "eval/eval.json").read_text())["summary"]["problems"] == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "flag"),
+    [("train", "--reward_mix"), ("evaluate", "--num_samples"), ("ablate", "--config"), ("train-tagger", "--teacher")],
+)
+def test_help_shows_the_recipes_own_flags(command, flag, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    result = run(command, "--help")
+    assert result.exit_code == 0 and flag in result.output
+
+
+def test_an_unknown_config_lists_the_shipped_ones():
+    result = run("ablate", "--config", "smoke", "--output_dir", "out")
+    assert result.exit_code == 1 and "ablation_smoke" in result.output
+
+
+def test_a_missing_extra_is_named():
+    code = "import sys; sys.modules['trl'] = None; from trace_reward.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", code, "train"], capture_output=True, text=True)
+    assert done.returncode == 1 and "[train]" in done.stderr and "Traceback" not in done.stderr

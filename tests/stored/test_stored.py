@@ -1,0 +1,113 @@
+"""What a released version wrote still opens. write.sh made the archive."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from trace_reward import TraceScorer
+from trace_reward.cli import app
+from trace_reward.experiments.ablation import ablate
+from trace_reward.experiments.evaluation import evaluate
+from trace_reward.experiments.training import gsm8k_grpo
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(also trained on|_reward. )")
+RUN = Path("ablation/guarded/seed-0")
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    with tarfile.open(Path(__file__).with_name("format-1.tar.gz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+def unfinish(record):
+    record.write_text(json.dumps(read(record) | {"finished": False}))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+
+
+def holds(stored, now):
+    """Whether `now` has all that `stored` has."""
+    if isinstance(stored, dict):
+        return all(key in now and holds(value, now[key]) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(stored) == len(now) and all(map(holds, stored, now))
+    return stored == now
+
+
+def test_a_tagger_gives_the_scores_that_were_stored_under_its_signature():
+    scorer = TraceScorer("tagger", dtype="float32")
+    rows = [json.loads(line) for line in Path("scores.jsonl").read_text().splitlines()]
+    assert [round(result.score, 6) for result in scorer.score(row["think"] for row in rows)] == [
+        row["score"] for row in rows
+    ]
+    assert rows[0]["score"] > 0.5 and rows[0]["signature"] == scorer.signature
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("validate --input scores.jsonl --resamples 100", "6 traces: 3 right, 3 wrong"),
+        ("explain --input scores.json --tagger tagger", "holds"),
+        (f"audit --input {RUN}/train", "guarded_trace"),
+    ],
+)
+def test_the_commands_read_score_files_and_runs(command, shown):
+    result = CliRunner().invoke(app, command.split())
+    assert result.exit_code == 0 and shown in result.output, result.output
+
+
+def test_finished_work_stays_finished(monkeypatch, capsys):
+    before, results = contents(RUN / "train"), read("ablation/results.json")
+    gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml"])
+    assert "holds this run, finished" in capsys.readouterr().out and contents(RUN / "train") == before
+
+    monkeypatch.setattr(evaluate, "Policy", lambda *_: pytest.fail("It generated again."))
+    summary = read(RUN / "eval/eval.json")["summary"]
+    evaluate.run_from_command_line(["--config", f"{RUN}/eval.yaml"])
+    assert holds(summary, read(RUN / "eval/eval.json")["summary"])
+
+    monkeypatch.setattr(ablate, "execute", lambda job: pytest.fail(f"It ran {job.folder} again."))
+    ablate.main(Path("ablation.yaml"), Path("ablation"))
+    assert holds(results, read("ablation/results.json"))
+
+
+def test_an_unfinished_run_names_the_changed_rewards_and_resumes_when_told_to():
+    unfinish(RUN / "train/run.json")
+    shutil.rmtree(RUN / "train/checkpoint-2")
+    with pytest.raises(ValueError, match=r"guarded_trace_reward has changed meaning.*--allow_changes"):
+        ablate.main(Path("ablation.yaml"), Path("ablation"))
+    with pytest.raises(SystemExit, match=r"guarded_trace_reward has changed meaning.*--allow_changes") as stop:
+        gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml"])
+    assert "length_reward" not in str(stop.value)
+
+    gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml", "--allow_changes"])
+    record = read(RUN / "train/run.json")
+    assert record["finished"] and [run["until"] for run in record["earlier"]] == ["checkpoint-1"]
+
+
+def test_an_unfinished_evaluation_does_the_same_inside_an_ablation(monkeypatch):
+    unfinish(RUN / "eval/eval.json")
+    outputs = RUN / "eval/outputs.jsonl"
+    kept = outputs.read_text().splitlines(keepends=True)[:2]
+    outputs.write_text("".join(kept))
+    with pytest.raises(SystemExit, match=r"accuracy_reward has changed meaning.*--allow_changes"):
+        evaluate.run_from_command_line(["--config", f"{RUN}/eval.yaml"])
+
+    monkeypatch.setattr(
+        ablate, "execute", lambda job: not evaluate.run_from_command_line(["--config", str(job.config)])
+    )
+    assert not ablate.main(Path("ablation.yaml"), Path("ablation"), allow_changes=True)["failed"]
+    lines = outputs.read_text().splitlines(keepends=True)
+    assert lines[:2] == kept and len(lines) == 6

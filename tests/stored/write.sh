@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Writes, with a released checkout, the files that users may have stored, and packs them for test_stored.py.
+# Usage: write.sh RELEASED_CHECKOUT ARCHIVE. format-1.tar.gz came from commit bb120d1.
+set -euo pipefail
+release=$(realpath "$1") archive=$(realpath "$2")
+export PYTHONPATH="$release:$release/tests" OMP_NUM_THREADS=1
+cd "$(mktemp -d)"
+
+cat > tiny.py <<'PYTHON'
+from pathlib import Path
+from transformers import BertConfig, BertModel, BertTokenizer
+import tiny_models
+
+tiny_models.SMALL.update(hidden_size=16, num_hidden_layers=1, num_attention_heads=2, intermediate_size=16)
+tiny_models.save_policy(Path("policy"))
+words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *tiny_models.WORDS]
+BertTokenizer({word: index for index, word in enumerate(words)}).save_pretrained("backbone")
+BertModel(BertConfig(vocab_size=len(words), **tiny_models.SMALL)).save_pretrained("backbone")
+PYTHON
+python tiny.py
+for _ in 1 2 3 4; do
+    echo '{"text": "so the total is 24.", "labels": ["Claim"]}'
+    echo '{"text": "each bag holds 6 apples.", "labels": ["Data/Evidence"]}'
+done > sentences.jsonl
+python "$release/recipes/train_tagger.py" --train_files sentences.jsonl --model_name_or_path backbone \
+    --output_dir tagger --max_steps 60 --learning_rate 2e-2 --use_cpu
+
+for n in 1 2 3 4 5 6; do
+    right=$([ $((n % 2)) = 0 ] && echo true || echo false)
+    echo "{\"question\": \"each bag holds $n apples ?\", \"answer\": \"$n\"}" >> problems.jsonl
+    echo "{\"id\": $n, \"think\": \"each bag holds $n apples. so the total is 24.\", \"correct\": $right}" >> traces.jsonl
+done
+for output in scores.json scores.jsonl; do
+    python -m trace_reward.cli score --input traces.jsonl --output $output --tagger tagger --dtype float32
+done
+
+cat > ablation.yaml <<'YAML'
+format_version: 1
+seeds: [0]
+train: {model_name_or_path: policy, dataset_name: problems.jsonl, tagger: tagger, tagger_dtype: float32, use_cpu: true,
+  bf16: false, gradient_checkpointing: false, lora_r: 1, num_generations: 4, per_device_train_batch_size: 4,
+  gradient_accumulation_steps: 1, max_completion_length: 12, max_steps: 2, save_steps: 1, warmup_steps: 0}
+eval: {dtype: float32, batch_size: 2}
+arms:
+  guarded: {reward_funcs: [guarded_trace, accuracy, length], reward_weights: [0.5, 1.0, 0.25]}
+YAML
+python "$release/recipes/ablate.py" --config ablation.yaml --output_dir ablation
+
+# Logs name the writer's own folders.
+tar czf "$archive" --owner=0 --group=0 --exclude='*.log' --exclude='*.png' \
+    policy tagger problems.jsonl traces.jsonl scores.json scores.jsonl ablation.yaml ablation

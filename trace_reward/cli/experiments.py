@@ -1,0 +1,48 @@
+"""`trace-reward train`, `evaluate`, `ablate` and `train-tagger`: the recipes, for those who installed the package.
+
+They take the recipes' own flags, which are mostly TRL's, so each hands its command line on unread.
+"""
+
+import os
+
+import typer
+
+from .options import require_extra
+
+PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
+_TRAINING_MODULES = ("trl", "peft", "datasets")
+
+
+def train(context: typer.Context) -> None:
+    """Train a policy with GRPO. Try --config demo."""
+    require_extra("train", *_TRAINING_MODULES)
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        # A lone process that saw several GPUs would spread its batch over them, and so change the step's size.
+        os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
+    from ..experiments.training.gsm8k_grpo import run_from_command_line
+
+    run_from_command_line(context.args)
+
+
+def evaluate(context: typer.Context) -> None:
+    """Evaluate a model or an adapter on questions with answers."""
+    require_extra("train", *_TRAINING_MODULES)
+    from ..experiments.evaluation.evaluate import run_from_command_line
+
+    run_from_command_line(context.args)
+
+
+def ablate(context: typer.Context) -> None:
+    """Train and evaluate several reward mixes over several seeds, and compare them."""
+    require_extra("train,report", *_TRAINING_MODULES, "matplotlib", "pandas")
+    from ..experiments.ablation.ablate import run_from_command_line
+
+    run_from_command_line(context.args)
+
+
+def train_tagger(context: typer.Context) -> None:
+    """Fine-tune an encoder into a tagger."""
+    require_extra("train", *_TRAINING_MODULES, "sklearn")
+    from ..experiments.tagger_training import run_from_command_line
+
+    run_from_command_line(context.args)
