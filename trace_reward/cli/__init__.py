@@ -15,6 +15,7 @@ from .audit import audit
 from .check import check
 from .explain import explain
 from .score import score
+from .serve import serve
 from .validate import validate
 
 app = typer.Typer(
@@ -63,6 +64,7 @@ _register(explain)
 _register(validate)
 _register(audit)
 _register(check)
+_register(serve)
 for _command in (experiments.train, experiments.evaluate, experiments.ablate, experiments.train_tagger):
     _register(_command, context_settings=experiments.PASS_THROUGH)
 

@@ -1,0 +1,1 @@
+"""The tagger over HTTP: `trace-reward serve`. Its client is `tagging.remote`."""
