@@ -1,0 +1,95 @@
+"""What to pay under a trainer other than TRL's, as its config or `$TRACE_REWARD_MIX` gives it."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import yaml
+
+from ..completions import REASONING_TAGS
+from ..rewards.length import LengthReward
+from ..rewards.mixes import RewardMix, reward_mix
+from ..rewards.registry import RewardBuilder, checked_names
+from ..scorer import TraceScorer
+
+MIX_VARIABLE = "TRACE_REWARD_MIX"
+DEFAULT_MIX = "gated"
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of an adapter.
+
+    Attributes:
+        mix: A mix's name; by default `gated`.
+        weights: Weights by reward name, in place of a mix.
+        max_completion_length: The limit that the length reward fits, where it is not the trainer's or is unknown.
+        tokenizer: The policy's folder or hub id, to count tokens where the trainer passes only text.
+        reasoning_tags: The markers that enclose reasoning.
+        gold_column: Where the gold is, under a trainer that passes columns.
+        tagger, device, dtype: As for `TraceScorer`.
+    """
+
+    mix: str | None = None
+    weights: Mapping[str, float] | None = None
+    max_completion_length: int | None = None
+    tokenizer: str | None = None
+    reasoning_tags: Any = REASONING_TAGS
+    gold_column: str | None = None
+    tagger: str | None = None
+    device: str | None = None
+    dtype: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.mix is not None and self.weights is not None:
+            raise ValueError("Give `mix` or `weights`, not both: the weights are a mix of their own.")
+        if self.weights is not None and not _are_weights(self.weights):
+            raise ValueError(f"weights must be such as {{accuracy: 1, trace: 0.5}}, got {self.weights!r}.")
+        limit = self.max_completion_length
+        if limit is not None and (not isinstance(limit, int) or limit < 1):
+            raise ValueError(f"max_completion_length must be a number of tokens, got {limit!r}.")
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> "Options":
+        """Return the variable's options, overridden by those `given` in the trainer's config."""
+        options, given = _from_variable(), {name: value for name, value in given.items() if value is not None}
+        if given.keys() & {"mix", "weights"}:
+            options |= {"mix": None, "weights": None}
+        options |= given
+        known = [field.name for field in fields(cls)]
+        if unknown := [name for name in options if name not in known]:
+            raise ValueError(
+                f"Unknown option {unknown[0]!r}. The options are: {', '.join(known)}. For example: "
+                f"{MIX_VARIABLE}='{{weights: {{accuracy: 1, trace: 0.5}}, max_completion_length: 2048}}'"
+            )
+        return cls(**options)
+
+    def build_mix(self) -> RewardMix:
+        """Build the rewards. Without options of its own, the scorer is the one that the process shares."""
+        has_own_scorer = self.tagger or self.device or self.dtype != "auto"
+        scorer = TraceScorer(self.tagger, device=self.device, dtype=self.dtype) if has_own_scorer else None
+        reading = {"reasoning_tags": self.reasoning_tags, "gold_column": self.gold_column}
+        limit = self.max_completion_length
+        if self.weights is None:
+            return reward_mix(self.mix or DEFAULT_MIX, limit, scorer=scorer, **reading)
+        builder = RewardBuilder(lambda: scorer, LengthReward.for_limit(limit) if limit else LengthReward(), **reading)
+        rewards = [builder.build(name) for name in checked_names(list(self.weights))]
+        return RewardMix(rewards, {"reward_weights": list(self.weights.values())})
+
+
+def _are_weights(weights: object) -> bool:
+    if not isinstance(weights, Mapping) or not weights:
+        return False
+    return all(isinstance(weight, int | float) and math.isfinite(weight) for weight in weights.values())
+
+
+def _from_variable() -> dict[str, Any]:
+    """The variable holds a mix's name, or options as YAML or JSON."""
+    text = os.environ.get(MIX_VARIABLE, "")
+    try:
+        value = yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise ValueError(f"{MIX_VARIABLE} must be a mix's name, or options as YAML or JSON; got {text!r}.") from error
+    return value if isinstance(value, dict) else {"mix": value}

@@ -1,0 +1,64 @@
+"""verl's `custom_reward_function`. It needs nothing of verl; `plugins.verl_manager` passes it what verl leaves out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..chat_templates import generation_prompt
+from .adapter import Adapter, Trainer, accuracy_of, adapter_for, encode, logged_terms
+
+FACTS_KEY = "trace_reward"  # Where in `extra_info` the reward manager puts keywords of `Rollout.from_completion`.
+
+_MANAGER = "Use TraceRewardManager (docs/trainers.md)"
+VERL = Trainer(
+    "verl",
+    gives_group=False,
+    question_cure=f"{_MANAGER}, or put it in the data set's extra_info, as `question`.",
+    gold_cure="Put it in the data set's reward_model, as `ground_truth`.",
+    tokens_cure=f"{_MANAGER}, or set `tokenizer` and `max_completion_length` in reward_kwargs.",
+    unscaled_advantages="algorithm.norm_adv_by_std_in_grpo=False",
+)
+_VERL_KEYWORDS = ("reward_router_address", "reward_model_tokenizer")
+
+
+def compute_score(
+    data_source: Any = None,
+    solution_str: str = "",
+    ground_truth: Any = None,
+    extra_info: Mapping[str, Any] | None = None,
+    **reward_kwargs: Any,
+) -> dict[str, float]:
+    """Pay one sample the `gated` mix, or the one in `reward_kwargs` or `$TRACE_REWARD_MIX`.
+
+    Args:
+        data_source: Unused.
+        solution_str: The completion.
+        ground_truth: The gold. Where it is unusable, the rewards that need it pay 0.
+        extra_info: Read for `question` or `problem`, and else for `prompt` or `raw_prompt`.
+        reward_kwargs: The fields of `Options`.
+
+    Returns:
+        `score`, the weighted sum; `acc`; and each reward's value and terms.
+    """
+    adapter = adapter_for(VERL, {key: value for key, value in reward_kwargs.items() if key not in _VERL_KEYWORDS})
+    info = extra_info or {}
+    facts = {
+        "question": _first(info, "question", "problem"),
+        "prompt": _first(info, "prompt", "raw_prompt"),
+        **(info.get(FACTS_KEY) or _estimated_facts(solution_str, adapter)),
+    }
+    [result] = adapter.pay([adapter.rollout(solution_str, gold=ground_truth, **facts)])
+    return {"score": float(result.value or 0.0), "acc": accuracy_of(result), **logged_terms(result)}
+
+
+def _first(info: Mapping[str, Any], *keys: str) -> Any:
+    return next((info[key] for key in keys if info.get(key) is not None), None)
+
+
+def _estimated_facts(text: str, adapter: Adapter) -> dict[str, Any]:
+    """Count the tokens again. verl has stripped the end token, so only the limit shows a truncation."""
+    if adapter.tokenizer is None:
+        return {}
+    count, limit = len(encode(text, adapter.tokenizer)), adapter.options.max_completion_length
+    cut_off = None if limit is None else count >= limit
+    tokens = count if cut_off else count + 1
+    return {"tokens": tokens, "cut_off": cut_off, "rendered_prompt": generation_prompt(adapter.tokenizer)}
