@@ -1,5 +1,6 @@
 """TRL's trainers: their call becomes Rollouts, and the results go to their logs."""
 
+import random
 import sys
 import time
 import weakref
@@ -71,6 +72,15 @@ def read_rollouts(reward: Reward, completions: Sequence[Any], kwargs: Keywords) 
         for row, completion in enumerate(completions)
     ]
     return _grouped(rollouts, kwargs) if reward.needs_group else rollouts
+
+
+def shuffle_across_ranks(values: list[float], kwargs: Keywords, seed: int) -> list[float]:
+    """Deal all ranks' values out at random, and return this rank's share."""
+    slices, rank = _gather(values) if _runs_on_all_ranks(kwargs) else ([values], 0)
+    dealt = [value for part in slices for value in part]
+    # Seeded by the step, so that all ranks agree and a resumed run deals the same hands.
+    random.Random(f"{seed}/{kwargs['trainer_state'].global_step}").shuffle(dealt)
+    return dealt[sum(map(len, slices[:rank])) :][: len(values)]
 
 
 def _trainer(kwargs: Keywords) -> Any:

@@ -1,13 +1,12 @@
 """The recipe's rewards by name: the package's own, a shuffled control, and two of TRL's."""
 
-import random
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from accelerate.utils import gather_object
 from trl import GRPOConfig
 from trl.rewards import get_soft_overlong_punishment
 
+from ...integrations.trl import shuffle_across_ranks
 from ...rewards.base import Reward
 from ...rewards.gated import GatedReward
 from ...rewards.length import LengthReward
@@ -24,15 +23,12 @@ class ShuffledTraceReward(TraceReward):
 
     kind = "shuffled_trace"
 
-    def __init__(self, scorer: TraceScorer | None, seed: int, rank: int = 0) -> None:
+    def __init__(self, scorer: TraceScorer | None, seed: int) -> None:
         super().__init__(scorer, name="shuffled_trace_reward")
-        self.seed, self.rank = seed, rank
+        self.seed = seed
 
     def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float]:
-        scores = gather_object(super().__call__(completions, **kwargs))
-        # Seeded by the step, so that all ranks agree and a resumed run deals the same hands.
-        random.Random(f"{self.seed}/{kwargs['trainer_state'].global_step}").shuffle(scores)
-        return scores[self.rank * len(completions) :][: len(completions)]
+        return shuffle_across_ranks(super().__call__(completions, **kwargs), kwargs, self.seed)
 
 
 def _repetition_penalty() -> RewardFunction:
@@ -45,9 +41,9 @@ def _repetition_penalty() -> RewardFunction:
     return get_repetition_penalty_reward()
 
 
-# What only a training has: these need its seed and rank, or are TRL's.
+# What only a training has: these need its seed, or are TRL's.
 _ADDED: dict[str, Callable[[RewardBuilder, GRPOConfig], RewardFunction]] = {
-    "shuffled_trace": lambda b, training: ShuffledTraceReward(b.scorer, training.seed, training.process_index),
+    "shuffled_trace": lambda b, training: ShuffledTraceReward(b.scorer, training.seed),
     "repetition_penalty": lambda *_: _repetition_penalty(),
     "soft_overlong_punishment": lambda b, _: get_soft_overlong_punishment(b.length.max_tokens, b.length.soft_tokens),
 }
