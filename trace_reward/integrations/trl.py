@@ -1,17 +1,16 @@
 """TRL's trainers: their call becomes Rollouts, and the results go to their logs."""
 
 import random
-import sys
 import time
 import weakref
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..chat_templates import end_token_ids, generation_prompt, text_tokenizer
 from ..rewards.base import Reward
 from ..rewards.gated import GatedReward, gated_value
-from ..rewards.rollout import Rollout, with_groups
+from ..rewards.rollout import Rollout
+from .ranks import check_ranks_agree, gather, grouped, is_distributed
 
 Keywords = Mapping[str, Any]
 
@@ -25,7 +24,8 @@ def call_reward(reward: Reward, completions: Sequence[Any], kwargs: Keywords) ->
     if isinstance(reward, GatedReward):
         return _call_gated(reward, completions, kwargs)
     if reward not in _agreed_across_ranks and _runs_on_all_ranks(kwargs):
-        _check_ranks_agree(reward)
+        check_ranks_agree(reward.__name__, reward.signature)
+        _agreed_across_ranks.add(reward)
     started = time.perf_counter()
     results = reward.evaluate(read_rollouts(reward, completions, kwargs))
     if log_metric := kwargs.get("log_metric"):
@@ -71,12 +71,14 @@ def read_rollouts(reward: Reward, completions: Sequence[Any], kwargs: Keywords) 
         )
         for row, completion in enumerate(completions)
     ]
-    return _grouped(rollouts, kwargs) if reward.needs_group else rollouts
+    if not reward.needs_group or (kwargs.get("prompts") is None and kwargs.get("question") is None):
+        return rollouts
+    return grouped(rollouts, size=_group_size(trainer), across_ranks=_runs_on_all_ranks(kwargs))
 
 
 def shuffle_across_ranks(values: list[float], kwargs: Keywords, seed: int) -> list[float]:
     """Deal all ranks' values out at random, and return this rank's share."""
-    slices, rank = _gather(values) if _runs_on_all_ranks(kwargs) else ([values], 0)
+    slices, rank = gather(values) if _runs_on_all_ranks(kwargs) else ([values], 0)
     dealt = [value for part in slices for value in part]
     # Seeded by the step, so that all ranks agree and a resumed run deals the same hands.
     random.Random(f"{seed}/{kwargs['trainer_state'].global_step}").shuffle(dealt)
@@ -143,23 +145,6 @@ def _cut_off(reward: Reward, kwargs: Keywords, tokenizer: Any, count: int) -> li
     return [len(ids) > 0 and int(ids[-1]) not in ends for ids in kwargs["completion_ids"]]
 
 
-def _grouped(rollouts: list[Rollout], kwargs: Keywords) -> list[Rollout]:
-    """Give each rollout the others of its problem, which may lie on other ranks."""
-    if kwargs.get("prompts") is None and kwargs.get("question") is None:
-        return rollouts
-    own = [
-        ((repr(rollout.prompt), rollout.question), replace(rollout, prompt=None, gold=None))  # Images stay here.
-        for rollout in rollouts
-    ]
-    slices, rank = _gather(own) if _runs_on_all_ranks(kwargs) else ([own], 0)
-    keys: list[Hashable] = [key for part in slices for key, _ in part]
-    if size := _group_size(_trainer(kwargs)):  # Surer than the prompts: two problems may differ only in an image.
-        keys = [index // size for index in range(len(keys))]
-    grouped = with_groups([rollout for part in slices for _, rollout in part], keys)
-    start = sum(map(len, slices[:rank]))
-    return [replace(rollout, group=grouped[start + row].group) for row, rollout in enumerate(rollouts)]
-
-
 def _group_size(trainer: Any) -> int | None:
     size = getattr(trainer, "num_generations", None)
     evaluating = size is not None and getattr(trainer, "is_in_train", False) and not trainer.model.training
@@ -168,31 +153,7 @@ def _group_size(trainer: Any) -> int | None:
 
 def _runs_on_all_ranks(kwargs: Keywords) -> bool:
     """Whether every rank makes this call. Outside a trainer one rank may call alone, and must not wait for others."""
-    distributed = sys.modules.get("torch.distributed")
-    if distributed is None or not distributed.is_available() or not distributed.is_initialized():
-        return False
-    return _trainer(kwargs) is not None or "trainer_state" in kwargs
-
-
-def _gather(value: Any) -> tuple[list[Any], int]:
-    """Return every rank's value, and this rank's place among them."""
-    from torch import distributed
-
-    values = [None] * distributed.get_world_size()
-    distributed.all_gather_object(values, value)
-    return values, distributed.get_rank()
-
-
-def _check_ranks_agree(reward: Reward) -> None:
-    signatures, _ = _gather(reward.signature)
-    for rank, signature in enumerate(signatures):
-        if signature != signatures[0]:
-            raise ValueError(
-                f"{reward.__name__} has different signatures across ranks, so one group would be paid by two rules. "
-                f"Rank 0 has {signatures[0]}, and rank {rank} has {signature}. Give every rank the same settings, "
-                'tagger and release; on mixed hardware, set dtype="float32".'
-            )
-    _agreed_across_ranks.add(reward)
+    return is_distributed() and (_trainer(kwargs) is not None or "trainer_state" in kwargs)
 
 
 def _call_gated(reward: GatedReward, completions: Sequence[Any], kwargs: Keywords) -> list[float | None]:
