@@ -1,16 +1,20 @@
 """The one parser: a completion of any shape in, its reasoning and its answer out."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
+
+from .delimiters import REASONING_TAGS, as_pair, tag_names
+from .thoughts import split_text
+
+__all__ = ["REASONING_TAGS", "Completion", "SplitCompletion", "opens_thought", "split_completion", "tag_names"]
 
 Message = Mapping[str, Any]
 Completion = str | Message | Sequence[Message] | None
 
-REASONING_TAGS = ("think", "thinking", "reasoning")
+_MODEL_ROLES = ("assistant", "model", "ai", "gpt")
 _REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
+_TOOL_BLOCKS = ("tool_use", "tool_call", "tool_result", "tool_response")
 
 
 @dataclass(frozen=True)
@@ -22,38 +26,26 @@ class SplitCompletion:
     has_thought: bool
 
 
-def tag_names(tags: str | Iterable[str]) -> tuple[str, ...]:
-    """Accepts `think` as well as `<think>`."""
-    names = tuple(tag.strip("</>") for tag in ([tags] if isinstance(tags, str) else tags))
-    if not names or not all(names):
-        raise ValueError(f"reasoning_tags must name at least one tag, such as ['think'], got {tags!r}.")
-    return names
-
-
-@cache
-def _tag_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile(f"<(/?)({'|'.join(map(re.escape, names))})>", re.IGNORECASE)
-
-
-def split_completion(completion: Completion, *, reasoning_tags: Iterable[str] = REASONING_TAGS) -> SplitCompletion:
+def split_completion(completion: Completion, *, reasoning_tags: Iterable[Any] = REASONING_TAGS) -> SplitCompletion:
     """Separate a string, a message or a list of messages into reasoning and answer.
 
     Reasoning is what the assistant put between tags, before a closing tag whose opening the template pre-filled,
-    after a tag that it never closed, or in a reasoning field or block. Several thoughts are joined by a blank line.
+    after a tag that it never closed, on gpt-oss's analysis channel, or in a reasoning field or block. Several thoughts
+    are joined by a blank line. Tool calls, tool output and whatever follows an end token belong to neither part.
+
+    `reasoning_tags` holds names ("think"), opening markers ("[THINK]") or pairs of an opening and a closing marker.
 
     >>> split_completion("<think>4 * 6 = 24.</think>24").reasoning
     '4 * 6 = 24.'
     """
-    pattern = _tag_pattern(tag_names(reasoning_tags))
+    tags = tag_names(reasoning_tags)
     thoughts: list[str] = []
     replies: list[str] = []
-    for message in _messages(completion):
-        if message.get("role", "assistant") != "assistant":
-            continue
+    for message in filter(_is_from_model, _messages(completion)):
         text, fields = _content(message)
-        tagged, reply = _split_text(text, pattern, prefilled=not fields)
+        tagged, turns = split_text(text, tags, prefilled=not fields)
         thoughts += fields + tagged
-        replies.append(reply)
+        replies += turns
     reasoning = "\n\n".join(filter(None, (part.strip() for part in thoughts or replies)))
     return SplitCompletion(reasoning, replies[-1].strip() if replies else "", has_thought=bool(thoughts))
 
@@ -65,13 +57,18 @@ def question_text(prompt: Completion) -> str:
     return next((_content(turn)[0] for turn in reversed(_messages(prompt)) if turn.get("role") == "user"), "")
 
 
-def opens_thought(prompt: Completion, reasoning_tags: Iterable[str]) -> bool:
+def opens_thought(prompt: Completion, reasoning_tags: Iterable[Any]) -> bool:
     """Whether the prompt ends on an opening tag, so that the completion starts inside a thought."""
     turns = _messages(prompt)
-    if not turns or turns[-1].get("role", "assistant") != "assistant":
+    if not turns or not _is_from_model(turns[-1]):
         return False
-    ending = _content(turns[-1])[0].rstrip()
-    return ending.endswith(tuple(f"<{name}>" for name in tag_names(reasoning_tags)))
+    ending = _content(turns[-1])[0].rstrip().lower()
+    openings = [as_pair(tag)[0].rstrip().lower() for tag in tag_names(reasoning_tags)]
+    return ending.endswith((*openings, "<|channel|>analysis<|message|>"))
+
+
+def _is_from_model(message: Message) -> bool:
+    return str(message.get("role", "assistant")).strip().lower() in _MODEL_ROLES
 
 
 def _messages(completion: Completion) -> list[Message]:
@@ -88,7 +85,7 @@ def _messages(completion: Completion) -> list[Message]:
 
 def _content(message: Message) -> tuple[str, list[str]]:
     """A message's text, and the thoughts that it holds apart from the text."""
-    fields = [message[key] for key in _REASONING_FIELDS if isinstance(message.get(key), str) and message[key]][:1]
+    fields = [text for key in _REASONING_FIELDS if (text := _block_text(message.get(key)))][:1]
     content = message.get("content")
     if content is None or isinstance(content, str) or not isinstance(content, Iterable):
         text = "" if content is None else str(content)
@@ -98,30 +95,18 @@ def _content(message: Message) -> tuple[str, list[str]]:
         return text, fields
     texts = []
     for block in content:
-        if not isinstance(block, Mapping):
-            texts.append(str(block))
-        elif (kind := block.get("type")) in _REASONING_FIELDS:
-            fields.append(str(block.get(kind) or block.get("text") or ""))
-        else:
-            texts.append(str(block.get("text") or ""))
+        kind = block.get("type") if isinstance(block, Mapping) else None
+        if kind in _REASONING_FIELDS:
+            fields.append(_block_text(block))
+        elif kind not in _TOOL_BLOCKS:
+            texts.append(_block_text(block))
     return "".join(texts), fields
 
 
-def _split_text(text: str, pattern: re.Pattern[str], *, prefilled: bool) -> tuple[list[str], str]:
-    """The thoughts in a text, and the reply after the last closed one."""
-    thoughts: list[str] = []
-    reply: list[str] = []
-    open_name, position = None, 0
-    for tag in pattern.finditer(text):
-        closing, name = tag[1], tag[2].lower()
-        if open_name is not None and not (closing and name == open_name):
-            continue
-        piece, position = text[position : tag.start()], tag.end()
-        if closing and (open_name or (prefilled and not thoughts)):
-            thoughts.append(piece)
-            reply = []
-        elif thoughts or not prefilled:
-            reply.append(piece)
-        open_name = None if closing else name
-    (reply if open_name is None else thoughts).append(text[position:])
-    return [pattern.sub("", thought) for thought in thoughts], "\n".join(reply)
+def _block_text(block: object) -> str:
+    """Return the text of a block. Mistral's thinking blocks hold a list of further blocks."""
+    if isinstance(block, Mapping):
+        return next(filter(None, (_block_text(block.get(key)) for key in (*_REASONING_FIELDS, "text"))), "")
+    if isinstance(block, list | tuple):
+        return "".join(map(_block_text, block))
+    return block if isinstance(block, str) else ""

@@ -1,0 +1,118 @@
+"""Split one decoded text into its thoughts and its reply, without tool use and special tokens."""
+
+import re
+from functools import cache
+from itertools import zip_longest
+
+from .delimiters import (
+    END_TOKENS,
+    OUTPUTS_AFTER_A_CALL,
+    PADDING_TOKENS,
+    TOOL_CALLS,
+    TOOL_OUTPUTS,
+    Tag,
+    any_of,
+    as_pair,
+)
+
+
+def _blocks(tags: tuple[Tag, ...]) -> str:
+    """Return a pattern for closed blocks. A search stops at the next opening marker, which keeps it linear."""
+    pairs = ([re.escape(marker) for marker in as_pair(tag)] for tag in tags)
+    return "|".join(f"{opening}(?:(?!{opening}).)*?{closing}" for opening, closing in pairs)
+
+
+_TOOL_GAP = "<tool_response/>"  # Stands in for tool output, which ends one turn of the model's and starts the next.
+_END = any_of(END_TOKENS)
+_TOOL_CALL = re.compile(_blocks(TOOL_CALLS), re.DOTALL)
+_TOOL_OUTPUT = re.compile(_blocks(TOOL_OUTPUTS), re.DOTALL)
+_CALL_END = any_of(["</python>", "</code>", *(as_pair(tag)[1] for tag in TOOL_CALLS)])
+_OUTPUT_AFTER_A_CALL = re.compile(rf"({_CALL_END})\s*+(?:{_blocks(OUTPUTS_AFTER_A_CALL)})", re.DOTALL)
+_UNCLOSED_TOOL_USE = re.compile(any_of(as_pair(tag)[0] for tag in (*TOOL_CALLS, *TOOL_OUTPUTS)))
+# What a chat template puts around tool output, with its special tokens or without.
+_BEFORE_TOOL_OUTPUT = re.compile(rf"(?:{_END}\s?)?(?:(?:<\|im_start\|>|^)(?:user|tool)\n)?{_TOOL_GAP}", re.MULTILINE)
+_AFTER_TOOL_OUTPUT = re.compile(rf"{_TOOL_GAP}{_END}?(?:\s?(?:<\|im_start\|>)?assistant\n)?")
+_END_TOKEN = re.compile(_END)
+_PADDING = re.compile(any_of(PADDING_TOKENS))
+
+# gpt-oss writes messages on channels. Where special tokens are stripped, only the words of a header are left.
+_CHANNEL = "(?P<channel>analysis|commentary|final)"
+_HEADER = re.compile(
+    rf"(?:<\|start\|>(?P<author>[^<]{{0,80}}))?<\|channel\|>{_CHANNEL}"
+    r"(?P<rest>[^<]{0,80}(?:<\|constrain\|>[^<]{0,20})?)<\|message\|>"
+)
+_FIRST_HEADER = r"\A\s?(?=analysis(?:[^\s:,.;]| to=|.*?assistantfinal)|commentary to=|final[A-Z\d\\*$])"
+_STRIPPED_HEADER = re.compile(rf"(?:{_FIRST_HEADER}|(?P<author> to=)?assistant){_CHANNEL}(?P<rest> to=)?", re.DOTALL)
+
+
+def split_text(text: str, tags: tuple[Tag, ...], *, prefilled: bool) -> tuple[list[str], list[str]]:
+    """Return a text's thoughts, and the turns of its reply. Tool output ends a turn.
+
+    `prefilled` says that the prompt may have opened a thought, so that a lone closing marker ends one.
+    """
+    channel_thoughts, text = _split_channels(text)
+    text = _END_TOKEN.split(_PADDING.sub("", _without_tool_use(text)), maxsplit=1)[0]
+    thoughts, reply = _split_tags(text, tags, prefilled=prefilled and not channel_thoughts)
+    turns = [turn for turn in _UNCLOSED_TOOL_USE.split(reply, maxsplit=1)[0].split(_TOOL_GAP) if turn.strip()]
+    return channel_thoughts + [thought.replace(_TOOL_GAP, "\n") for thought in thoughts], turns or [""]
+
+
+def _without_tool_use(text: str) -> str:
+    text = _TOOL_OUTPUT.sub(_TOOL_GAP, _OUTPUT_AFTER_A_CALL.sub(rf"\1{_TOOL_GAP}", text))
+    if _TOOL_GAP in text:
+        text = _AFTER_TOOL_OUTPUT.sub(_TOOL_GAP, _BEFORE_TOOL_OUTPUT.sub(_TOOL_GAP, text))
+    return _TOOL_CALL.sub("", text)
+
+
+def _split_channels(text: str) -> tuple[list[str], str]:
+    """Return gpt-oss's analysis messages and its final one; for any other text, no thoughts and the text."""
+    headers = list((_HEADER if "<|message|>" in text else _STRIPPED_HEADER).finditer(text))
+    if not headers:
+        return [], text
+    prefilled = _END_TOKEN.split(text[: headers[0].start()], maxsplit=1)[0]
+    thoughts = [prefilled] if prefilled.strip() else []
+    for header, following in zip_longest(headers, headers[1:]):
+        body = _END_TOKEN.split(text[header.end() : following and following.start()], maxsplit=1)[0]
+        if header["channel"] == "final":
+            return thoughts, body
+        is_tool_use = "to=" in f"{header['author']}{header['rest']}"
+        if header["channel"] == "analysis" and not is_tool_use:
+            thoughts.append(body)
+    return thoughts or [""], ""
+
+
+@cache
+def _markers(tags: tuple[Tag, ...]) -> tuple[re.Pattern[str], dict[str, str]]:
+    """Return a pattern for all markers, and each opening marker's closing one, in lower case."""
+    pairs = [as_pair(tag) for tag in tags]
+    pattern = re.compile(any_of(marker for pair in pairs for marker in pair), re.IGNORECASE | re.ASCII)
+    return pattern, {opening.lower(): closing.lower() for opening, closing in pairs}
+
+
+def _split_tags(text: str, tags: tuple[Tag, ...], *, prefilled: bool) -> tuple[list[str], str]:
+    """Return the thoughts between markers, and the reply after the last closed one."""
+    pattern, closing_of = _markers(tags)
+    markers = list(pattern.finditer(text))
+    thoughts: list[str] = []
+    reply: list[str] = []
+    awaited, depth, position = None, 0, 0
+    for match, following in zip_longest(markers, markers[1:]):
+        marker = match[0].lower()
+        if awaited is not None:
+            if marker != awaited:
+                depth += closing_of.get(marker) == awaited
+                continue
+            # An inner thought's end. With no second end, the model only repeated a pre-filled opening marker.
+            if depth and following and following[0].lower() == awaited:
+                depth -= 1
+                continue
+        piece, position = text[position : match.start()], match.end()
+        opens = awaited is None and marker in closing_of
+        if awaited is not None or (not opens and prefilled and not thoughts):
+            thoughts.append(piece)
+            reply = []
+        elif thoughts or not prefilled:
+            reply.append(piece)
+        awaited, depth = closing_of[marker] if opens else None, 0
+    (reply if awaited is None else thoughts).append(text[position:])
+    return [pattern.sub("", thought) for thought in thoughts], "\n".join(reply)
