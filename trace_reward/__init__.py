@@ -3,6 +3,7 @@
 from .completions import split_completion
 from .elements import Element
 from .rewards.accuracy import AccuracyReward
+from .rewards.consensus import ConsensusReward
 from .rewards.gated import GatedReward
 from .rewards.guarded import GuardedTraceReward
 from .rewards.length import LengthReward
@@ -11,6 +12,7 @@ from .rewards.trace import TraceReward
 from .rules import Rules, score_labels
 from .scorer import TraceResult, TraceScorer
 from .segmentation import split_sentences
+from .steps.arithmetic import check_steps
 from .tagging import Tagger
 
 __version__ = "0.2.0"
@@ -18,10 +20,12 @@ __version__ = "0.2.0"
 trace_reward = TraceReward()
 guarded_trace_reward = GuardedTraceReward()
 accuracy_reward = AccuracyReward()
+consensus_reward = ConsensusReward()
 length_reward = LengthReward()
 
 __all__ = [
     "AccuracyReward",
+    "ConsensusReward",
     "Element",
     "GatedReward",
     "GuardedTraceReward",
@@ -32,6 +36,8 @@ __all__ = [
     "TraceReward",
     "TraceScorer",
     "accuracy_reward",
+    "check_steps",
+    "consensus_reward",
     "guarded_trace_reward",
     "length_reward",
     "reward_mix",

@@ -78,7 +78,7 @@ def test_the_trl_command_takes_the_reward_by_path(tiny_policy, tmp_path):
     assert "trace_reward/state_validity" in run("trl", "grpo", *paths, *flags.split())
 
 
-def test_two_ranks_log_alike_and_load_whole_taggers_under_fsdp(tiny_policy, tmp_path, compact):
+def test_two_ranks_log_alike_share_a_group_and_load_whole_taggers_under_fsdp(tiny_policy, tmp_path, compact):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -90,6 +90,7 @@ def test_two_ranks_log_alike_and_load_whole_taggers_under_fsdp(tiny_policy, tmp_
     first, second = (json.loads((tmp_path / f"rank{rank}.json").read_text()) for rank in (0, 1))
     assert first["keys"] == second["keys"]
     assert "guarded_trace_reward/repeated" in first["keys"]
+    assert first["consensus"] + second["consensus"] == pytest.approx([0.8 * 2 / 3, 0, 0.8 * 2 / 3, 0.8 * 2 / 3])
     assert first["fsdp"] and second["fsdp"]
     expected = pytest.approx(compact.tag(["So the answer is 4."])[0], abs=1e-5)
     assert first["probabilities"] == expected and second["probabilities"] == expected

@@ -14,7 +14,8 @@ class GatedReward(Reward):
 
     Args:
         reward: The shaping reward. It should not be negative, or being wrong would pay.
-        accuracy: The gate. Pass the instance that also stands in `reward_funcs`; then nothing is graded twice.
+        accuracy: The gate. Pass the instance that also stands in `reward_funcs`; then nothing is graded twice. Any
+            reward in [0, 1] can be one, and multiplies `reward`: without gold, take `consensus_reward`.
         name: By default `gated_` and the reward's name.
 
     Example:

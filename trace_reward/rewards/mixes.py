@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from ..completions import REASONING_TAGS
@@ -26,8 +27,14 @@ MIXES = {
         {"trace": 0.5, "accuracy": 1.0, "length": 0.25},
         {"scale_rewards": "group", "multi_objective_aggregation": "sum_then_normalize"},
     ),
+    # A wrong answer earns at most 0.1, and a right one at least 1. Unscaled advantages keep small weights small.
     "gated": MixDefinition(
         {"accuracy": 1.0, "gated_guarded_trace": 0.25, "length": 0.1},
+        {"scale_rewards": "none", "multi_objective_aggregation": "sum_then_normalize"},
+    ),
+    # Experimental. Agreement leads; the guarded score, which charges for false calculations, breaks its ties.
+    "no_gold": MixDefinition(
+        {"worked_consensus": 1.0, "guarded_trace": 0.15, "length": 0.05},
         {"scale_rewards": "none", "multi_objective_aggregation": "sum_then_normalize"},
     ),
 }
@@ -77,7 +84,8 @@ def reward_mix(
     """Return the rewards, weights and trainer settings of a named mix.
 
     Args:
-        name: `"paper"` or `"gated"`.
+        name: `"gated"`, where a right answer always outranks a wrong one; `"paper"`, the paper's three rewards; or the
+            experimental `"no_gold"`, which needs no answer column. docs/mixes.md says where each fails.
         max_completion_length: The trainer's limit, which is then part of `config`. By default the length reward reads
             it from the trainer.
         scorer, tokenizer, reasoning_tags, gold_column: As for the rewards.
@@ -91,6 +99,8 @@ def reward_mix(
     config = {"reward_weights": list(definition.weights.values()), **definition.settings}
     if max_completion_length is None:
         length = LengthReward(tokenizer=tokenizer)
+    elif not isinstance(max_completion_length, Integral) or int(max_completion_length) < 1:
+        raise ValueError(f"max_completion_length must be a positive number of tokens, got {max_completion_length!r}.")
     else:
         length = LengthReward.for_limit(max_completion_length, tokenizer=tokenizer)
         config["max_completion_length"] = max_completion_length

@@ -9,6 +9,7 @@ from ..completions import REASONING_TAGS
 from ..scorer import TraceScorer
 from .accuracy import AccuracyReward
 from .base import Reward
+from .consensus import ConsensusReward
 from .gated import GatedReward
 from .guarded import MIN_SENTENCES, GuardedTraceReward
 from .length import LengthReward
@@ -54,6 +55,8 @@ _REWARDS: dict[str, Callable[[RewardBuilder], Reward]] = {
     "gated_trace": lambda b: GatedReward(b.build("trace"), b.build("accuracy")),
     "gated_guarded_trace": lambda b: GatedReward(b.build("guarded_trace"), b.build("accuracy")),
     "accuracy": lambda b: AccuracyReward(strict=b.strict, gold_column=b.gold_column, **b.parsing),
+    "consensus": lambda b: ConsensusReward(**b.parsing),
+    "worked_consensus": lambda b: ConsensusReward(require_work=True, name="worked_consensus_reward", **b.parsing),
     "length": lambda b: b.length,
 }
 REWARD_NAMES = tuple(_REWARDS)

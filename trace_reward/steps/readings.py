@@ -42,6 +42,7 @@ def _readings(equation: Equation) -> Iterator[tuple[list[Token], list[Token]]]:
         yield _without_scales(left), _without_scales(right)
     if any(_DOTS_FOR_THOUSANDS.fullmatch(token.symbol) for token in left + right):
         yield _dots_as_separators(left), _dots_as_separators(right)
+    yield _without_restatements(left), right
     # The running style, "3 + 4 = 7 * 2 = 14"; a remark in brackets; an exclamation mark.
     ends = [index for index, token in enumerate(right) if token.kind in (Kind.OPERATOR, Kind.OPEN, Kind.POSTFIX)]
     for end in ends[:_MAX_CUTS]:
@@ -57,6 +58,15 @@ def _readings(equation: Equation) -> Iterator[tuple[list[Token], list[Token]]]:
 
 def _without_scales(tokens: list[Token]) -> list[Token]:
     return [token for token in tokens if token.kind is not Kind.SCALE]
+
+
+def _without_restatements(tokens: list[Token]) -> list[Token]:
+    """Without a bracket that says the number before it again, as in "0.2 (20%)"."""
+    kinds = [token.kind for token in tokens]
+    for index in range(len(tokens)):
+        if kinds[index : index + 5] == [Kind.NUMBER, Kind.OPEN, Kind.NUMBER, Kind.SCALE, Kind.CLOSE]:
+            return tokens[: index + 1] + tokens[index + 5 :]
+    return tokens
 
 
 def _dots_as_separators(tokens: list[Token]) -> list[Token]:

@@ -1,0 +1,108 @@
+import pickle
+import warnings
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from trace_reward import ConsensusReward, GatedReward, consensus_reward
+from trace_reward.rewards.consensus import majority_answer
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ")
+
+QUESTION = "Al has 3 bags of 14 figs, and eats 5 figs. How many figs are left?"
+WORKED = "Al has 3 * 14 = 42 figs. So 42 - 5 = 37 figs are left. #### 37"
+
+
+def pay(completions, reward=consensus_reward, **columns):
+    return reward(completions, prompts=[QUESTION] * len(completions), **columns)
+
+
+def test_answers_agree_by_the_graders_rules():
+    answers = ["\\boxed{\\frac{1}{2}}", "#### 0.5", "The answer is 1/2.", "#### 7", "I give up."]
+    assert pay(answers) == pytest.approx([0.4, 0.4, 0.4, 0, 0])
+
+
+def test_shared_results_break_a_tie_and_sprayed_numbers_do_not_help():
+    sprayed = f"It may be {', '.join(map(str, range(20, 60)))}. #### 30"
+    _, shared, spray, unrelated = pay(
+        [WORKED, "3 * 14 = 42, and 42 + 5 = 47. #### 47", sprayed, "3 + 14 = 17. #### 12"]
+    )
+    assert shared > spray > unrelated == 0
+
+
+def test_the_same_work_earns_the_whole_reward():
+    assert pay([WORKED] * 3) == pytest.approx([1, 1, 1])
+
+
+def test_only_rollouts_of_one_problem_are_compared():
+    assert consensus_reward(["#### 4", "#### 4", "#### 5", "#### 4"], prompts=["a", "b", "a", "b"]) == [0, 0.8, 0, 0.8]
+
+
+def test_a_number_in_a_cut_off_rollout_is_no_vote():
+    assert pay(["So it is 37", "So it is 37"], truncated=[False, True]) == [0, 0]
+
+
+def test_without_groups_it_says_what_to_pass():
+    with pytest.raises(ValueError, match="Pass `prompts` or a `question` column"):
+        consensus_reward(["#### 4", "#### 4"])
+
+
+def test_a_rollout_that_is_alone_is_skipped_with_a_warning():
+    with pytest.warns(UserWarning, match="num_generations"):
+        assert ConsensusReward()(["#### 4", "#### 4"], prompts=["a", "b"]) == [None, None]
+
+
+def test_it_gates_another_reward():
+    gated = GatedReward(lambda completions, **_: [0.5] * len(completions), consensus_reward)
+    assert pay(["#### 4", "#### 4", "#### 5"], gated) == pytest.approx([0.2, 0.2, 0])
+
+
+def test_it_warns_when_one_answer_takes_over_across_problems():
+    reward = ConsensusReward()
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for problem in range(100):
+            reward([f"#### {problem}"] * 2, prompts=[f"problem {problem}"] * 2)
+        for _ in range(100):
+            reward(["#### 7"] * 2, prompts=["one problem, again and again"] * 2)
+    with pytest.warns(UserWarning, match="One answer, '7', won the vote on 33 of the last 64") as caught:
+        for problem in range(100, 200):
+            reward(["#### 7"] * 2, prompts=[f"problem {problem}"] * 2)
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("lazy", ["#### 42", "The answer is 14.", "Al has 3 bags of 14 figs. So 14 figs are left."])
+def test_with_work_required_a_crowd_earns_nothing_for_an_answer_that_nobody_worked_out(lazy):
+    assert pay([lazy] * 4, ConsensusReward(require_work=True)) == [0] * 4
+
+
+def test_with_work_required_a_bare_guess_does_not_ride_on_the_others():
+    worked, _, guess = pay([WORKED, WORKED, "#### 37"], ConsensusReward(require_work=True))
+    assert worked > 0.8 and guess == 0
+
+
+def test_requiring_work_changes_the_signature_and_survives_pickling():
+    reward = ConsensusReward(require_work=True)
+    pay([WORKED] * 2, reward)
+    assert pickle.loads(pickle.dumps(reward)).signature == reward.signature != consensus_reward.signature
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [(["3", "1/2", "0.5", None, None, None], "0.5"), (["3", "4"], None), ([None], None), ([], None), (["3"], "3")],
+)
+def test_the_majority_is_the_one_commonest_answer(answers, expected):
+    assert majority_answer(answers) == expected
+
+
+@settings(max_examples=30)
+@given(
+    st.lists(st.sampled_from([WORKED, "#### 37", "#### 5", ""]) | st.text("12 .=*#", max_size=12), min_size=2),
+    st.booleans(),
+)
+def test_rewards_lie_in_the_unit_interval_and_ignore_the_order(completions, require_work):
+    reward = ConsensusReward(require_work=require_work)
+    values = pay(completions, reward)
+    assert all(0 <= value <= 1 for value in values)
+    assert pay(completions[::-1], reward) == pytest.approx(values[::-1])

@@ -1,0 +1,181 @@
+"""Pay for agreement with the other rollouts of the same problem."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property
+from typing import Any
+
+from ..completions import REASONING_TAGS
+from ..grading import batch_budget, final_answer, same_answer
+from ..steps.numbers import find_numbers
+from ..steps.work import Work, read_work
+from .base import Reward, RewardResult, mean
+from .rollout import Rollout
+
+_RESULTS_WEIGHT = 0.2
+_UNBACKED_MOST = 0.05  # With `require_work`: the most for an answer that nobody worked out, and the least for another.
+_COMMON_NUMBERS = frozenset(map(Fraction, (0, 1, 2)))  # Nearly every trace has them.
+_WATCHED_PROBLEMS, _FEWEST_PROBLEMS = 64, 8
+
+Equality = Callable[[str, str], bool]
+
+
+@dataclass
+class _Vote:
+    """What one rollout says. Each part is read on first use."""
+
+    question: str
+    reasoning: str
+    reply: str
+    cut_off: bool | None
+
+    @cached_property
+    def answer(self) -> str | None:
+        return final_answer(self.reply, cut_off=self.cut_off)
+
+    @cached_property
+    def results(self) -> set[tuple[int, int]]:
+        """The numbers that are neither the question's nor the answer's, as ratios: fractions are slow to hash."""
+        known = {value for number in find_numbers(f"{self.question}\n{self.answer}") for value in number.readings}
+        written = {abs(number.value) for number in find_numbers(self.reasoning)}
+        return {value.as_integer_ratio() for value in written - known - _COMMON_NUMBERS}
+
+    @cached_property
+    def work(self) -> Work:
+        return read_work(self.question, self.reasoning, self.reply)
+
+
+class ConsensusReward(Reward):
+    """Pays, in [0, 1], for how far the rest of the group reaches the same answer and the same intermediate results.
+
+    It needs no gold. The reward is `0.8 * same_answer + 0.2 * same_results`: the share of the others whose final answer
+    is equal by the grader's rules, and the mean Jaccard overlap with their intermediate numbers. A rollout with no
+    answer earns 0, and one that is alone in its group None.
+
+    It pays the commonest mistake where most are wrong, as on multiple choice or with a weak policy. Alone, it also
+    pays a policy for one constant answer: train on `reward_mix("no_gold")`, and see docs/mixes.md.
+
+    Args:
+        require_work: Agreement on an answer counts only if one of those who give it works it out from the question.
+            Reasoning that is off the topic or adds nothing to it earns nothing, even in the majority.
+        name, reasoning_tags, tokenizer: As for `AccuracyReward`.
+
+    Example:
+        >>> ConsensusReward()(["#### 12", "It is 12.0.", "#### 7"], prompts=["What is 3 * 4?"] * 3)
+        [0.4, 0.4, 0.0]
+    """
+
+    kind = "consensus"
+    needs_group = True
+    needs_cut_off = True
+
+    def __init__(
+        self,
+        *,
+        require_work: bool = False,
+        name: str = "consensus_reward",
+        reasoning_tags: Iterable[Any] = REASONING_TAGS,
+        tokenizer: Any = None,
+    ) -> None:
+        super().__init__(name, reasoning_tags, tokenizer)
+        self.require_work = require_work
+        self.term_names = ("same_answer", "same_results", "unanswered", *(("backed", "effort") if require_work else ()))
+        self._recent_majorities: dict[str, str | None] = {}
+
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        if any(rollout.group is None for rollout in rollouts):
+            raise ValueError(
+                f"{self.__name__} compares the rollouts of one problem, but was not told which belong together. Pass "
+                "`prompts` or a `question` column. A trainer that scores one rollout at a time cannot use this reward."
+            )
+        read, equal = cache(_Vote), _cached_equality()
+        results, majorities = [], {}
+        with batch_budget():
+            for rollout in rollouts:
+                own, *others = (
+                    read(rollout.question, each.reasoning, each.reply, each.cut_off)
+                    for each in (rollout, *(rollout.group or ()))
+                )
+                results.append(self._result(rollout, own, others, equal))
+                if rollout.question not in majorities:
+                    majorities[rollout.question] = _majority([vote.answer for vote in (own, *others)], equal)
+        self._warn_of_faults(rollouts, results)
+        self._watch_for_takeover(majorities)
+        return results
+
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "require_work": self.require_work}
+
+    def _result(self, rollout: Rollout, own: _Vote, others: Sequence[_Vote], equal: Equality) -> RewardResult:
+        if own.answer is None:
+            return RewardResult(0.0 if others else None, dict.fromkeys(self.term_names, 0.0) | {"unanswered": 1.0})
+        agreeing = [other for other in others if other.answer is not None and equal(own.answer, other.answer)]
+        answers = len(agreeing) / max(len(others), 1)
+        results = mean([_overlap(own.results, other.results) for other in others])
+        terms = {"same_answer": answers, "same_results": results, "unanswered": 0.0}
+        value = (1 - _RESULTS_WEIGHT) * answers + _RESULTS_WEIGHT * results
+        if self.require_work:
+            # One derivation is enough for all who agree, since an honest one is sometimes missed.
+            backed = any(vote.work.backs_answer for vote in (own, *agreeing))
+            value = _UNBACKED_MOST + (1 - _UNBACKED_MOST) * value if backed else _UNBACKED_MOST * results
+            value *= own.work.effort
+            terms |= {"backed": float(backed), "effort": own.work.effort}
+        return RewardResult(value if others else None, terms)
+
+    def _warn_of_faults(self, rollouts: Sequence[Rollout], results: Sequence[RewardResult]) -> None:
+        if rollouts and not any(rollout.group for rollout in rollouts):
+            self._warn_once(
+                "alone", "No problem has two rollouts, so there is nothing to agree with. Raise num_generations."
+            )
+        self._warn_if_truncated(rollouts)
+        self._warn_if_most(
+            (bool(r.terms["unanswered"]) and not rollout.cut_off for r, rollout in zip(results, rollouts, strict=True)),
+            "have no readable answer",
+            "Ask in the prompt for the final answer in \\boxed{}.",
+        )
+
+    def _watch_for_takeover(self, majorities: dict[str, str | None]) -> None:
+        older = [item for item in self._recent_majorities.items() if item[0] not in majorities]
+        recent = self._recent_majorities = dict([*older, *majorities.items()][-_WATCHED_PROBLEMS:])
+        for answer, count in Counter(filter(None, recent.values())).most_common(1):
+            if len(recent) >= _FEWEST_PROBLEMS and 2 * count > len(recent):
+                self._warn_once(
+                    "takeover",
+                    f"One answer, {answer[:40]!r}, won the vote on {count} of the last {len(recent)} problems. The "
+                    "policy may be learning to give the same answer whatever is asked. Read the completions, and "
+                    "check the majority against a few golds with `trace-reward audit`.",
+                )
+
+
+def majority_answer(answers: Sequence[str | None]) -> str | None:
+    """Return the answer that more of a group give than any other; None for a tie, or where nobody answers.
+
+    `answers` are results of `final_answer`, and are compared by the grader's rules.
+
+    >>> majority_answer(["1/2", "3", "0.5", None])
+    '0.5'
+    """
+    with batch_budget():
+        return _majority(answers, _cached_equality())
+
+
+def _majority(answers: Sequence[str | None], equal: Equality) -> str | None:
+    counts = Counter(answer for answer in answers if answer is not None)
+    votes = {answer: sum(count for other, count in counts.items() if equal(answer, other)) for answer in counts}
+    most = max(votes.values(), default=0)
+    leaders = sorted(answer for answer in votes if votes[answer] == most)
+    return leaders[0] if leaders and all(equal(leaders[0], other) for other in leaders) else None
+
+
+def _cached_equality() -> Equality:
+    """Return `same_answer`, asked once for each pair and in one order, so that agreement is always mutual."""
+    compare = cache(same_answer)
+    return lambda first, second: first == second or compare(*sorted((first, second)))
+
+
+def _overlap(first: set[Any], second: set[Any]) -> float:
+    """Shared over all, so that writing many numbers gains nothing; 0 for none, so that hiding them gains nothing."""
+    shared = len(first & second)
+    return shared / (len(first) + len(second) - shared) if shared else 0.0
