@@ -114,6 +114,7 @@ def test_a_form_is_read_when_true_and_caught_when_false(form, right, wrong):
         "1 + 2 + ... + 10 = 55 and 1/3 = 0.333...",
         "2 * 3 = 6 apples - 3 * 4 = 12 pears",
         "1 / 0 = 5",
+        "The share of 20-30 year-olds is about 0.3.",
         "0.10*7=0.7000000000000001, 0x2 = 2, 12t² - 4 = 0",
         "The 3-4-5 triangle is 5 long. Take 40, minus 2 * 8 = 16.",
         r"\begin{pmatrix} 2 \\ 1 \end{pmatrix} = \frac{5}{6}",

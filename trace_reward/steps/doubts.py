@@ -44,7 +44,7 @@ _QUALIFIED = re.compile(
 _RESULT_UNIT = re.compile(
     r"(?:[ $}]|\\[,;) ]|\\text\{){0,6}[A-Za-z¢]*(?:(?P<smaller> (?:and )?\d+ [a-z]+)|/[a-z]+| per [a-z]+)?"
 )
-_HYPHENATED = re.compile(r"\d+(?:-\d+)+ (?!is |gives )")  # "The 3-4-5 triangle", "5-10 people".
+_HYPHENATED = re.compile(r"\d+(?:-\d+)+ (?!is |gives )[a-z]")  # "The 3-4-5 triangle", "5-10 people".
 _NAMES_THE_RESULT = re.compile(r"(?:result|value|total|sum|product|simplified form) of\W{1,6}$")
 _OPEN_A_PHRASE = {"to", "and", "a", "as", "when", "add", "subtract", "multiply", "divide"}
 _CONNECTIVES = {"so", "since", "because", "thus", "have", "as"}
@@ -150,10 +150,10 @@ def _value_in_base(side: Side, base: int) -> Quantity | None:
 
 def _is_loose_verb(equation: Equation, text: str) -> bool:
     """A verb claims equality only between a calculation and one number, and not in "the perimeter of 3 x 4 is 14"."""
-    if equation.relation != "is":
-        return False
-    previous = equation.before
     is_a_name = _HYPHENATED.match(text, equation.start) is not None
+    if equation.relation != "is":
+        return equation.relation == "≈" and is_a_name
+    previous = equation.before
     if _NAMES_THE_RESULT.search(text, max(equation.start - 30, 0), equation.start):
         previous = None
     in_a_phrase = previous is not None and previous.symbol in _PREPOSITIONS | _OPEN_A_PHRASE
