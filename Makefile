@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+FLOORS ?= .venv-floors
 
-.PHONY: install demo test lint gpu-check
+.PHONY: install demo test test-floors lint gpu-check
 
 install: $(INSTALLED)
 
@@ -16,6 +17,15 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+# Scoring and the rewards, on the oldest versions that pyproject.toml allows.
+test-floors: $(FLOORS)/.installed
+	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest tests/tagging tests/rewards
+
+$(FLOORS)/.installed: pyproject.toml constraints-floors.txt
+	$(PYTHON) -m venv $(FLOORS)
+	$(FLOORS)/bin/pip install --quiet --no-compile -c constraints-floors.txt -e ".[train,serve]" hypothesis pytest
+	touch $@
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -92,9 +92,7 @@ def test_damage_is_blamed_on_the_tagger_or_its_cached_backbone(paper_layout, tmp
     Manifest(backbone="a/b").write(lora)
     TraceScorer(lora)
     owner, name = file.split("/")
-    damaged = {"snapshot": snapshot, "lora": lora}[owner] / name
-    damaged.unlink()  # The loaded weights are mapped from the old file.
-    damaged.write_bytes(b"cut short")
+    ({"snapshot": snapshot, "lora": lora}[owner] / name).write_bytes(b"cut short")
     with pytest.raises(OSError, match=message):
         TraceScorer(lora)
 
@@ -110,6 +108,14 @@ def test_weights_that_give_nan_are_an_error(folder):
     save_file(weights | {"classifier.bias": torch.full((8,), torch.nan)}, folder / "model.safetensors")
     with pytest.raises(ValueError, match=r"returned nan.*damaged weights"):
         TraceScorer(folder).score(["so the total is 24."])
+
+
+def test_overwriting_the_weights_does_not_reach_a_loaded_tagger(folder):
+    scorer = TraceScorer(folder, dtype="float32", cache_size=0)
+    expected = scorer.tag(TEXTS)
+    with (folder / "model.safetensors").open("r+b") as file:
+        file.write(bytes((folder / "model.safetensors").stat().st_size))
+    np.testing.assert_array_equal(scorer.tag(TEXTS), expected)
 
 
 def test_labels_are_read_by_name_and_an_unused_pooler_may_be_absent(folder):

@@ -34,7 +34,7 @@ def sentencepiece_ids(folder):
 
 
 def save_json(folder, drop_map=False):
-    """With `drop_map`, as transformers 5.0 to 5.24 write it."""
+    """With `drop_map`, as transformers 5.x up to 5.24 write it."""
     load_tokenizer(folder).save_pretrained(folder)
     if drop_map:
         backend = Tokenizer.from_file(str(folder / "tokenizer.json"))

@@ -73,6 +73,8 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         with _reading("weights", folder, [DELTA_NAME]):
             delta = {} if manifest.backbone is None else load_file(folder / DELTA_NAME)
             _apply_delta(model, delta)
+        for parameter in model.parameters():  # They are mapped from their files, which may be overwritten mid-run.
+            parameter.data = parameter.data.clone()
         with _reading("tokenizer", base, _TOKENIZER_FILES):
             tokenizer = load_tokenizer(base)
 

@@ -72,8 +72,6 @@ def isolated_loading() -> Iterator[None]:
         standard_arithmetic("cpu"),
         torch.device("cpu"),
         mock.patch.object(deepspeed, "_hf_deepspeed_config_weak_ref", None, create=True),
-        # Not `disable_progress_bar`, which also overwrites the user's choices for the hub's bars.
-        mock.patch.object(logging, "_tqdm_active", False, create=True),
     ):
         if deepspeed.is_deepspeed_zero3_enabled():
             raise RuntimeError(
@@ -82,6 +80,8 @@ def isolated_loading() -> Iterator[None]:
             )
         verbosity = logging.get_verbosity()
         logging.set_verbosity_error()  # The caller checks the loading report itself.
+        # Not `disable_progress_bar`, which also overwrites the user's choices for the hub's bars.
+        bar_hook = logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
         fsdp_loading = os.environ.pop("FSDP_CPU_RAM_EFFICIENT_LOADING", None)
         try:
             yield
@@ -89,3 +89,4 @@ def isolated_loading() -> Iterator[None]:
             if fsdp_loading is not None:
                 os.environ["FSDP_CPU_RAM_EFFICIENT_LOADING"] = fsdp_loading
             logging.set_verbosity(verbosity)
+            logging.set_tqdm_hook(bar_hook)

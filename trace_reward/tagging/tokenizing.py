@@ -1,23 +1,22 @@
 """Load a tagger's tokenizer so that it gives the same ids under every version of transformers.
 
 A SentencePiece model holds a character map, which turns `x²` into `x2` before the text is cut into pieces. The
-authors' transformers 4.57 applies it. Versions 5.0 to 5.24 drop it for DeBERTa, and save `tokenizer.json` without it.
+authors' transformers 4.57 applies it. Versions 5.x up to 5.24 drop it for DeBERTa, also from the files they save.
 """
 
 import base64
 import hashlib
+import io
 import json
 import logging
 from pathlib import Path
 from typing import Any
 
-from sentencepiece import SentencePieceNormalizer
+from sentencepiece import SentencePieceTrainer
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from tokenizers import Regex, models, normalizers
 
 logger = logging.getLogger(__name__)
-
-_DEFAULT_RULE = "nmt_nfkc"  # SentencePiece's default character map.
 
 
 def load_tokenizer(folder: Path) -> Any:
@@ -52,15 +51,21 @@ def _character_map(folder: Path) -> bytes:
         model = (folder / "spm.model").read_bytes()
     elif "NFC" in saved:  # What the versions that drop the map write in its place.
         logger.warning(
-            "%s was saved without its character map, so SentencePiece's default, %s, is used. Add the model's "
+            "%s was saved without its character map, so SentencePiece's default, nmt_nfkc, is used. Add the model's "
             "spm.model to the folder to use its own.",
             folder / "tokenizer.json",
-            _DEFAULT_RULE,
         )
-        model = SentencePieceNormalizer(rule_name=_DEFAULT_RULE).serialized_model_proto()
+        model = _model_with_default_map()
     else:
         return b""
     return ModelProto.FromString(model).normalizer_spec.precompiled_charsmap
+
+
+def _model_with_default_map() -> bytes:
+    """A trivial model: training one is the way to get the built-in map that works in every sentencepiece release."""
+    model = io.BytesIO()
+    SentencePieceTrainer.train(sentence_iterator=iter(["a"]), model_writer=model, model_type="char", minloglevel=2)
+    return model.getvalue()
 
 
 def _saved_normalizers(path: Path) -> dict[str, Any]:
