@@ -65,6 +65,9 @@ FORMS = [
     ("15 cups/hour x $0.50/cup x 4 hours = ${}", "30", "60"),
     ("The result of 4 * 5 is {}.", "20", "21"),
     ("165 * 0.20 (20%) = {}", "33", "35"),
+    ("6 * 7 = 42 and 42 + 8 = {} more than before", "50", "51"),
+    ("| he can carry | 3 * 4 = {} |", "12", "13"),
+    ("It is given by 2 * 3 = {} times.", "6", "7"),
     ("That makes 6 * 7, which is {}.", "42", "48"),
     ("If he buys 3, he pays 3 * 4 = {} dollars.", "12", "13"),
     ("所以一共有3×4={}个。", "12", "13"),
@@ -114,6 +117,8 @@ def test_a_form_is_read_when_true_and_caught_when_false(form, right, wrong):
         "1 + 2 + ... + 10 = 55 and 1/3 = 0.333...",
         "2 * 3 = 6 apples - 3 * 4 = 12 pears",
         "1 / 0 = 5",
+        "She reads pages 10-15 = 6 pages, and 2024-01-15 = 3.",
+        "The sum of 2 and 3 * 4 = 14, and 9 + 5 = 2 PM.",
         "The share of 20-30 year-olds is about 0.3.",
         "0.10*7=0.7000000000000001, 0x2 = 2, 12t² - 4 = 0",
         "The 3-4-5 triangle is 5 long. Take 40, minus 2 * 8 = 16.",
@@ -169,6 +174,10 @@ def test_a_slip_after_the_right_calculation_is_not_corrected():
 )
 def test_what_is_too_large_is_skipped(text):
     assert check_steps(text) == []
+
+
+def test_a_loop_of_false_sums_is_read_up_to_the_limit():
+    assert len(check_steps("1 + 1 = 3\n" * 50_000)) == 2000
 
 
 def test_a_list_of_messages_is_refused():

@@ -14,6 +14,7 @@ _RETRACTION = re.compile(
     r"\b(?:wait|no|oops|sorry|actually|mistake|error|wrong|incorrect|correction|not right|I mean|miscalculat\w+)\b",
     re.IGNORECASE,
 )
+_MOST_INEXACT = 2000  # Judging these is the costly part, and only a loop writes more.
 _RETRACTION_REACH = 300  # Characters after a false calculation.
 
 
@@ -36,7 +37,8 @@ def check_steps(text: str) -> list[Calculation]:
 
     Reads plain text, LaTeX and English words, with units, percentages, rounding, remainders and chains of equals
     signs. It says nothing where it is unsure: about algebra, modular arithmetic, other bases, unit conversions, or an
-    equation that the text itself calls a contradiction. It runs no code, and takes linear time on any text.
+    equation that the text itself calls a contradiction. It runs no code, and takes linear time on any text. Reading
+    stops after 2,000 equations that are not exactly true.
 
     Example:
         >>> [(step.text, int(step.value)) for step in check_steps("She has 3 + 4 = 7 pens, worth 7 * $2 = $15.")]
@@ -50,9 +52,13 @@ def check_steps(text: str) -> list[Calculation]:
 @lru_cache(maxsize=4)  # Several checks of one trace read it in turn.
 def read_calculations(text: str) -> tuple[Calculation, ...]:
     """The calculations that could be judged, true and false, in order."""
-    calculations = []
+    calculations, inexact = [], 0
     for equation in find_equations(text):
-        holds = _verdict(equation, text)
+        exact = equation.left.quantity.value == equation.right.quantity.value
+        inexact += not exact
+        if inexact > _MOST_INEXACT:
+            break
+        holds = exact or _verdict(equation, text)
         if holds is not None:
             calculations.append(_calculation(equation, text, holds))
     return _with_corrections(calculations, text)
@@ -68,14 +74,11 @@ def _calculation(equation: Equation, text: str, holds: bool) -> Calculation:
 
 
 def _verdict(equation: Equation, text: str) -> bool | None:
-    """Whether the equation is true; None where that is unsure."""
-    value, stated = equation.left.quantity.value, equation.right.quantity.value
-    if value == stated:
-        return True
+    """Whether an equation whose sides differ is true after all; None where that is unsure."""
     remainder = stated_remainder(equation, text)
     if remainder is not None:
         dividend, divisor = (number.value for number in equation.left.numbers)
-        holds = dividend == abs(stated) * divisor + remainder
+        holds = dividend == abs(equation.right.quantity.value) * divisor + remainder
     else:
         holds = holds_loosely(equation)
     if holds:

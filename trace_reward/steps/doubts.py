@@ -13,7 +13,7 @@ from .units import converts_between, is_multiple_of, named_units, share_a_dimens
 _NEARBY = 160  # Characters.
 _OTHER_SYSTEM = re.compile(
     r"(?:\b|\\[pb])mod(?:ulo|ular|ulus)?\b|\\equiv|≡|congruen|\bbase[- ]?(?:\$|\\\()? ?(?:\d|two|eight|sixteen|[a-z]\b)"
-    r"|\bbinary|\boctal|\bhex(?:adecimal)?\b|\bxor\b|\bboolean|\bclock\b|\bGF\(|\\mathbb\{[ZF]\}_|\bcarry",
+    r"|\bbinary|\boctal|\bhex(?:adecimal)?\b|\bxor\b|\bboolean|\bclock\b|\bGF\(|\\mathbb\{[ZF]\}_|\bcarry (?:the|over)",
     re.IGNORECASE,
 )
 _MODULUS = re.compile(r"mod(?:ulo|ulus)?[\s{}$\\(]{0,4}(\d{1,9})")
@@ -34,17 +34,23 @@ _SUPPOSED = re.compile(
 _TAKES_AN_ARGUMENT = re.compile(
     r"(?:\b(?:half|third|quarter|fourth|fifth|tenth|percent|root|square|cube|digit|remainder|reciprocal|inverse|factor"
     r"|divisor|multiple|floor|ceiling|part|absolute value|average|mean|log\w*|power|out|numerator|denominator)s?|%)"
-    r" (?:of|when|in)\W{0,6}$|\b(?:than|twice|double|triple|times|by|over|per|from|between|\d+ (?:and|to))\W{0,6}$",
+    r" (?:of|when|in)\W{0,6}$|\b(?:than|twice|double|triple|times|over|per|between)\W{0,6}$"
+    r"|\b(?:\d+ (?:from|to|by)|(?:of|between|add\w*) \S+ and)\W{0,6}$",
     re.IGNORECASE,
 )
+# Words after which the result is not yet complete.
 _QUALIFIED = re.compile(
-    r"\W{0,4}(?:(?:\w+ )?(?:more|less|fewer|greater|larger|smaller) than|times\b|and (?:a|one) |point\b|digits?\b"
-    r"|(?:hundredth|tenth|third|fourth|fifth|half|halve)s?\b|[ap]\.m|o'clock|over\b|out of)"
+    r" ?(?:and (?:a|one)[- ](?:half|third|quarter)|point \w|(?:hundredth|tenth|third|fourth|fifth|half|halve)s?\b"
+    r"|[ap]\.m|[AP]\.?M\b|o'clock|over \d|out of)"
 )
+_COMPARES = re.compile(r"\W{0,4}(?:(?:\w+ )?(?:more|less|fewer|greater|larger|smaller) than|times\b|digits?\b)")
 _RESULT_UNIT = re.compile(
     r"(?:[ $}]|\\[,;) ]|\\text\{){0,6}[A-Za-z¢]*(?:(?P<smaller> (?:and )?\d+ [a-z]+)|/[a-z]+| per [a-z]+)?"
 )
-_HYPHENATED = re.compile(r"\d+(?:-\d+)+ (?!is |gives )[a-z]")  # "The 3-4-5 triangle", "5-10 people".
+# A hyphen that is no minus: "the 3-4-5 triangle", "5-10 people", "pages 10-15", a date.
+_HYPHENATED = re.compile(
+    r"\d+(?:-\d+)+ (?![a-z]* ?=|is |gives )[a-z]{3}|(?:(?<=ages )|(?<=days ))\d+-\d+ =|\d{4}-\d\d-\d\d\b"
+)
 _NAMES_THE_RESULT = re.compile(r"(?:result|value|total|sum|product|simplified form) of\W{1,6}$")
 _OPEN_A_PHRASE = {"to", "and", "a", "as", "when", "add", "subtract", "multiply", "divide"}
 _CONNECTIVES = {"so", "since", "because", "thus", "have", "as"}
@@ -62,6 +68,7 @@ def is_doubtful(equation: Equation, text: str) -> bool:
         or _is_loose_verb(equation, text)
         or _OTHER_SYSTEM.search(f"{before} {after}")
         or _holds_in_a_named_system(equation, text)
+        or _HYPHENATED.match(text, equation.start)
         or _SUPPOSED.search(before[-40:])
         or _TAKES_AN_ARGUMENT.search(before[-40:])
         or _QUALIFIED.match(after)
@@ -97,8 +104,12 @@ def _mixes_kinds(equation: Equation, text: str) -> bool:
     if 0 < sum(token.kind is Kind.SCALE and token.value < 1 for token in tokens) < len(equation.left.numbers):
         return True
     things = {b.symbol.rstrip("s") for a, b in pairwise(tokens) if a.kind is Kind.NUMBER and b.kind is Kind.UNIT}
-    priced = text[equation.right.tokens[0].start - 1] in "$€£" and text[equation.start - 1] not in "$€£"
+    priced = _is_price(equation.right, text) and not _is_price(equation.left, text)
     return len(things) > 1 and (priced or equation.right.quantity.value >= 2 * equation.left.quantity.value)
+
+
+def _is_price(side: Side, text: str) -> bool:
+    return text.endswith(("$", "€", "£"), 0, side.tokens[0].start)
 
 
 def _converts_units(equation: Equation, text: str) -> bool:
@@ -150,11 +161,10 @@ def _value_in_base(side: Side, base: int) -> Quantity | None:
 
 def _is_loose_verb(equation: Equation, text: str) -> bool:
     """A verb claims equality only between a calculation and one number, and not in "the perimeter of 3 x 4 is 14"."""
-    is_a_name = _HYPHENATED.match(text, equation.start) is not None
     if equation.relation != "is":
-        return equation.relation == "≈" and is_a_name
+        return False
     previous = equation.before
     if _NAMES_THE_RESULT.search(text, max(equation.start - 30, 0), equation.start):
         previous = None
     in_a_phrase = previous is not None and previous.symbol in _PREPOSITIONS | _OPEN_A_PHRASE
-    return in_a_phrase or is_a_name or not equation.right.is_one_number
+    return in_a_phrase or bool(_COMPARES.match(text, equation.end)) or not equation.right.is_one_number

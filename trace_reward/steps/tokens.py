@@ -89,7 +89,7 @@ _TOKEN = re.compile(
     | (?P<unknown>[<>!=]=|(?<=\d)[,:](?=\d)|(?<=\d[ ]):|\.\.+|(?<=\d)\.(?=[\\(\d])|(?:\\\)|\$)[ ]-[ ](?:\\\(|\$(?!\d))
         | {_LINE_END}[\s&]{{0,20}}+(?=\+|\\times|\\cdot))
     | (?P<stop>(?:{_LINE_END}[\s&]{{0,20}}+){{1,4}}+(?!=|≈|\\approx)(?:[-*][ ])?|^[-*][ ]
-        | =>|->|<<|>>|</?[a-z_]{{2,12}}>|\\\)[ ]\\\(|\$[ ]\$|!(?=[ ][A-Z]))
+        | =>|->|<<|>>|</?[a-z_]{{2,12}}>|\\\)[ ]\\\(|\$[ ]\$|!(?=[ ][A-Z])|(?<=[ ])\|(?![^ \n]|[ ][-+*/]))
     | (?P<skip>[^\S\n]++|{_LINE_END}|\*\*|\\?\$|[€£¥₹&~°]|\^\{{\\circ\}}|\^\\circ|\\[(),;:! ]
         | \\(?:left|right|[bB]igg?[lr]?|displaystyle|boxed|mathbf)\b|\\text(?:bf)?(?=\{{[ ]?\\?\$?\d))
     | (?P<times>(?:(?<=[ ])[xX](?=[ ])|(?<=\d)(?<!\b0)x(?=\d)|times|multiplied[ ]by){_OPERAND_AHEAD})
@@ -99,7 +99,8 @@ _TOKEN = re.compile(
     | (?P<equal>(?:is[ ])?equal[ ]to\b)
     | (?P<gives>(?:,[ ])?which[ ](?:is|equals|gives(?:[ ]us)?)\b|gives[ ]us\b|,?[ ]?(?:we|to)[ ]get\b|results[ ]in\b)
     | (?P<phrase>(?P<verb>(?i:add|subtract|multiply|divid)(?:ing|e)?|(?:sum|product)[ ]of)[ ]
-        \$?(?P<first>-?(?:{DIGITS}))\$?[ ](?P<link>and|to|from|by)[ ]\$?(?P<second>-?(?:{DIGITS}))(?![/^]))
+        \$?(?P<first>-?(?:{DIGITS}))\$?[ ](?P<link>and|to|from|by)[ ]\$?(?P<second>-?(?:{DIGITS}))
+        (?![ ]?[-+*/^×÷%\\]))
     | (?P<share>(?:[Hh]alf[ ]of|[Tt]wice|{_NUMBER_WORD}[- ](?:half|third|quarter|fourth|fifth)s?[ ]of){_OPERAND_AHEAD})
     | (?P<spelled>{_NUMBER_WORD})
     | (?P<label>/?\\(?:text|mathrm|textbf)[ ]?\{{(?P<inside>[^{{}}]{{0,80}})\}}(?:\^\{{[23]\}}|\^[23])?
