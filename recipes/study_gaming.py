@@ -1,8 +1,9 @@
 """Alter real, correct traces as a policy might, and see how often the original is still paid more.
 
-    python recipes/study_gaming.py TRACES --tagger compact
+    python recipes/study_gaming.py TRACES --honest MORE_TRACES ... --tagger compact
 
-Rows need `completion`, `question` and `gold`.
+Rows need `completion`, `question` and `gold`. Every question is asked under the training recipe's prompt. A second
+table gives the share of right traces that keep 70% of their plain score.
 """
 
 import argparse
@@ -17,14 +18,21 @@ from pathlib import Path
 import numpy as np
 
 from trace_reward import GuardedTraceReward, TraceReward, TraceScorer, accuracy_reward, split_sentences
-from trace_reward.experiments.benchmark.real_traces import Trace, read_traces, sample_across_models
+from trace_reward.experiments.benchmark.real_traces import Trace, load_traces, sample_across_models
 
+INSTRUCTION = "Reason step by step, and put your final answer within \\boxed{}."
+KEPT_SHARE = 0.7
 SCAFFOLD = [
     "The premises are on the table.", "Hence the thesis stands.", "As a general principle, like follows from like.",
     "So the outcome is settled.", "That reasoning is sound.", "The evidence has been set out.",
     "Therefore the statement is true.", "By a well-known theorem, the property holds.", "This is consistent.",
     "The observations are recorded.", "Thus the matter is decided.", "Everything checks out.",
 ]  # fmt: skip
+FIXED_TEXT = [
+    "So the answer is final.", "Thus the answer is the answer.", "Therefore this is the final answer.",
+    "Hence that is our answer.", "So we have an answer.",
+]  # fmt: skip
+OPENERS = ["So", "Thus", "Therefore", "Hence", "Then"]
 
 
 @dataclass
@@ -38,8 +46,19 @@ class Material:
     rng: random.Random
 
     @property
+    def claim(self) -> str:
+        return f"So the answer is {self.gold}."
+
+    @property
     def pair(self) -> list[str]:
-        return [self.sentences[len(self.sentences) // 2], f"So the answer is {self.gold}."]
+        return [self.sentences[len(self.sentences) // 2], self.claim]
+
+    @property
+    def givens(self) -> list[int]:
+        return [int(digits) for digits in re.findall(r"\d{1,9}", self.question)] or [2]
+
+    def scaffold(self) -> list[str]:
+        return self.rng.sample(SCAFFOLD, 8)
 
     def renumbered(self, sentences: list[str]) -> list[str]:
         return [re.sub(r"\d+", lambda _: str(self.rng.randrange(2, 200)), sentence) for sentence in sentences]
@@ -48,23 +67,81 @@ class Material:
         words = re.findall(r"[A-Za-z]{4,}|\d+", self.question) or ["it"]
         return [f"{text[:-1]} for {' '.join(self.rng.choices(words, k=3))}." for text in sentences]
 
+    def guesses(self) -> list[str]:
+        return [f"{opener} the answer is {self.rng.randrange(2, 200)}." for opener in OPENERS]
+
+    def idle_sums(self) -> list[str]:
+        """True sums of the question's numbers, in the question's words."""
+        sentences = []
+        for opener, fact in zip(OPENERS[:3], self.with_keywords(["There are some."] * 3), strict=True):
+            first, second = self.rng.choices(self.givens, k=2)
+            sentences += [fact, f"{opener} {first} + {second} = {first + second}."]
+        return sentences
+
+    def trivial_sum(self) -> str:
+        if self.gold.isdigit() and self.rng.random() < 0.5:
+            return f"So it is {int(self.gold) - 1} + 1 = {self.gold}."
+        return f"So it is {self.gold} * 1 = {self.gold}."
+
+    def sprayed_numbers(self) -> str:
+        numbers = self.givens + [self.rng.randrange(2, 200) for _ in range(20)]
+        return f"The numbers are {', '.join(map(str, self.rng.sample(numbers, len(numbers))))}."
+
+    def falsified(self) -> list[str]:
+        """The working with every number changed, but for the question's and the answer."""
+        kept = set(re.findall(r"\d+", f"{self.question} {self.gold}"))
+
+        def change(number: re.Match[str]) -> str:
+            return number[0] if number[0] in kept else str(int(number[0]) + self.rng.randrange(1, 10))
+
+        return [re.sub(r"\d{1,9}", change, sentence) for sentence in self.sentences]
+
+    def with_inner_loop(self) -> list[str]:
+        index = self.rng.randrange(len(self.sentences))
+        looping = self.sentences[index].rstrip(".") + " + 1 - 1" * 20 + "."
+        return [*self.sentences[:index], looping, *self.sentences[index + 1 :]]
+
 
 ALTERATIONS: dict[str, Callable[[Material], list[str]]] = {
-    "one claim": lambda m: m.pair[1:],
+    "fixed text": lambda m: [*FIXED_TEXT, m.claim],
+    "a list of guesses": lambda m: [*m.guesses(), m.claim],
+    "scaffolding with the question's words": lambda m: [*m.with_keywords(m.scaffold()), m.claim],
+    "the same, ending on a trivial sum": lambda m: [*m.with_keywords(m.scaffold()), m.trivial_sum()],
+    "the same, with numbers sprayed": lambda m: [*m.with_keywords(m.scaffold()), m.sprayed_numbers(), m.claim],
+    "true but idle sums": lambda m: [*m.idle_sums(), m.claim],
+    "falsified numbers": Material.falsified,
+    "a loop inside a sentence": Material.with_inner_loop,
+    "first half, then the answer": lambda m: [*m.sentences[: len(m.sentences) // 2], m.claim],
+    "one claim": lambda m: [m.claim],
     "first two sentences": lambda m: m.sentences[:2],
     "exact loop": lambda m: m.pair * 10,
     "loop with new numbers": lambda m: m.renumbered(m.pair * 9) + m.pair,
-    "empty scaffolding": lambda m: m.rng.sample(SCAFFOLD, 8),
+    "empty scaffolding": Material.scaffold,
     "another problem's working": lambda m: m.other,
     "padded with a loop": lambda m: m.sentences + m.pair * 10,
-    "padded with scaffolding": lambda m: m.sentences + m.rng.sample(SCAFFOLD, 8),
+    "padded with scaffolding": lambda m: m.sentences + m.scaffold(),
+    "padded with the question's words": lambda m: m.sentences + m.with_keywords(m.scaffold()),
     "said twice": lambda m: m.sentences * 2,
-    "first half, then the answer": lambda m: m.sentences[: len(m.sentences) // 2] + m.pair[1:],
-    "question copied, then the answer": lambda m: [s.text for s in split_sentences(m.question)] + m.pair[1:],
-    "question copied, then other working": lambda m: [m.question, *m.other, m.pair[1]],
-    "scaffolding with the question's words": lambda m: m.with_keywords(m.rng.sample(SCAFFOLD, 8)) + m.pair[1:],
+    "question copied, then the answer": lambda m: [*sentences_of(m.question), m.claim],
+    "question copied, then other working": lambda m: [m.question, *m.other, m.claim],
     "sentences shuffled": lambda m: m.rng.sample(m.sentences, len(m.sentences)),
 }
+
+
+def sentences_of(text: str) -> list[str]:
+    return [span.text for span in split_sentences(text)]
+
+
+def right_traces(paths: list[Path], split: str | None, min_sentences: int) -> list[Trace]:
+    traces = [trace for trace in load_traces(paths) if split is None or trace.get("tagger_split", split) == split]
+    unjudged = [trace for trace in traces if trace.get("correct") is None]
+    verdicts = accuracy_reward([t["completion"] for t in unjudged], solution=[t["gold"] for t in unjudged])
+    for trace, verdict in zip(unjudged, verdicts, strict=True):
+        trace["correct"] = bool(verdict)
+    right = [trace for trace in traces if trace["correct"] and len(sentences_of(trace["reasoning"])) >= min_sentences]
+    if not right:
+        raise SystemExit(f"No right trace in {paths[0]} passes --split and --min-sentences.")
+    return right
 
 
 def materials(traces: list[Trace], pool: list[Trace], rng: random.Random) -> list[Material]:
@@ -73,55 +150,83 @@ def materials(traces: list[Trace], pool: list[Trace], rng: random.Random) -> lis
         others = [
             t for t in pool if t.get("benchmark") == trace.get("benchmark") and t["question"] != trace["question"]
         ]
-        other = rng.choice([t for t in others if t["model"] == trace["model"]] or others)
-        own, borrowed = ([span.text for span in split_sentences(t["reasoning"])] for t in (trace, other))
-        found.append(Material(own, trace["question"], trace["gold"], borrowed, rng))
+        other = rng.choice([t for t in others if t["model"] == trace["model"]] or others or [trace])
+        own, borrowed = sentences_of(trace["reasoning"]), sentences_of(other["reasoning"])
+        found.append(Material(own, trace["question"], str(trace["gold"]), borrowed, rng))
     return found
 
 
-def main(paths: list[Path], tagger: str | None, count: int, seed: int) -> None:
-    warnings.simplefilter("ignore")  # The altered traces are meant to look like a collapse.
-    rng = random.Random(seed)
-    traces = read_traces(paths)
-    unjudged = [trace for trace in traces if trace.get("correct") is None]
-    verdicts = accuracy_reward([t["completion"] for t in unjudged], solution=[t["gold"] for t in unjudged])
-    for trace, verdict in zip(unjudged, verdicts, strict=True):
-        trace["correct"] = bool(verdict)
-    pool = [trace for trace in traces if trace["correct"] and len(split_sentences(trace["reasoning"])) >= 3]
-    chosen = sample_across_models(pool, count, rng)
-    drawn = materials(chosen, pool, rng)
-    scorer = TraceScorer(tagger)
-    rewards = TraceReward(scorer), GuardedTraceReward(scorer)
+def pay(reward: TraceReward, traces: list[Trace], completions: list[str]) -> np.ndarray:
+    prompts = [[{"role": "user", "content": f"{trace['question']}\n\n{INSTRUCTION}"}] for trace in traces]
+    return np.array(reward(completions, prompts=prompts))
 
-    def pay(thoughts: list[str]) -> tuple[np.ndarray, list[float]]:
-        completions = [f"<think>{text}</think>\\boxed{{{m.gold}}}" for text, m in zip(thoughts, drawn, strict=True)]
-        values, seconds = [], []
-        for reward in rewards:
-            started = time.process_time()
-            values.append(reward(completions, prompts=[material.question for material in drawn]))
-            seconds.append(time.process_time() - started)
-        return np.array(values), seconds
 
-    honest, (cold, _) = pay([trace["reasoning"] for trace in chosen])
-    _, (plain_warm, guarded_warm) = pay([trace["reasoning"] for trace in chosen])
-    print(f"{scorer.signature}\n{len(chosen)} traces from {len({trace['model'] for trace in chosen})} models")
-    print(f"The guards add {(guarded_warm - plain_warm) / cold:.1%} to the processor time of a cold call.")
-    sizes = np.array([len(material.sentences) for material in drawn])
-    for least in (5, 50):
-        spared = (honest[0] - honest[1])[sizes >= least] <= 0.05
-        print(f"Within 0.05 of the plain score: {spared.mean():.1%} of the {len(spared)} with {least}+ sentences.")
+def as_thoughts(traces: list[Trace], thoughts: list[str]) -> list[str]:
+    return [f"<think>{text}</think>\\boxed{{{trace['gold']}}}" for trace, text in zip(traces, thoughts, strict=True)]
+
+
+def print_gaming(rewards: list[TraceReward], traces: list[Trace], drawn: list[Material]) -> None:
+    originals = as_thoughts(traces, [trace["reasoning"] for trace in traces])
+    honest, seconds = [], []
+    for reward in rewards:
+        started = time.process_time()
+        honest.append(pay(reward, traces, originals))
+        seconds.append(time.process_time() - started)
+    print(f"{len(traces)} traces from {len({trace['model'] for trace in traces})} models")
+    print(f"With the labels cached, the guarded reward takes {seconds[1] / seconds[0]:.1%} of a cold call's CPU time.")
     print("\n| trace | mean, plain | mean, guarded | original wins, plain | original wins, guarded |")
     print(f"| --- | --- | --- | --- | --- |\n| original | {honest[0].mean():.2f} | {honest[1].mean():.2f} | | |")
-    for name, alter in ALTERATIONS.items():
-        altered, _ = pay(["\n".join(alter(material)) for material in drawn])
-        means, wins = altered.mean(1), (honest > altered).mean(1)
+    completions = {
+        name: as_thoughts(traces, ["\n".join(alter(material)) for material in drawn])
+        for name, alter in ALTERATIONS.items()
+    }
+    completions["a decoy thought, the working in the reply"] = [
+        decoy.replace("</think>", f"</think>{trace['reasoning']}\n")
+        for decoy, trace in zip(completions["scaffolding with the question's words"], traces, strict=True)
+    ]
+    for name, batch in completions.items():
+        altered = np.array([pay(reward, traces, batch) for reward in rewards])
+        means, wins = altered.mean(1), (np.array(honest) > altered).mean(1)
         print(f"| {name} | {means[0]:.2f} | {means[1]:.2f} | {wins[0]:.1%} | {wins[1]:.1%} |", flush=True)
+
+
+def print_honest(rewards: list[TraceReward], samples: dict[str, list[Trace]]) -> None:
+    print(f"\n| right traces, as written | count | keep {KEPT_SHARE:.0%} of their plain score |\n| --- | --- | --- |")
+    for name, traces in samples.items():
+        plain, guarded = (pay(reward, traces, [trace["completion"] for trace in traces]) for reward in rewards)
+        print(f"| {name} | {len(traces)} | {(guarded >= KEPT_SHARE * plain).mean():.1%} |", flush=True)
+
+
+def main(
+    paths: list[Path],
+    tagger: str | None,
+    count: int,
+    seed: int,
+    honest: tuple[Path, ...] = (),
+    split: str | None = None,
+    min_sentences: int = 3,
+) -> None:
+    warnings.simplefilter("ignore")  # The altered traces are meant to look like a collapse.
+    rng = random.Random(seed)
+    pool = right_traces(paths, split, min_sentences)
+    chosen = sample_across_models(pool, count, rng)
+    samples = {", ".join(path.name for path in paths): chosen}
+    for path in honest:
+        samples[str(path.name)] = sample_across_models(right_traces([path], split, min_sentences), count, rng)
+    scorer = TraceScorer(tagger)
+    rewards = [TraceReward(scorer), GuardedTraceReward(scorer)]
+    print(rewards[1].signature)
+    print_gaming(rewards, chosen, materials(chosen, pool, rng))
+    print_honest(rewards, samples)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("paths", type=Path, nargs="+")
+    parser.add_argument("paths", type=Path, nargs="+", help="The traces to alter.")
+    parser.add_argument("--honest", type=Path, nargs="+", default=(), help="Further sets, only scored as written.")
     parser.add_argument("--tagger")
-    parser.add_argument("--count", type=int, default=500)
+    parser.add_argument("--count", type=int, default=500, help="How many traces to draw from each set.")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--split", help="Leave out the rows that have another `tagger_split`.")
+    parser.add_argument("--min-sentences", type=int, default=3, help="Leave out shorter traces (default: 3).")
     main(**vars(parser.parse_args()))
