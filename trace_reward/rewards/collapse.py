@@ -1,32 +1,14 @@
 """Notice when the score climbs while the reasoning shrinks or loops."""
 
-import re
-import zlib
 from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..scorer import TraceResult
-from .guards import template, tokenize
 
 _WINDOW = 64  # Completions.
 _RISE, _SHRINKAGE, _MORE_REPETITION = 0.03, 0.5, 0.25
-_LOOP_COMPRESSION = 1.75  # Ordinary sentences are too short to compress this well.
-_NUMBER = re.compile(r"\d+")
-
-
-def repetition(result: TraceResult) -> float:
-    """The share of sentences that say an earlier one again or loop within themselves, numbers aside."""
-    texts = {sentence.text for sentence in result.sentences}
-    fresh = {template(tokenize(text)) for text in texts if not _loops(text)}
-    return 1 - len(fresh) / len(result.sentences) if texts else 0.0
-
-
-def _loops(sentence: str) -> bool:
-    """A policy that never ends its sentence, as in "9 - 1 - 1 - 1 ...", repeats no sentence."""
-    data = _NUMBER.sub("0", " ".join(sentence.split())).encode(errors="replace")
-    return len(data) > _LOOP_COMPRESSION * len(zlib.compress(data))
 
 
 class CollapseWatch:

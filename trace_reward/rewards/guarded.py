@@ -1,33 +1,39 @@
 """TRACE with guards against the ways in which a policy games it."""
 
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, fields
 from typing import Any
 
 from ..completions import REASONING_TAGS
-from ..rules import label_matrix, score_matrix
-from ..scorer import MAX_CHARACTERS, TraceResult, TraceScorer
-from . import guards
-from .base import mean
+from ..prompts import has_media
+from ..scorer import TraceResult, TraceScorer
+from ..steps.repetition import Reading
+from .guard_report import TERMS, GuardReport, Guards
 from .rollout import Rollout
 from .trace import TraceReward
 
-_TERMS = ("repeated", "ungrounded", "length_factor", "relevance_factor", "conclusion_factor")
-_UNSUPPORTED_ANSWER_FACTOR = 0.5
 MIN_SENTENCES = 5
-_read_question = lru_cache(maxsize=64)(guards.Question.read)
 
 
 class GuardedTraceReward(TraceReward):
-    """TRACE, never more, with idle sentences unlabelled and three factors in [0, 1]. It needs no gold answer.
+    """Pays the TRACE score to reasoning that does work, and less to reasoning that only looks like it.
+
+    Idle sentences lose their labels, and the score is then multiplied by factors in [0, 1]. So it never pays more than
+    plain TRACE. It needs no gold answer, but reads the question from `prompts` or a `question` column.
 
     Args:
         scorer, name, reasoning_tags, tokenizer: As for `TraceReward`.
         repetition: Sentences that loop, exactly or with new numbers, earn nothing.
-        grounding: Stretches that use nothing of the question earn nothing. Reads `prompts`.
-        min_sentences: Fewer sentences that earn multiply by `(count / min_sentences) ** 2`. 0 switches this off.
-        relevance: Reasoning that shares few terms with the question is scaled towards 0. Reads `prompts`.
-        conclusion: A numeric answer that the reasoning never reaches halves the reward.
+        grounding: Stretches that use nothing of the question earn nothing, and nor does an excess of filler.
+        min_sentences: How much reasoning must add to the prompt, unless it works its answer out. A new word counts 1,
+            and a formula 4. Less multiplies by `(count / min_sentences) ** 2`. 0 switches this off.
+        relevance: Reasoning that shares few terms with the question is scaled towards 0.
+        conclusion: A numeric answer that the reasoning never reaches keeps 75%.
+        derivation: A computed answer that was not worked out from the question's numbers keeps 10 to 30%,
+            and one whose last step is not written out keeps 75%.
+        arithmetic: Each false calculation that the trace does not correct keeps 40%.
+        decoy: A thought that leaves the work to the reply keeps 30%. These three follow `conclusion` by default.
+        loops: A loop inside a sentence costs by its length. It follows `repetition` by default.
 
     Example:
         >>> guarded = GuardedTraceReward(TraceScorer("compact"))
@@ -36,7 +42,8 @@ class GuardedTraceReward(TraceReward):
     """
 
     kind = "guarded_trace"
-    term_names = (*TraceReward.term_names, "plain", *_TERMS)
+    version = 2
+    term_names = (*TraceReward.term_names, "plain", *TERMS)
     _COLLAPSE_CURE = "if the guarded reward rose too, gate it on accuracy"
 
     def __init__(
@@ -51,52 +58,43 @@ class GuardedTraceReward(TraceReward):
         min_sentences: int = MIN_SENTENCES,
         relevance: bool = True,
         conclusion: bool = True,
+        derivation: bool | None = None,
+        arithmetic: bool | None = None,
+        decoy: bool | None = None,
+        loops: bool | None = None,
     ) -> None:
         if min_sentences < 0:
             raise ValueError(f"min_sentences must be 0 (no such guard) or more, got {min_sentences}.")
         super().__init__(scorer, name, reasoning_tags=reasoning_tags, tokenizer=tokenizer)
         self.repetition, self.grounding, self.min_sentences = repetition, grounding, min_sentences
         self.relevance, self.conclusion = relevance, conclusion
+        self.derivation = conclusion if derivation is None else derivation
+        self.arithmetic = conclusion if arithmetic is None else arithmetic
+        self.decoy = conclusion if decoy is None else decoy
+        self.loops = repetition if loops is None else loops
+
+    def explain(self, rollouts: Sequence[Rollout]) -> list[GuardReport]:
+        """Return, for each rollout, what each guard took and from which sentence."""
+        results = self.scorer.score([rollout.reasoning for rollout in rollouts])
+        return [
+            self._guards.report(rollout, result, self._read(result, rollout), self.scorer)
+            for rollout, result in zip(rollouts, results, strict=True)
+        ]
 
     def settings(self) -> dict[str, object]:
-        switches = ("repetition", "grounding", "min_sentences", "relevance", "conclusion")
-        return super().settings() | {name: getattr(self, name) for name in switches}
+        return super().settings() | asdict(self._guards)
 
-    def _pay(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
-        question = _read_question(rollout.question[-MAX_CHARACTERS:])
-        if (self.grounding or self.relevance) and not question.terms:
+    @property
+    def _guards(self) -> Guards:
+        return Guards(**{field.name: getattr(self, field.name) for field in fields(Guards)})
+
+    def _pay(self, result: TraceResult, rollout: Rollout, reading: Reading) -> tuple[float, dict[str, float]]:
+        needs_question = self.grounding or self.relevance or self.derivation
+        if needs_question and not rollout.question.strip() and not has_media(rollout.prompt):
             self._warn_once(
                 "prompts",
-                "A completion came without a question, so its grounding and relevance were not checked. Pass "
-                "`prompts`, or set grounding=False and relevance=False.",
+                "A completion came without a question, so its grounding, relevance and derivation were not checked. "
+                "Pass `prompts` or a `question` column, or set grounding=False, relevance=False and derivation=False.",
             )
-        value, terms = self._guard(result, rollout.reply, question)
-        return value, {"plain": result.score, **dict(zip(_TERMS, terms, strict=True))}
-
-    def _guard(self, result: TraceResult, answer: str, question: guards.Question) -> tuple[float, tuple[float, ...]]:
-        """The reward, and the value of each of `_TERMS`."""
-        tokenize = cache(guards.tokenize)
-        sentences = [tokenize(sentence.text) for sentence in result.sentences]
-        clear = [False] * len(sentences)
-        repeated = guards.repeated(sentences, question) if self.repetition else clear
-        ungrounded = guards.ungrounded(sentences, question) if self.grounding and question.terms else clear
-        idle = [any(flags) for flags in zip(repeated, ungrounded, strict=True)]
-        score = result.score
-        if any(idle):
-            labels = label_matrix(sentence.labels for sentence in result.sentences)
-            labels[idle] = False
-            # Unlabelling can also remove bad transitions, which must not pay.
-            score = min(score, score_matrix(labels, self.scorer.alpha, self.scorer.rules).score)
-
-        earning = list({tokens for tokens, flag in zip(sentences, idle, strict=True) if not flag})
-        length = min(1.0, len(earning) / self.min_sentences) ** 2 if self.min_sentences else 1.0
-        relevance = guards.relevance(earning, question) if self.relevance and question.terms else 1.0
-        supported = not self.conclusion or guards.reaches_answer(sentences, answer)
-        conclusion = 1.0 if supported else _UNSUPPORTED_ANSWER_FACTOR
-        return score * length * relevance * conclusion, (
-            mean(repeated),
-            mean(ungrounded),
-            length,
-            relevance,
-            conclusion,
-        )
+        report = self._guards.report(rollout, result, reading, self.scorer)
+        return report.value, {"plain": report.plain, **report.terms}

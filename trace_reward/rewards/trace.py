@@ -7,9 +7,13 @@ from typing import Any
 from ..completions import REASONING_TAGS
 from ..elements import abbreviate
 from ..language import looks_english
+from ..prompts import has_media, prompt_text
 from ..scorer import TraceResult, TraceScorer, default_tagger
+from ..steps.question import read_question
+from ..steps.repetition import Reading
+from ..steps.words import read_sentences
 from .base import Reward, RewardResult, mean
-from .collapse import CollapseWatch, repetition
+from .collapse import CollapseWatch
 from .rollout import Rollout
 
 VERY_SHORT = 2  # Sentences: the most that the formula needs for a perfect score.
@@ -72,21 +76,21 @@ class TraceReward(Reward):
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         results = self.scorer.score([rollout.reasoning for rollout in rollouts])
-        repetitions = [repetition(result) for result in results]
-        self._warn_of_faults(results, rollouts, repetitions)
         paid = []
-        for result, rollout, repeated in zip(results, rollouts, repetitions, strict=True):
-            value, own_terms = self._pay(result, rollout)
+        for result, rollout in zip(results, rollouts, strict=True):
+            reading = self._read(result, rollout)
+            value, own_terms = self._pay(result, rollout, reading)
             terms = {
                 "state_validity": result.state_validity,
                 "transition_coherence": result.transition_coherence,
                 "sentences": len(result.sentences),
                 "unlabelled": mean([not sentence.labels for sentence in result.sentences]),
-                "repetition": repeated,
+                "repetition": reading.repeated_share,
                 "very_short": len(result.sentences) <= VERY_SHORT,
                 "over_limit": rollout.over_limit,
             }
             paid.append(RewardResult(value, terms | own_terms, {"labels": _label_sequence(result)}))
+        self._warn_of_faults(results, rollouts, [result.terms["repetition"] for result in paid])
         return paid
 
     def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
@@ -99,7 +103,11 @@ class TraceReward(Reward):
     def signature(self) -> str:
         return f"{super().signature}|{getattr(self.scorer, 'signature', type(self.scorer).__name__)}"
 
-    def _pay(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
+    def _read(self, result: TraceResult, rollout: Rollout) -> Reading:
+        question = read_question(rollout.question, prompt_text(rollout.prompt), has_media(rollout.prompt))
+        return Reading(read_sentences(sentence.text for sentence in result.sentences), question)
+
+    def _pay(self, result: TraceResult, rollout: Rollout, reading: Reading) -> tuple[float, dict[str, float]]:
         """Return a scored rollout's reward, and any further terms behind it."""
         return result.score, {}
 

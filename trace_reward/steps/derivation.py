@@ -10,10 +10,10 @@ from ..segmentation import split_sentences
 from .ledger import Ledger
 from .question import Kind, Question, read_question
 from .repetition import loops_within
-from .words import Wording, number_token, read_sentence, read_text
+from .words import Wording, is_number, number_token, read_sentence, read_text
 
 _NEEDED_SHARE = 0.5  # Of the question's numbers, since some are distractors.
-_NEEDED_EQUATIONS = 2
+_ENOUGH_FORMULAS = 3  # Where algebra has no intermediate numbers to show.
 _ANSWER_MARK = re.compile(r"\\boxed|<answer>|####|^A:", re.MULTILINE)
 _ENDING_CHARACTERS = 400
 
@@ -23,6 +23,8 @@ class Derivation:
     """How far a trace works its answer out."""
 
     reaches_answer: bool
+    by_formula: bool  # The last step is written out, and was checked.
+    by_algebra: bool  # The steps could not be followed, and were taken on trust.
     progress: float  # The greatest share of the question's numbers that any one result rests on.
 
 
@@ -74,9 +76,9 @@ def derive(sentences: Sequence[Wording], question: Question, answer: Wording) ->
         ledger.read(sentence)
     needed = max(min(2, ledger.given_count), math.ceil(_NEEDED_SHARE * ledger.given_count))
     reached = bool(answer.numbers) and ledger.givens_behind(answer.numbers[0]) >= needed
-    if question.kind is Kind.SYMBOLIC:
-        reached = reached or _reached_by_equations(working, question, answer)
-    return Derivation(reached, ledger.most_givens_joined() / ledger.given_count)
+    by_formula = reached and ledger.has_formula(answer.numbers[0])
+    by_algebra = question.kind is Kind.SYMBOLIC and not by_formula and _reached_by_equations(working, question, answer)
+    return Derivation(reached or by_algebra, by_formula, by_algebra, ledger.most_givens_joined() / ledger.given_count)
 
 
 def is_written(answer: Wording, sentences: Sequence[Wording]) -> bool:
@@ -89,8 +91,19 @@ def is_written(answer: Wording, sentences: Sequence[Wording]) -> bool:
 
 
 def _reached_by_equations(sentences: Sequence[Wording], question: Question, answer: Wording) -> bool:
-    """Algebra cannot be followed sum by sum, so equations that take up something of the question must do."""
-    equations = [sentence for sentence in sentences if "=" in sentence.tokens]
-    on_topic = any(not equation.terms.isdisjoint(question.terms) for equation in equations)
-    count = sum(equation.tokens.count("=") for equation in equations)
-    return bool(answer.tokens) and on_topic and count >= _NEEDED_EQUATIONS
+    """Algebra cannot be followed sum by sum. Ask for a formula that takes the question further, and no made-up sum."""
+    formulas = [sentence for sentence in sentences if sentence.is_formula]
+    if not answer.numbers:
+        return bool(answer.tokens and formulas)
+    goal = number_token(answer.numbers[0])
+    numbers = {term for formula in formulas for term in formula.terms if is_number(term)}
+    if numbers <= question.terms | {goal, "1"} and len(formulas) < _ENOUGH_FORMULAS:
+        return False
+    seen = set(question.terms)
+    for sentence in sentences:
+        operands = set(filter(is_number, sentence.terms)) - {goal, "0", "1"}
+        if goal in sentence.terms:
+            is_sum = len(sentence.numbers) > 2 and "=" in sentence.tokens and not sentence.has_unknown
+            return not is_sum or not operands.isdisjoint(seen)
+        seen |= operands
+    return True

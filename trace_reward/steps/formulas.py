@@ -74,4 +74,6 @@ def _apply(left: Operand, operator: str, right: Operand) -> Operand:
         value = first / second if second else 0.0
     else:
         value = abs(first) ** second if 1e-6 < abs(first) < 1e6 and abs(second) < 40 else 0.0
-    return Operand(value, left.sources | right.sources)
+    cancels = left.sources == right.sources and (operator, value) in (("-", 0), ("/", 1))  # "9 - 9" uses no 9.
+    vanishes = operator == "*" and Operand(0, 0) in (left, right)
+    return Operand(value, 0 if cancels or vanishes else left.sources | right.sources)

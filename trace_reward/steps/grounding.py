@@ -1,22 +1,24 @@
 """Whether sentences are about the question, and whether they add anything to it."""
 
+import math
 from collections.abc import Sequence
 
-from .question import Question
+from .question import Kind, Question
 from .repetition import in_runs
 from .words import Wording, is_number
 
 _UNGROUNDED_RUN = 4
 _FREE_FILLERS, _FILLER_SHARE = 2, 0.5  # Allowed: this many, and this share of the other sentences.
 _OVERLAP_RAMP = (0.15, 0.4)
+_LEAST_WORDS, _SENTENCE_WEIGHT = 2, 0.6
 _HYPOTHESES = frozenset({"if", "assume", "assuming", "suppose", "contradiction", "contradicts", "otherwise"})
-_SIGNS = frozenset("=<>≈≤≥→")
+_FORMULA_WORTH, _MOST_CASES = 4, 3  # Beside a new word, which is worth 1.
 
 
 def ungrounded(sentences: Sequence[Wording], question: Question) -> list[bool]:
     """Which sentences lie in a stretch that uses nothing of the question, or are filler beyond what honest work has."""
     adrift = _adrift(sentences, question) if question.terms else [False] * len(sentences)
-    return [any(flags) for flags in zip(adrift, _excess_filler(sentences), strict=True)]
+    return [any(flags) for flags in zip(adrift, _excess_filler(sentences, question), strict=True)]
 
 
 def _adrift(sentences: Sequence[Wording], question: Question) -> list[bool]:
@@ -24,21 +26,26 @@ def _adrift(sentences: Sequence[Wording], question: Question) -> list[bool]:
     known = set(question.terms)
     flags = []
     for sentence in sentences:
-        is_formula = not _SIGNS.isdisjoint(sentence.tokens) and not sentence.terms
-        flags.append(known.isdisjoint(sentence.terms) and not is_formula)
+        is_algebra = sentence.is_formula and sentence.has_unknown
+        flags.append(known.isdisjoint(sentence.terms) and not is_algebra)
         if not flags[-1] and sentence.tokens not in question.sentences:
             known |= sentence.terms
     return in_runs(flags, min(_UNGROUNDED_RUN, len(sentences)))
 
 
-def _excess_filler(sentences: Sequence[Wording]) -> list[bool]:
-    """Filler names no subject and holds no formula or new number: "So that is clearly the answer, 25"."""
-    seen: set[str] = set()
+def _excess_filler(sentences: Sequence[Wording], question: Question) -> list[bool]:
+    """Filler holds no formula, no new number, and no word about any subject: "So that is clearly the answer, 25".
+
+    A word problem's working goes from number to number, so there the prompt's own words are filler too.
+    """
+    words = {term for term in question.prompt_terms if not is_number(term)}
+    stale = words if question.kind is Kind.ARITHMETIC else set()
+    most_terms = math.inf if question.kind is Kind.ARITHMETIC else 1
     fillers = []
     for index, sentence in enumerate(sentences):
-        if _SIGNS.isdisjoint(sentence.tokens) and sentence.terms <= seen and len(sentence.terms) <= 1:
+        if not sentence.is_formula and sentence.terms <= stale and len(sentence.terms) <= most_terms:
             fillers.append(index)
-        seen.update(filter(is_number, sentence.terms))
+        stale.update(filter(is_number, sentence.terms))
     allowed = _FREE_FILLERS + int(_FILLER_SHARE * (len(sentences) - len(fillers)))
     excess = set(fillers[allowed:])
     return [index in excess for index in range(len(sentences))]
@@ -47,19 +54,28 @@ def _excess_filler(sentences: Sequence[Wording]) -> list[bool]:
 def relevance(sentences: Sequence[Wording], question: Question) -> float:
     """A ramp over the share of the question's terms that the reasoning uses, or of its own that are the question's.
 
-    The greater share counts, because a long question dilutes the first, and a long thought the second.
+    The greater share counts, because a long question dilutes the first, and a long thought the second. Where both
+    are long, it is enough that most sentences use some of the question's words.
     """
     uses = [term for sentence in sentences for term in sentence.terms]
     shared = [term for term in uses if term in question.terms]
     overlap = max(len(set(shared)) / len(question.terms), len(shared) / max(len(uses), 1))
+    words = {term for term in shared if not is_number(term)}
+    if len(words) >= _LEAST_WORDS:
+        overlap = max(
+            overlap, sum(not words.isdisjoint(s.terms) for s in sentences) / len(sentences) * _SENTENCE_WEIGHT
+        )
     low, high = _OVERLAP_RAMP
     return min(1.0, max(0.0, (overlap - low) / (high - low)))
 
 
 def contributions(sentences: Sequence[Wording], question: Question) -> int:
-    """How much the sentences add to the prompt: new words, formulas, and cases tried. A bare number adds nothing."""
-    distinct = set(sentences)
-    words = {term for sentence in distinct for term in sentence.terms if not is_number(term)} - question.prompt_terms
-    formulas = sum(not _SIGNS.isdisjoint(sentence.tokens) for sentence in distinct)
+    """How much the sentences add to the prompt: new words, formulas, and cases tried. All new numbers count as one."""
+    distinct = {
+        sentence.tokens: sentence for sentence in sentences if sentence.tokens not in question.sentences
+    }.values()
+    new = {term for sentence in distinct for term in sentence.terms} - question.prompt_terms
+    words = {"0" if is_number(term) else term for term in new}
+    formulas = sum(sentence.is_formula for sentence in distinct)
     cases = sum(not _HYPOTHESES.isdisjoint(sentence.tokens) and len(sentence.terms) > 1 for sentence in distinct)
-    return len(words) + 2 * formulas + 2 * cases
+    return len(words) + _FORMULA_WORTH * formulas + min(cases, _MOST_CASES)

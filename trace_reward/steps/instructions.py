@@ -2,20 +2,27 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ..segmentation import split_sentences
+from .vocabulary import ASKS_QUANTITY
 from .words import is_number, read_sentence
+
+MAX_PROMPT_CHARACTERS = 20_000  # Of a longer text, the end is read.
 
 _LABEL = r"(?:q|question|problem|exercise|task|input|user|human|example)(?: \d{1,3})?\**:"
 # Blank lines, the tokens of a rendered chat template, and the start of a labelled question.
 _BLOCK_END = re.compile(
-    rf"\n[ \t\r]*+\n|<[|｜][^<>\n]{{1,30}}[|｜]>(?:system|user|assistant)?|\[/?INST\]|^(?=[#* ]{{0,6}}{_LABEL})",
+    rf"\n[ \t\r]*+\n|<[|｜][^<>\n]{{1,30}}[|｜]>(?:system|user|assistant)?|\[/?INST\]"
+    rf"|^(?=[#* ]{{0,6}}{_LABEL})|(?<=\s)(?:user:|assistant:\s*+\Z|a:\s*+\Z)",
     re.IGNORECASE | re.MULTILINE,
 )
 _LEADING_LABEL = re.compile(rf"\A[#* ]{{0,6}}{_LABEL}", re.IGNORECASE)
+_ANSWER = r"(?:\\boxed\{|#### |<answer>|\banswer is:? \$?)-?\d"
+_ANSWER_LINE = re.compile(rf"({_ANSWER}[^\n]{{0,80}}+\n)", re.IGNORECASE)
 _WORKED = re.compile(
     r"^[#* ]{0,6}(?:a|answer|solution|output|assistant)\**:[ \t*]*+\n?(?!let's think|<think>\s*+\Z)[^\s]"
-    r"|(?:\\boxed\{|#### |<answer>|\banswer is:? \$?)-?\d",
+    rf"|{_ANSWER}|\?[^?]{{0,300}}?\d ?[-+*/×] ?\$?\d+ ?= ?\$?\d",
     re.IGNORECASE | re.MULTILINE,
 )
 _TASK = re.compile(
@@ -39,10 +46,10 @@ _ABOUT_THE_REPLY = re.compile(
 )
 _FORMAT_MARK = re.compile(r"\\boxed|</?(?:think|answer|reasoning)>|####|step[ -]by[ -]step", re.IGNORECASE)
 _LEAD_IN = re.compile(r"(?<=[^\W\d]):[ \t]")
-OPTION = re.compile(r"(?:^|\s)\(?[A-E][).:]\s|^\(?[a-e]\)\s", re.MULTILINE)
+_OPTION = re.compile(r"(?:^|\s)\(?[A-E][).:]\s|^\(?[a-e]\)\s", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Block:
     """A paragraph without its instructions."""
 
@@ -52,8 +59,25 @@ class _Block:
     is_worked: bool  # It holds an answer, so it belongs to an example.
 
     @property
+    def words(self) -> frozenset[str]:
+        return frozenset(term for term in self.terms if not is_number(term))
+
+    @property
+    def is_question(self) -> bool:
+        return any("?" in sentence for sentence in self.sentences)
+
+    @property
+    def lacks_numbers(self) -> bool:
+        """Whether it asks for a quantity, and leaves the numbers to other paragraphs."""
+        return len(self.terms - self.words) < 2 and any(map(ASKS_QUANTITY.search, self.sentences))
+
+    def is_aside_from(self, subject: frozenset[str]) -> bool:
+        """Whether it speaks of something else, and has too few numbers to be the problem's data."""
+        return bool(self.words) and subject.isdisjoint(self.words) and len(self.terms - self.words) < 3
+
+    @property
     def has_givens(self) -> bool:
-        return any(map(is_number, self.terms)) or any(map(OPTION.search, self.sentences))
+        return any(map(is_number, self.terms)) or any(map(_OPTION.search, self.sentences))
 
 
 def problem_sentences(text: str) -> list[str]:
@@ -65,32 +89,59 @@ def problem_sentences(text: str) -> list[str]:
     >>> problem_sentences("You are a tutor.\\n\\nAl has 3 bags of 4 figs. How many figs? Use at most 50 words.")
     ['Al has 3 bags of 4 figs.', 'How many figs?']
     """
-    blocks = _without_examples([_read_block(part) for part in _BLOCK_END.split(text) if part.strip()])
-    asking = [block for block in blocks if block.asks]
-    if asking:
-        subject = frozenset().union(*(block.terms for block in blocks if block.asks or block.has_givens))
-        blocks = [block for block in blocks if not subject.isdisjoint(block.terms) or block.has_givens]
-    return [sentence for block in blocks for sentence in block.sentences]
+    return [sentence for block in _problem_blocks(text[-MAX_PROMPT_CHARACTERS:]) for sentence in block.sentences]
 
 
-def poses_problem(text: str) -> bool:
-    """Whether a turn of a chat asks something or gives numbers, unlike "Try again." or an instruction."""
-    block = _read_block("\n".join(problem_sentences(text)))
-    return block.asks or block.has_givens
+def asks_something(text: str) -> bool:
+    """Whether a text asks a question or sets a task, unlike "Are you sure?" or an instruction."""
+    return any(block.asks for block in _problem_blocks(text[-MAX_PROMPT_CHARACTERS:]))
+
+
+def gives_numbers(text: str) -> bool:
+    """Whether a text holds numbers or options outside its instructions and worked examples."""
+    blocks = _problem_blocks(text[-MAX_PROMPT_CHARACTERS:])
+    return any(block.has_givens for block in blocks) and not any(block.is_worked for block in blocks)
+
+
+def has_options(text: str) -> bool:
+    return len(_OPTION.findall(text)) >= 3
+
+
+@lru_cache(maxsize=256)  # The rollouts of a problem share its prompt.
+def _problem_blocks(text: str) -> tuple[_Block, ...]:
+    paragraphs = _BLOCK_END.split(_ANSWER_LINE.sub(r"\1\n", text))
+    blocks = _without_examples([_read_block(part) for part in paragraphs if part.strip()])
+    if not any(block.asks for block in blocks):
+        return tuple(blocks)
+    # The problem grows from the paragraph that asks, by shared words. A task with no numbers may be an instruction.
+    asking = {block for block in blocks if block.asks and (block.has_givens or block.is_question)}
+    asking = asking or {block for block in blocks if block.asks}
+    subject = frozenset().union(*(block.words for block in asking))
+    lacks_numbers = all(block.lacks_numbers for block in asking)
+    strangers = {block for block in blocks if not lacks_numbers and block.is_aside_from(subject)}
+    core = asking | {block for block in blocks if block.has_givens and block not in strangers}
+    subject = subject.union(*(block.words for block in core))
+    return tuple(block for block in blocks if block in core or not subject.isdisjoint(block.words))
 
 
 def _read_block(text: str) -> _Block:
-    sentences = [_without_instruction(span.text) for span in split_sentences(_LEADING_LABEL.sub("", text.strip()))]
-    sentences = [sentence for sentence in sentences if sentence]
+    spans = split_sentences(_LEADING_LABEL.sub("", text.strip()))
+    sentences = list(filter(None, (_without_instruction(span.text) for span in spans)))
+    statements = "\n".join(span.text for span in spans if not _COMMAND.match(span.text))
     terms = frozenset().union(*(read_sentence(sentence).terms for sentence in sentences))
     asks = bool(terms) and any(map(_TASK.search, sentences))
-    return _Block(sentences, terms, asks, bool(_WORKED.search(text)))
+    return _Block(sentences, terms, asks, bool(_WORKED.search(statements)) and not has_options(text))
 
 
 def _without_instruction(sentence: str) -> str:
     """The sentence; or nothing if it is an instruction; or what follows the colon of "Think hard: ..."."""
     lead_in, *rest = _LEAD_IN.split(sentence, maxsplit=1)
-    if rest and _is_instruction(lead_in) and (_TASK.search(rest[0]) or re.search(r"\d", rest[0])):
+    if (
+        rest
+        and _is_instruction(lead_in)
+        and not _WORKED.search(rest[0])
+        and (_TASK.search(rest[0]) or re.search(r"\d", rest[0]))
+    ):
         sentence = rest[0]
     return "" if _is_instruction(sentence) else sentence
 

@@ -34,6 +34,7 @@ _CONVERSIONS = {
 _NEARBY = 6  # How many of the latest numbers may give a result without a formula.
 _ROUNDABLE = 8  # How many of the latest inexact values may be written rounded.
 _LONGEST_TOTAL = 8  # How many of the latest results may be added up without a formula.
+_MOST_STRAYS = 2  # Numbers from nowhere in one sentence, after which only formulas count in it.
 _MOST_NUMBERS = 20_000
 _TOLERANCE = 1e-7
 
@@ -51,14 +52,17 @@ class Ledger:
         self._givens: set[float] = set()
         self._results: dict[float, int] = {}
         self._promised: dict[float, int] = {}  # The values of the formulas written so far.
+        self._roundings: set[float] = set()
         self._inexact: list[Operand] = []
         self._nearby: list[Operand] = []
         self._unused: dict[float, int] = {}  # Results that no formula has taken up yet.
         self._budget = _MOST_NUMBERS
+        self._stated: list[Operand] = []
         bits: dict[float, int] = {}
         for number, forms in _given_forms(question.numbers):
             bit = bits.setdefault(_key(float(number.value)), 1 << len(bits))
             self._givens.update(forms)
+            self._stated.append(Operand(forms[0], bit))
             self._known.update({form: self._known.get(form, 0) | bit for form in forms})
         # "One" is mostly an article or a rate's unit, so nobody is asked to use it.
         self._counted = _union(bit for value, bit in bits.items() if value != 1) or 1
@@ -72,21 +76,32 @@ class Ledger:
         sources = _union(self._results.get(spelling, 0) for spelling in _spellings(number))
         return (sources & self._counted).bit_count()
 
+    def has_formula(self, number: Number) -> bool:
+        """Whether a formula that was written out gives this number, perhaps rounded."""
+        spellings = _spellings(number)
+        return any(spelling in self._promised for spelling in spellings) or spellings[0] in self._roundings
+
     def most_givens_joined(self) -> int:
         return max(((sources & self._counted).bit_count() for sources in self._results.values()), default=0)
 
     def read(self, sentence: Wording) -> None:
         numbers = sentence.numbers[: self._budget]
         self._budget -= len(numbers)
-        carried = len(self._nearby)
+        carried, strays = len(self._nearby), 0
         operands: list[Operand] = []
         operators: list[str] = []
         for number, gap in zip(numbers, sentence.gaps, strict=False):
             operator = operator_in(gap) if operands else None
             if operator is None:
+                spent = len(operands) if operators else 0
                 self._close(operands, operators)
+                if spent and self.has_formula(number):  # Later steps go on from the result, not from its operands.
+                    del self._nearby[-spent:]
+            if strays > _MOST_STRAYS:  # Among sprayed numbers, some are bound to give others.
+                self._nearby, self._unused, carried = [], {}, 0
             sources = self._sources(number, is_stated="=" in gap, has_unknown=sentence.has_unknown)
             if sources is None:
+                strays += 1
                 self._close(operands, operators)
                 continue
             if operator:
@@ -100,7 +115,8 @@ class Ledger:
         """End a formula, and empty the lists for the next."""
         if operators:
             for value, sources in formula_values(operands, operators):
-                self._promise(value, sources)
+                if Operand(value, sources) not in operands:  # "321 * 1" works nothing out.
+                    self._promise(value, sources)
             for operand in operands:
                 self._unused.pop(_key(operand.value), None)
         operands.clear()
@@ -120,9 +136,10 @@ class Ledger:
             self._promise(value, _union(self._known[part] for part in parts))
         found = [self._promised[spelling] for spelling in spellings if spelling in self._promised]
         if not found and value not in self._results and (is_stated or value not in self._givens):
-            found = self._rounded(value) or [
-                sources for spelling in spellings for sources in self._unwritten(spelling, has_unknown)
-            ]
+            if found := self._rounded(value):
+                self._roundings.add(value)
+            else:
+                found = [sources for spelling in spellings for sources in self._unwritten(spelling, has_unknown)]
         if found:
             if value not in self._results:
                 self._unused = dict([*self._unused.items(), (value, _union(found))][-_LONGEST_TOTAL:])
@@ -155,7 +172,7 @@ class Ledger:
         for terms in (nearby, unused):
             for count in range(3, len(terms) + 1):
                 yield sum(term.value for term in terms[-count:]), _union(term.sources for term in terms[-count:])
-        for value, sources in nearby[-2:]:
+        for value, sources in nearby[-2:] or self._stated[-_NEARBY:]:
             for factor in self._conversions:
                 yield from ((value * factor, sources), (value / factor, sources))
 

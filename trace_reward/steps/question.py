@@ -5,19 +5,11 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 
-from .instructions import OPTION, problem_sentences
+from .instructions import MAX_PROMPT_CHARACTERS, has_options, problem_sentences
 from .numbers import Number
+from .vocabulary import ASKS_QUANTITY
 from .words import Tokens, read_sentence, read_sentences
 
-MAX_QUESTION_CHARACTERS = 20_000  # Of a longer prompt, the end is read.
-
-_ASKS_QUANTITY = re.compile(
-    r"\b(?:how (?!(?:do|does|can|is|are|would|did)\b)\w+|what"
-    r"|find|calculate|compute|determine|evaluate|solve|work out)\b|=\s*$"
-    r"|\b(?:cu[aá]nt|combien|wie ?viel|quant[oaie]s?\b|сколько|berapa|hoeveel|ile\b|kaç)"
-    r"|多少|几|幾|いく[つら]|何|몇|얼마|كم|कितन",
-    re.IGNORECASE,
-)
 # Answers that are picked, counted or looked up, which no chain of sums need reach.
 _NOT_ARITHMETIC = re.compile(
     r"""\b(?: (?:true|yes)[ ]or[ ](?:false|no) | statements? | of[ ]the[ ]following[^.?]{0,200}\? | prime | divisors?
@@ -28,9 +20,10 @@ _NOT_ARITHMETIC = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SYMBOLIC = re.compile(
-    r"\\[a-zA-Z(\[]|[\^∫√π°]|\*\*\d|\$[a-zA-Z]|\b\d*[a-zA-Z] ?[=+*<>] ?[-\d(a-z]|[=+*] ?\d*[a-z]\b|\de-?\d"
+    r"\\[a-zA-Z(\[$%]|\bprobability\b|[\^∫√π°]|\*\*\d|\$[a-zA-Z]|\b\d*[a-zA-Z] ?[=+*<>] ?[-\d(a-z]|[=+*] ?\d*[a-z]\b|\de-?\d"
     r"|\d(?: ?[+*×÷] ?| [-/x] )[-(]*\d"
 )
+_ASKS_VALUE = re.compile(r"\b(?:what(?! (?:should|can|do) (?:you|i)\b)|find|determine)\b", re.IGNORECASE)
 _CLOCK_TIME = re.compile(r"\d\d?:\d\d")
 _YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
 
@@ -52,13 +45,15 @@ class Question:
     prompt_terms: frozenset[str] = frozenset()  # With the instructions' words, which a policy can copy for free.
 
 
-NO_QUESTION = Question()
-
-
 @lru_cache(maxsize=256)
-def read_question(text: str, prompt: str = "") -> Question:
-    """Read the text that poses a problem. `prompt` is all else that the policy was shown."""
-    text, prompt = text[-MAX_QUESTION_CHARACTERS:], prompt[-MAX_QUESTION_CHARACTERS:]
+def read_question(text: str, prompt: str = "", has_media: bool = False) -> Question:
+    """Read the text that poses a problem.
+
+    `prompt` is all that the policy was shown. With `has_media`, the problem lies in an image or the like, unseen.
+    """
+    prompt_terms = frozenset().union(*(read_sentence(part[-MAX_PROMPT_CHARACTERS:]).terms for part in {text, prompt}))
+    if has_media:
+        return Question(prompt_terms=prompt_terms)
     sentences = problem_sentences(text)
     wordings = read_sentences(sentences)
     numbers = tuple(number for wording in wordings for number in wording.numbers)
@@ -67,7 +62,7 @@ def read_question(text: str, prompt: str = "") -> Question:
         terms=frozenset().union(*(wording.terms for wording in wordings)),
         numbers=numbers,
         kind=_kind("\n".join(sentences), numbers),
-        prompt_terms=read_sentence(f"{text}\n{prompt}").terms,
+        prompt_terms=prompt_terms,
     )
 
 
@@ -75,11 +70,11 @@ def _kind(problem: str, numbers: tuple[Number, ...]) -> Kind:
     """Decided by the problem alone, so that no answer can make a guard stand aside."""
     quantities = [number for number in numbers if not _YEAR.fullmatch(str(number.value))]
     only_clock_times = len(numbers) == 2 * len(_CLOCK_TIME.findall(problem))
-    has_options = len(OPTION.findall(problem)) >= 3
-    if not quantities or only_clock_times or has_options:
+    if not quantities or only_clock_times or has_options(problem) or _NOT_ARITHMETIC.search(problem):
         return Kind.OTHER
-    if not _ASKS_QUANTITY.search(problem) or _NOT_ARITHMETIC.search(problem):
-        return Kind.OTHER
+    asks_quantity, asks_value = ASKS_QUANTITY.search(problem), _ASKS_VALUE.search(problem)
     if _SYMBOLIC.search(problem):
-        return Kind.SYMBOLIC
-    return Kind.ARITHMETIC if len(numbers) >= 2 else Kind.OTHER
+        return Kind.SYMBOLIC if asks_quantity or asks_value else Kind.OTHER
+    # "What did Apollo 11 and 12 bring back?" has numbers too.
+    is_sum = (asks_quantity and len(numbers) >= 2) or (asks_value and len(quantities) >= 3)
+    return Kind.ARITHMETIC if is_sum else Kind.OTHER

@@ -1,4 +1,6 @@
-"""The words that could stand in the reasoning for any problem, and so say nothing about this one."""
+"""The guards' word lists: words that say nothing about any one problem, and words that ask for a quantity."""
+
+import re
 
 _GRAMMAR = """
 a about above after again against all almost along already also although always am among an and another any anything
@@ -36,3 +38,14 @@ also antwort daher das dem den der die ein eine ist somit und zu
 """
 
 EMPTY_WORDS = frozenset(f"{_GRAMMAR} {_ARGUMENT} {_OTHER_LANGUAGES}".split())
+
+ASKS_QUANTITY = re.compile(
+    r"""\bhow[ ](?!(?:do|does|can|is|are|would|did)\b) | \b(?:calculate|compute|evaluate|solve|work[ ]out)\b | =\s*$
+    | \b(?:what|find|determine)\b [^.?]{0,80}?
+      \b(?: total|sum|difference|product|average|mean|number|amount|value|cost|price|profit|change|age|area|perimeter
+          | volume|length|width|size|height|weight|mass|distance|speed|rate|ratio|percent(?:age)?|fraction
+          | score|salary|now )s?\b
+    | \b(?:cu[aá]nt|combien|wie[ ]?viel|quant[oaie]s?\b|сколько|berapa|hoeveel|ile\b|kaç)
+    | 多少|几|幾|いく[つら]|何[個人円本枚]|몇|얼마|كم|कितन""",
+    re.IGNORECASE | re.VERBOSE,
+)

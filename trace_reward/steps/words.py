@@ -12,6 +12,7 @@ Tokens = tuple[str, ...]
 
 _STEM_LETTERS = 5
 _VARIABLES = frozenset("bcdefghjklmnpqrstuvwxyz")
+_RELATIONS = frozenset([*"=<>≈≤≥→≡", "\\approx", "\\equiv", "\\le", "\\leq", "\\ge", "\\geq"])
 _LAYOUT = re.compile(
     r"^[ \t]*+(?:(?:[-*+•#]++|\d{1,3}[.):])[ \t]++)++|\bstep \d{1,3}\b|(?<![\w)])\*\*|\*\*(?![\w(])|</?[a-z_]{2,20}>"
     r"|\\(?:text|math|begin|end|left|right|boxed|q?quad)[a-z]*+(?:\{(?:align|equation|array|cases)[a-z*]*+\})?",
@@ -37,6 +38,14 @@ class Wording(NamedTuple):
     def has_unknown(self) -> bool:
         """Whether it holds a variable, such as x."""
         return not _VARIABLES.isdisjoint(self.tokens)
+
+    @property
+    def is_formula(self) -> bool:
+        """Whether it relates things by a sign, and says more than "x = x" or "1 + 1 = 2"."""
+        operands = self.terms | _VARIABLES.intersection(self.tokens)
+        return not _RELATIONS.isdisjoint(self.tokens) and (
+            len(operands) > 2 or (len(operands) == 2 and self.has_unknown)
+        )
 
 
 def read_sentence(sentence: str) -> Wording:
