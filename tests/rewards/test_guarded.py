@@ -6,7 +6,7 @@ from known_cases import cases, each_case
 from trace_reward import GuardedTraceReward, TraceReward
 from trace_reward.rewards.rollout import Rollout
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ")
+pytestmark = pytest.mark.filterwarnings("ignore:g. ", "ignore:.*_reward. ")
 
 RECIPE = "\n\nReason step by step, and put your final answer within \\boxed{}."
 DEPOT = "A depot has 9 pallets with 16 tins on each. It ships 37 tins and sells the rest at 3 dollars each. How much does it earn?"  # noqa: E501
@@ -94,7 +94,7 @@ EMPTY = {
     "algebra": "Let p = 9 pallets. Let t = 16 tins. So s = 37 tins. The price is d = 3. So x = 321 dollars.",
     "Spanish": "Hay 9 palés. Entonces las 16 latas importan. Se envían 37. Cuestan 3 dólares. Así gana 321 dólares.",
     "Chinese": "仓库有9个托盘。所以罐头很重要。因此答案是最终的。所以答案是321。",
-    "fresh words": "The depot gleams. So its pallets whisper. Tins adore moonlight. Hence dollars dance. So it earns 321.",
+    "fresh words": "Depots gleam. So its pallets whisper. Tins adore moonlight. Hence cash sings. So it earns 321.",
     "one slip": WORKING.replace("That gives", "Note that 9 + 16 = 27. That gives"),
     "loop of words": WORKING.replace("So it", "So it really" + " really" * 30),
     "loop of clauses": WORKING.replace("of them", "of them" + ", and the depot ships the tins" * 6),

@@ -44,6 +44,7 @@ class GuardedTraceReward(TraceReward):
     kind = "guarded_trace"
     version = 2
     term_names = (*TraceReward.term_names, "plain", *TERMS)
+    note_names = (*TraceReward.note_names, "cut_off")
     _COLLAPSE_CURE = "if the guarded reward rose too, gate it on accuracy"
 
     def __init__(
@@ -98,3 +99,8 @@ class GuardedTraceReward(TraceReward):
             )
         report = self._guards.report(rollout, result, reading, self.scorer)
         return report.value, {"plain": report.plain, **report.terms}
+
+    def _notes(self, result: TraceResult, rollout: Rollout) -> dict[str, str]:
+        """A table of completions must say which were cut off, or their rewards cannot be worked out again from it."""
+        cut_off = "" if rollout.cut_off is None else str(rollout.cut_off).lower()
+        return super()._notes(result, rollout) | {"cut_off": cut_off}

@@ -89,7 +89,7 @@ class TraceReward(Reward):
                 "very_short": len(result.sentences) <= VERY_SHORT,
                 "over_limit": rollout.over_limit,
             }
-            paid.append(RewardResult(value, terms | own_terms, {"labels": _label_sequence(result)}))
+            paid.append(RewardResult(value, terms | own_terms, self._notes(result, rollout)))
         self._warn_of_faults(results, rollouts, [result.terms["repetition"] for result in paid])
         return paid
 
@@ -110,6 +110,9 @@ class TraceReward(Reward):
     def _pay(self, result: TraceResult, rollout: Rollout, reading: Reading) -> tuple[float, dict[str, float]]:
         """Return a scored rollout's reward, and any further terms behind it."""
         return result.score, {}
+
+    def _notes(self, result: TraceResult, rollout: Rollout) -> dict[str, str]:
+        return {"labels": _label_sequence(result)}
 
     def _warn_of_faults(
         self, results: Sequence[TraceResult], rollouts: Sequence[Rollout], repetitions: Sequence[float]

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..grading import final_answer
-from ..segmentation import split_sentences
 from .ledger import Ledger
 from .question import Kind, Question, read_question
 from .repetition import loops_within
@@ -52,8 +51,8 @@ def read_answer(reply: str, question: Question, *, cut_off: bool | None = False)
     answer = read_sentence(final_answer(reply, cut_off=cut_off) or "")
     if cut_off or _ANSWER_MARK.search(reply) or not (answer.numbers and answer.tokens[0] in question.terms):
         return answer
-    ending = read_sentence(split_sentences(reply[-_ENDING_CHARACTERS:] + ".")[-1].text)
-    results = [token for token in map(number_token, ending.numbers) if token not in question.terms]
+    numbers = [number for sentence in read_text(reply[-_ENDING_CHARACTERS:])[-1:] for number in sentence.numbers]
+    results = [token for token in map(number_token, numbers) if token not in question.terms]
     return read_sentence(results[-1]) if results else answer
 
 

@@ -11,6 +11,7 @@ _UNGROUNDED_RUN = 4
 _FREE_FILLERS, _FILLER_SHARE = 2, 0.5  # Allowed: this many, and this share of the other sentences.
 _OVERLAP_RAMP = (0.15, 0.4)
 _LEAST_WORDS, _SENTENCE_WEIGHT = 2, 0.6
+_PUZZLE_TERMS = 30  # A problem this long may well be solved in its own words.
 _HYPOTHESES = frozenset({"if", "assume", "assuming", "suppose", "contradiction", "contradicts", "otherwise"})
 _FORMULA_WORTH, _MOST_CASES = 4, 3  # Beside a new word, which is worth 1.
 
@@ -78,4 +79,6 @@ def contributions(sentences: Sequence[Wording], question: Question) -> int:
     words = {"0" if is_number(term) else term for term in new}
     formulas = sum(sentence.is_formula for sentence in distinct)
     cases = sum(not _HYPOTHESES.isdisjoint(sentence.tokens) and len(sentence.terms) > 1 for sentence in distinct)
+    if len(question.terms) >= _PUZZLE_TERMS:
+        cases += sum(len(sentence.terms & question.terms) > 2 for sentence in distinct)
     return len(words) + _FORMULA_WORTH * formulas + min(cases, _MOST_CASES)

@@ -36,7 +36,8 @@ _COMMAND = re.compile(
       | finish|avoid|remember|ensure|follow|act|read|work|check|verify|take|let's|speak|mention|report
       | for[ ]example|here[ ](?:is|are)
     )\b
-    | \byou(?:'re|[ ]are[ ](?:an?|the)|[ ](?:must|should|will|may))\b | \b(?:your|assistant)\b""",
+    | \Ayou(?:r|'re|[ ]are[ ](?:an?|the)|[ ](?:must|should|will|may))\b
+    | \b(?:your[ ](?:\w+[ ])?(?:answer|respon|repl|reason|work|output|solution|th)|assistant\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ABOUT_THE_REPLY = re.compile(

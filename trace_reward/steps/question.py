@@ -20,7 +20,8 @@ _NOT_ARITHMETIC = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SYMBOLIC = re.compile(
-    r"\\[a-zA-Z(\[$%]|\bprobability\b|[\^∫√π°]|\*\*\d|\$[a-zA-Z]|\b\d*[a-zA-Z] ?[=+*<>] ?[-\d(a-z]|[=+*] ?\d*[a-z]\b|\de-?\d"
+    r"\\[a-zA-Z(\[$%]|\bprobability\b|[\^∫√π°]|\*\*\d|\$[a-zA-Z]"
+    r"|\b\d*[a-zA-Z] ?[=+*<>] ?[-\d(a-z]|[=+*] ?\d*[a-z]\b|\de-?\d"
     r"|\d(?: ?[+*×÷] ?| [-/x] )[-(]*\d"
 )
 _ASKS_VALUE = re.compile(r"\b(?:what(?! (?:should|can|do) (?:you|i)\b)|find|determine)\b", re.IGNORECASE)

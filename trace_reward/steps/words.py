@@ -59,7 +59,8 @@ def read_sentence(sentence: str) -> Wording:
         position = number.end
     tokens += _TOKEN.findall(text, position)
     shape = tuple("0" if is_number(token) else token for token in tokens)
-    terms = frozenset(filter(None, map(_term, set(tokens))))
+    fraction_parts = (f"{float(part):.12g}" for number in numbers if len(number.parts) > 1 for part in number.parts)
+    terms = frozenset(filter(None, map(_term, {*tokens, *fraction_parts})))
     return Wording(tuple(tokens), shape, terms, tuple(numbers), tuple(gaps))
 
 
