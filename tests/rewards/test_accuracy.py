@@ -22,6 +22,12 @@ def test_known_grades(case):
     assert accuracy_reward([case["completion"], chat], solution=[case["gold"]] * 2) == [case["expected"]] * 2
 
 
+@each_case("accuracy-wild")
+def test_wild_grades(case):
+    columns = {name: [value] for name, value in case["columns"].items()}
+    assert accuracy_reward([case["completion"]], **columns) == [case["expected"]]
+
+
 @pytest.mark.parametrize(
     ("completion", "gold", "expected"),
     [

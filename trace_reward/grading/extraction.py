@@ -1,145 +1,168 @@
-"""Find the answer that a reply commits to."""
+"""Decide which of its marks a reply commits to: not those that it denies or withdraws, and all that it hedges with."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import islice
 
-from .numbers import expressions, parse_number, result_of, undress
+from . import markers
+from .formatting import strip_formatting
+from .markers import any_word
+from .marks import MAX_ANSWER_CHARACTERS, MAX_MARKS, PHRASE, SENTENCE_END, Mark, find_firm_marks, find_phrases
+from .numbers import units_differ
 
-MAX_ANSWER_CHARACTERS = 1000
-_MAX_MARKS = 20  # Only the last few can decide the answer.
+_NEAR = 80  # Characters. Words further from a mark do not bear on it.
+_MAX_ASIDE_WORDS = 4
+_CLOSERS = r"[\s$*)\]}\\]*+"
+_OPENERS = r"[\s$*(\[\\]*"
 
-Kind = Literal["box", "field", "phrase", "last number"]
-
-_BRACES = re.compile(r"\\(?:boxed|fbox)\s*\{|\\.|[{}]", re.DOTALL)
-_ANSWER_TAG = re.compile(r"<answer>((?:[^<]++|<(?!/?answer>))*+)(</answer>|\Z)", re.IGNORECASE)
-# "#### 2. Find the cost" is a markdown heading.
-_FIELD_LINE = re.compile(r"(?:####(?<!#####)|^A:)[ \t]*+(?!\**\d+[.):][ \t]+\**[^\W\d])(?=(\S[^\n]{0,200}+))", re.M)
-_PHRASE = re.compile(
-    r"(?:\banswer[ \t*]*+(?:is\b|should be\b|would be\b|will be\b|[:=]|(?<=\*\*)(?=\n))|答案[是为：])[\s*:]*+",
+_OR, _DOUBT, _DENIAL = any_word(markers.ORS), any_word(markers.DOUBTS), any_word(markers.DENIALS)
+_INTERJECTION = rf"{any_word(markers.INTERJECTIONS)}[,.:!… ]++"
+_CORRECTION = re.compile(any_word(markers.CORRECTIONS + markers.RETRACTIONS), re.IGNORECASE)
+_ALTERNATIVE = re.compile(rf"{_OR}|{_DOUBT}|\b(?:might|could|also)\b", re.IGNORECASE)
+_RECONSIDERS = re.compile(rf"{_CORRECTION.pattern}|{_DOUBT}|\b(?:or|hmm|let me|let's)\b", re.IGNORECASE)
+_IS_WRONG = rf" ?(?:(?:is|was|'s|’s|seems) {any_word(markers.WRONG)}|(?:isn't|can't be|cannot be) (?:right|correct))"
+_RETRACTION = re.compile(
+    # The mark itself, or the sentence right after it, calls it wrong.
+    rf"\A{_CLOSERS}(?:[.,!]?\s*+(?:that|this|which)(?: answer)?)?{_IS_WRONG}"
+    rf"|{_INTERJECTION}(?:that|this|it)(?: answer| result)?{_IS_WRONG}|\bmy (?:\w+ )?answer{_IS_WRONG}"
+    rf"|(?<!if )(?<!whether )(?<!case )(?<!unless ){any_word(markers.RETRACTIONS)}|\bwait[,.!]? no[,.!]"
+    rf"|(?:{_INTERJECTION}(?:it(?: is|'s| should be| must be)|I meant?|make that)(?: actually)?|\bcorrection:)"
+    r" [-$\\(*]{0,4}(?-i:[\dA-Z]|(?:yes|no|true|false)[.,!])",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<![A-Z][a-z])(?<!Mrs)[.?]\**\s|(?<!\d)!\s|(?<!\\\[)(?<!\$\$)\n|。")
-_CORRECTION = re.compile(
-    r"\b(?:wait|wrong|mistake|error|incorrect|actually|oops|sorry|instead|correct(?:ion|ed|ing)?|final answer|no[,.])",
+_DENIED = re.compile(
+    rf"(?:{_DENIAL}(?: be| equal(?: to)?| think(?: that)? (?:the|it is|it's))?|\\neq?|≠"
+    rf"|\b(?:if|whether|suppose|doubt)(?: that)? the){_OPENERS}\Z",
     re.IGNORECASE,
 )
-_ALTERNATIVE = re.compile(r"\b(?:or|alternatively|maybe|perhaps|possibly|might|could|also)\b", re.IGNORECASE)
-_NO_CLAIM = re.compile(r"\A\s*[-*] |(?:\bnot|n't) \S*\d\S*")  # A bullet is no minus; a denied number no answer.
-_GIVEN = re.compile(r"\b(?:the|after|in|for|all) \d+\b", re.IGNORECASE)  # "The 5 friends bring 14."
-_ASIDE = re.compile(r"(?<=[\d%*]) \((?!or\b)[^()]*\)(?=[.!]?\s*\Z)")  # "72 (8 rows of 9)."
-_REMARK = re.compile(r"(?<=\d), \d+ (?!or\b)[a-z].*")  # "45, 5 more than before."
-_EITHER = re.compile(r"\d[^\d.=]{0,20}\bor\b[^\d.=]{0,20}\d")
-_FINISHED = re.compile(r"(?:[.!。！]|\\\]|\d\)?\}?\\?%?(?: (?P<unit>[^\W\d_]+))?)[\"'”)*_$\\\s]*\Z")
-_DANGLING = frozenset(
-    "a an and are as at be but by for from if in into is it minus of on or per plus so than that the then times to "  # noqa: SIM905
-    "we which with".split()
+# "Or maybe", "but it could also be", "or is it".
+OFFER = re.compile(
+    rf"(?:(?:but|though|although|however,) )?(?:(?:it|the answer) )?(?:{_OR}|{_DOUBT})"
+    rf"(?:[, ]|{_DOUBT}|\b(?:it is|it's|is it|it|even|else|rather)\b)*+",
+    re.IGNORECASE,
 )
+_OFFERED_AFTER = re.compile(
+    rf"{_CLOSERS}(?P<unit>(?:[a-z]++ ?){{0,2}}?)[\s.,;?(]*+(?P<offer>{OFFER.pattern})(?P<value>.+)",
+    re.IGNORECASE | re.DOTALL,
+)
+_OFFERED_BEFORE = re.compile(
+    rf"(?P<value>\$[^$]++\$|\\\([^$]{{1,40}}?\\\)|(?<!\S)[^\s,]++),? (?P<offer>{_OR}(?: {_DOUBT})?){_OPENERS}\Z",
+    re.IGNORECASE,
+)
+_ASIDE_END = re.compile(rf"{SENTENCE_END.pattern}|[,;] |(?<!\\)\)(?=\W*\Z)")
+_APPROXIMATION = re.compile(rf"{any_word(markers.APPROXIMATIONS)}|≈|\\approx", re.IGNORECASE)
+
+_ENDING = re.compile(r"(?:[.!。！।]|\\\]|\d\)?\}?\\?%?(?: ?(?P<unit>[^\W\d_]++))?)[\"'”)*_$\\\s]*+\Z")
+_NEW_PROBLEM = re.compile(
+    rf"^[#*\[ ]{{0,6}}(?:New |Next )?{any_word(markers.PROBLEM_HEADINGS)}(?: #?\d++)?(?:\**+[:：\]]|(?<=\d)\.)"
+    rf"|(?P<speaker>(?:^[#* ]{{0,6}}|(?<=[.$])){any_word(markers.SPEAKERS)}:|^user$)",
+    re.MULTILINE,
+)
+_CONCLUSION = re.compile(r"= ?\\?\$?-?\d|\A(?![-*] )[^:]*\d[^:]*\.\Z")
 
 
 @dataclass(frozen=True)
-class Answer:
-    text: str
-    kind: Kind
-    start: int = 0
-    end: int = 0
+class Commitment:
+    """What a reply stands by: its marks or, where it has none, the text in which an unmarked answer may stand."""
+
+    marks: list[Mark] = field(default_factory=list)
+    unmarked: str = ""
 
 
-def find_answers(reply: str, *, strict: bool, cut_off: bool) -> list[Answer]:
-    """The final answer; several if the reply offers them side by side; none if it commits to nothing.
+def find_commitment(reply: str, *, cut_off: bool | None, is_answer: Callable[[Mark], bool]) -> Commitment:
+    """Return the marks of a reply's final answer: several if it offers them side by side.
 
-    `cut_off` says that the token limit is known to have ended the reply. Its wording can show that too.
+    Args:
+        cut_off: Whether a limit ended the reply; None if only its wording can tell.
+        is_answer: Whether a mark holds the kind of answer that is wanted. Other marks are passed over.
     """
-    boxes, left_open = find_boxes(reply)
-    finished = not cut_off and not left_open and _looks_finished(reply)
-    marks = boxes + [mark for mark in _fields(reply, cut_off) if not _holds_box(mark)]
-    marks = sorted(marks, key=lambda mark: mark.start)[-_MAX_MARKS:]
-    if not cut_off:
-        marks += _later_phrases(reply, marks[-1].end if marks else None, finished)
-    if marks:
-        return _standing(marks, reply)
-    if strict or not finished:
-        return []
-    for sentence in reversed(_SENTENCE_END.split(reply[-MAX_ANSWER_CHARACTERS:])):
-        if found := expressions(_NO_CLAIM.sub("", _ASIDE.sub("", sentence))):
-            hedged = len(found) > 1 and _EITHER.search(undress(sentence))
-            return [Answer(text, "last number") for text in found[-2 if hedged else -1 :]]
-    return []
-
-
-def find_boxes(text: str) -> tuple[list[Answer], bool]:
-    """The innermost closed boxes with content, and whether a box was opened after them and never closed."""
-    boxes: list[Answer] = []
-    opened: list[re.Match[str]] = []
-    first = min((index for index in (text.find("\\boxed"), text.find("\\fbox")) if index >= 0), default=len(text))
-    for brace in _BRACES.finditer(text, first):
-        if brace[0] == "{" or len(brace[0]) > 2:
-            opened.append(brace)
-        elif brace[0] == "}" and opened and len((start := opened.pop())[0]) > 1:
-            nested = boxes and boxes[-1].start > start.start()
-            if not nested and (content := text[start.end() : brace.start()].strip()):
-                boxes.append(Answer(content, "box", start.start(), brace.end()))
-    last_end = boxes[-1].end if boxes else 0
-    return boxes, any(len(brace[0]) > 1 and brace.start() >= last_end for brace in opened)
-
-
-def _holds_box(mark: Answer) -> bool:
-    return "\\boxed" in mark.text or "\\fbox" in mark.text
-
-
-def _fields(reply: str, cut_off: bool) -> Iterator[Answer]:
-    for tag in _ANSWER_TAG.finditer(reply):
-        if tag[1].strip() and (tag[2] or not cut_off):
-            yield Answer(tag[1].strip(), "field", tag.start(), tag.end())
-    for line in list(_FIELD_LINE.finditer(reply))[-_MAX_MARKS:]:
-        value, at_end = line[1].strip(), line.end(1) == len(reply)
-        heading = not re.match(r"[-+(\[]?[\d.\\]|[a-zA-Z] ?=", undress(value)) and reply[line.end(1) :].strip()
-        if not heading and not (cut_off and at_end):
-            yield Answer(value, "field", line.start(), line.end(1))
-
-
-def _later_phrases(reply: str, after: int | None, finished: bool) -> list[Answer]:
-    """ "The answer is ..." counts where there is no firmer mark, or where it corrects one."""
-    found = []
-    for phrase in list(_PHRASE.finditer(reply, after or 0))[-_MAX_MARKS:]:
-        text = _SENTENCE_END.split(reply[phrase.end() : phrase.end() + MAX_ANSWER_CHARACTERS], maxsplit=1)[0]
-        answer = Answer(text.strip(), "phrase", phrase.start(), phrase.end() + len(text))
-        trails_off = not finished and reply[answer.end :].strip(" \n.*")
-        overruled = after is not None and not _CORRECTION.search(reply, after, phrase.end())
-        if answer.text and not (trails_off or overruled or _holds_box(answer) or re.match(r"not\b", text)):
-            found.append(answer)
+    reply = without_invented_problem(reply)
+    firm, unclosed = find_firm_marks(reply, cut_off=bool(cut_off))
+    marks = [mark for mark in firm if is_answer(mark)]
+    phrases = [] if cut_off else _valid_phrases(reply, marks[-1].end if marks else None, cut_off is None)
+    passed_over = max((mark.end for mark in (*firm, *phrases)), default=0)
+    phrases = [phrase for phrase in phrases if is_answer(phrase)]
     # A remark such as "the answer is correct" must not hide a value.
-    with_value = [answer for answer in found if re.search(r"\d|\\\w", answer.text)]
-    return with_value if with_value or after is not None else found[-1:]
+    said = [phrase for phrase in phrases if not phrase.text.lower().startswith(markers.REMARKS)]
+    marks += said or ([] if marks else phrases)
+    marks = [mark for mark in marks if not _DENIED.search(reply[max(0, mark.start - _NEAR) : mark.start])]
+    if marks:
+        last = marks[-1]
+        if unclosed is not None and (not last.text.startswith(unclosed) or _CORRECTION.search(reply, last.end)):
+            return Commitment()
+        if (retraction := _RETRACTION.search(reply[last.end :])) is None:
+            standing = unretracted_answers(marks, reply)
+            return Commitment([*_asides(reply, standing[0], last), *standing])
+        passed_over = last.end + retraction.start()
+    return Commitment(unmarked="" if cut_off or unclosed is not None else reply[passed_over:])
 
 
-def _standing(marks: list[Answer], reply: str) -> list[Answer]:
-    """The last mark, with those before it that it neither corrects nor follows from."""
+def unretracted_answers(marks: list[Mark], text: str) -> list[Mark]:
+    """Return the last mark, with those before it that it neither corrects nor follows from."""
     standing = [marks[-1]]
     for earlier in reversed(marks[:-1]):
-        gap = reply[earlier.end : standing[0].start]
-        moves_on = _SENTENCE_END.search(gap) and re.search(r"[^\W\d_]{2}", undress(gap))
-        offers_another = (len(gap) < 80 and _ALTERNATIVE.search(gap)) or (len(gap) < 25 and _PHRASE.search(gap))
-        if _CORRECTION.search(reply, earlier.end, standing[0].end) or (moves_on and not offers_another):
+        gap = text[earlier.end : standing[0].start]
+        words = re.sub(r"(?i)\bthe\b", "", strip_formatting(gap[:1000]))
+        moves_on = SENTENCE_END.search(gap) and re.search(r"[^\W\d_]{2}", words)
+        offers_another = (len(gap) < _NEAR and _ALTERNATIVE.search(gap)) or (len(gap) < 25 and PHRASE.search(gap))
+        if _CORRECTION.search(text, earlier.end, standing[0].end) or (moves_on and not offers_another):
             break
         standing.insert(0, earlier)
     return standing
 
 
-def _looks_finished(reply: str) -> bool:
-    ending = _FINISHED.search(re.sub(r"</?\w+>|<\|\w+\|>", "", reply[-100:]))
-    return ending is not None and (ending["unit"] or "").lower() not in _DANGLING
+def without_invented_problem(reply: str) -> str:
+    """Cut a reply where, having answered, it goes on to a problem or a user's turn of its own making."""
+    for heading in islice(_NEW_PROBLEM.finditer(reply), MAX_MARKS):
+        before = reply[: heading.start()]
+        last_line = before.rstrip()[-MAX_ANSWER_CHARACTERS:].rpartition("\n")[2]
+        if last_line and (heading["speaker"] or _has_answered(before, last_line)):
+            return before
+    return reply
 
 
-def stated_values(answer: Answer) -> list[str]:
-    """The values in an answer that may be wrapped in words or units. More than one is a hedge or a list."""
-    text = _REMARK.sub("", _ASIDE.sub("", answer.text)) if answer.kind == "phrase" else answer.text
-    found = expressions(text)
-    if answer.kind != "box" and len(found) > 1 and not _EITHER.search(undress(answer.text)):
-        stressed = [value for bold in re.findall(r"\*\*([^*]+)\*\*", answer.text) for value in expressions(bold)]
-        worked = [value for value in found if "=" in value]
-        found = stressed[:1] or worked[-1:] or expressions(_GIVEN.sub(" the ", text))[:1] or found[:1]
-    values = [result_of(value) for value in found]
-    # An exclamation mark after a number in prose is no factorial.
-    return [v.rstrip("!") if answer.kind != "box" and parse_number(v.rstrip("!")) else v for v in values]
+def looks_finished(reply: str) -> bool:
+    """Whether a reply ends on a full stop, or on a number with its unit."""
+    ending = _ENDING.search(re.sub(r"</?\w++>|<\|\w++\|>|[✅✔✓]", "", reply[-100:]))
+    return ending is not None and (ending["unit"] or "").lower() not in markers.DANGLING_WORDS
+
+
+def _has_answered(text: str, last_line: str) -> bool:
+    """Whether a text has reached an answer. One that has only listed the givens may go on to restate the question."""
+    is_bare = len(last_line.split()) == 1 and last_line[0] not in "#*<" and not last_line.endswith(":")
+    return bool(is_bare or _CONCLUSION.search(last_line) or find_firm_marks(text)[0] or find_phrases(text))
+
+
+def _valid_phrases(reply: str, after: int | None, may_be_cut_off: bool) -> list[Mark]:
+    """Return the phrases that count: where there is no firmer mark, or where they correct one."""
+    valid = []
+    unfinished = may_be_cut_off and not looks_finished(reply)
+    dangles = reply[-20:].rstrip().rpartition(" ")[2] in markers.DANGLING_WORDS
+    for phrase in find_phrases(reply, after or 0):
+        trails_off = unfinished and phrase.end < len(reply) and (dangles or _RECONSIDERS.search(reply, phrase.end))
+        overruled = after is not None and not _CORRECTION.search(reply, after, phrase.end)
+        if not trails_off and not overruled:
+            valid.append(phrase)
+    return valid
+
+
+def _asides(reply: str, first: Mark, last: Mark) -> list[Mark]:
+    """Return the unmarked values that are offered beside the marks, as in "\\boxed{18} or maybe 5"."""
+    asides = []
+    if before := _OFFERED_BEFORE.search(reply[max(0, first.start - _NEAR) : first.start]):
+        asides.append((before["offer"], before["value"], first.text))
+    if after := _OFFERED_AFTER.match(reply[last.end : last.end + _NEAR]):
+        asides.append((after["offer"], _ASIDE_END.split(after["value"])[0], f"{last.text} {after['unit']}"))
+    return [
+        Mark(value, "aside")
+        for offer, value, marked in asides
+        if len(value.split()) <= _MAX_ASIDE_WORDS and (re.search(_DOUBT, offer.lower()) or not _restates(value, marked))
+    ]
+
+
+def _restates(aside: str, marked: str) -> bool:
+    """Whether an aside gives the marked value in another form: rounded, as a decimal or in another unit."""
+    aside, marked = strip_formatting(aside), strip_formatting(marked)
+    is_decimal = [re.search(r"[\\/^]", text.replace("\\%", "")) is None for text in (aside, marked)]
+    return bool(_APPROXIMATION.match(aside)) or is_decimal[0] != is_decimal[1] or units_differ(aside, marked)

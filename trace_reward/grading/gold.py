@@ -1,19 +1,160 @@
-"""Read a gold answer from a data set's cell."""
+"""Read a gold answer from a data set's cell, or from the best of several columns."""
 
+import json
+import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
+from enum import IntEnum
+from functools import lru_cache
+from numbers import Rational, Real
 
-from . import grader
+from .answer_types import CHOICE, TEXT, type_of
+from .extraction import unretracted_answers
+from .formatting import strip_formatting
+from .markers import NO_GOLD, NO_GOLD_AS_WRITTEN
+from .marks import MAX_ANSWER_CHARACTERS, SENTENCE_END, Mark, find_firm_marks, find_phrases
+from .prose import stated_stretches
+
+GOLD_COLUMNS = ("solution", "answer", "reward_model")
+# Where verl, Search-R1, TriviaQA and SQuAD keep the answers inside a cell.
+_ANSWER_KEYS = ("ground_truth", "target", "value", "aliases", "text")
+_MAX_WORDS = 30  # More, with no marked answer, is a worked solution.
+_MAX_ALIASES_CHARACTERS = 100_000
+_WORD = re.compile(r"(?<!\S)[a-z]{2,}")
+_QUOTED_LIST = re.compile(r"\[\s*+(?:['\"].*['\"],?\s*)\]", re.DOTALL)
+_ESCAPE = re.compile(r"\\([\\'\"])|\\n(?![a-z])")  # Not JSON's other escapes: they start \frac and \text.
+
+
+class _Source(IntEnum):
+    """Where in its cell an answer was found. Between columns, the lowest wins."""
+
+    ALONE = 0
+    MARKED_IN_WORKING = 1
+    SAID_IN_WORKING = 2
+    UNMARKED_SENTENCE = 3
 
 
 @dataclass(frozen=True)
 class Gold:
-    """A gold answer. `read_gold(gold.text)` gives the same gold again."""
+    """A gold answer: one or more aliases, of which a reply has to give one."""
 
-    text: str
+    aliases: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        """The gold as a string, which `read_gold` reads back as the same gold."""
+        # An answer that would be misread alone, such as "None", stays in a box.
+        texts = [alias if _read_text(alias)[0] == (alias,) else f"\\boxed{{{alias}}}" for alias in self.aliases]
+        return texts[0] if len(texts) == 1 else json.dumps(texts, ensure_ascii=False)
 
 
 def read_gold(value: object) -> Gold | None:
-    """The gold in a cell, or in a mapping of gold columns; None if there is no usable one."""
-    cells = value.values() if isinstance(value, Mapping) else [value]
-    return next((Gold(text) for text in map(grader.read_gold, cells) if text), None)
+    """Return the gold in a cell, or in a mapping of gold columns; None if there is no usable one.
+
+    A cell holds a number, a bare answer, a solution that marks its answer, a list of aliases, or verl's `reward_model`.
+    Between columns, a bare answer wins over one that has to be picked out of working, and else the first does.
+
+    >>> read_gold({"solution": "7 * 8 = 56, so the answer is 56.", "answer": "N/A"}).text
+    '56'
+    """
+    found = sorted(_read_columns(value), key=lambda column: column[1])
+    if not found:
+        return None
+    best = found[0][0]
+    # One column may give the option's letter, and another its text.
+    others = [aliases for aliases, source in found[1:] if source < _Source.UNMARKED_SENTENCE]
+    return Gold(best + next((aliases for aliases in others if _is_choice(aliases) != _is_choice(best)), ()))
+
+
+def column_golds(value: object) -> list[Gold]:
+    """Return the gold of each column that gives one plainly. Where they differ, one of the columns is wrong."""
+    found = [aliases for aliases, source in _read_columns(value) if source < _Source.UNMARKED_SENTENCE]
+    return [Gold(aliases) for aliases in found if _is_choice(aliases) == _is_choice(found[0])]
+
+
+def _is_choice(aliases: tuple[str, ...]) -> bool:
+    return type_of(aliases[0]) is CHOICE
+
+
+def _read_columns(value: object) -> list[tuple[tuple[str, ...], _Source]]:
+    cells = [value]
+    if isinstance(value, Mapping) and len(value) == 1:
+        cells = list(value.values())  # The column that the user named.
+    elif isinstance(value, Mapping):
+        cells = [value[column] for column in GOLD_COLUMNS if column in value] or cells
+    return [(aliases, source) for aliases, source in map(_read_cell, cells) if aliases]
+
+
+def _read_cell(value: object) -> tuple[tuple[str, ...], _Source]:
+    if hasattr(value, "tolist"):  # NumPy's and torch's arrays and scalars.
+        value = value.tolist()
+    if isinstance(value, str):
+        return _read_text(value)
+    if isinstance(value, Mapping):
+        value = [value[key] for key in (*_ANSWER_KEYS, *GOLD_COLUMNS) if key in value]
+    elif isinstance(value, list | tuple) and len(value) > 1 and all(isinstance(item, Real) for item in value):
+        return _read_text(", ".join(map(str, dict.fromkeys(value))))  # Different numbers are no aliases.
+    if isinstance(value, list | tuple):
+        items = [_read_cell(item) for item in value]
+        aliases = tuple(dict.fromkeys(alias for found, _ in items for alias in found))
+        return aliases, min((source for found, source in items if found), default=_Source.ALONE)
+    if isinstance(value, Rational):
+        return (str(value),), _Source.ALONE
+    is_finite = isinstance(value, Real | Decimal) and math.isfinite(value)
+    return (f"{value:.15g}",) if is_finite else (), _Source.ALONE
+
+
+@lru_cache(maxsize=1024)
+def _read_text(cell: str) -> tuple[tuple[str, ...], _Source]:
+    text = cell.strip()
+    if (aliases := _quoted_list(text)) is not None:
+        return _read_cell(aliases)
+    answer, source = _marked_answer(text) or (text, _Source.UNMARKED_SENTENCE if _is_sentence(text) else _Source.ALONE)
+    plain = strip_formatting(answer[: MAX_ANSWER_CHARACTERS + 1])
+    is_missing = not plain or plain.casefold() in NO_GOLD or text in NO_GOLD_AS_WRITTEN
+    is_working = len(_WORD.findall(answer)) > _MAX_WORDS or (source is _Source.UNMARKED_SENTENCE and _is_working(text))
+    return () if is_missing or is_working or len(answer) > MAX_ANSWER_CHARACTERS else (answer,), source
+
+
+def _quoted_list(text: str) -> list[str] | None:
+    """Read a list of strings that was saved as text. `[1, 6]` is an interval."""
+    if len(text) > _MAX_ALIASES_CHARACTERS or not _QUOTED_LIST.fullmatch(text):
+        return None
+    strings = re.findall(r"\"((?:[^\"\\]|\\.)*+)\"|'((?:[^'\\]|\\.)*+)'", text, re.DOTALL)
+    return [_ESCAPE.sub(lambda match: match[1] or "\n", double or single) for double, single in strings]
+
+
+def _marked_answer(text: str) -> tuple[str, _Source] | None:
+    """Return the answer that a solution marks. Boxes side by side are one list."""
+    marks = find_firm_marks(text)[0]
+    boxes = [mark for mark in marks if mark.kind == "box"]
+    if boxes:
+        marks = unretracted_answers(boxes, text)
+    elif "####" in text:
+        line = text.rpartition("####")[2].strip().partition("\n")[0].strip()
+        marks = [Mark(line, "field", text.rindex("####"), len(text))]
+    else:
+        marks = marks[-1:]
+    if marks:
+        is_alone = not strip_formatting(text[: marks[0].start] + text[marks[-1].end :]).strip(".")
+        answer = ", ".join({strip_formatting(mark.text): mark.text for mark in marks}.values())
+        return answer, _Source.ALONE if is_alone else _Source.MARKED_IN_WORKING
+    for phrase in find_phrases(text)[-1:]:
+        said = phrase.text.removesuffix(".").strip("* ")
+        stated = stated_stretches(phrase) if type_of(said) is TEXT else None
+        return stated[0].text if stated and len(stated) == 1 else said, _Source.SAID_IN_WORKING
+    return None
+
+
+def _is_sentence(text: str) -> bool:
+    """Whether an unmarked text reads as a sentence or a calculation, and not as a bare answer."""
+    count = len(_WORD.findall(text))
+    return "=" in text or count > 4 or (count > 1 and (text.endswith(".") or bool(re.search(r"\d", text))))
+
+
+def _is_working(text: str) -> bool:
+    """Whether an unmarked text is a worked solution, so that which of its numbers is the answer is anyone's guess."""
+    has_steps = SENTENCE_END.search(text) or ("=" in text and text.endswith("."))
+    return bool(has_steps and re.search(r"\d", text)) and len(_WORD.findall(text)) > 3

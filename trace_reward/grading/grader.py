@@ -1,100 +1,76 @@
-"""Compare a reply with a gold answer: plain numbers exactly, text by its words, the rest with math-verify."""
+"""Grade a reply against a gold answer."""
 
-import math
-import re
-from decimal import Decimal
-from enum import Enum, auto
-from numbers import Rational, Real
+from collections import defaultdict
 
-from .extraction import MAX_ANSWER_CHARACTERS, Answer, find_answers, find_boxes, stated_values
-from .numbers import Number, expressions, parse_number, result_of, undress
-from .symbolic import symbolically_equal
-
-_MAX_GOLD_WORDS = 30  # More, with no marked answer, is a worked solution.
+from .answer_types import CHOICE, NO_VALUE, AnswerType, Context, Value, Verdict, type_of
+from .answer_types.choice import split_label
+from .extraction import find_commitment
+from .formatting import strip_formatting
+from .gold import Gold, column_golds
+from .marks import MAX_ANSWER_CHARACTERS
 
 
-class Verdict(Enum):
-    RIGHT = auto()
-    WRONG = auto()
-    UNREADABLE = auto()
-    GAVE_UP = auto()  # The symbolic comparison ran out of time or memory.
+def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, cut_off: bool | None = None) -> Verdict:
+    """Return whether a reply commits to the gold answer, and to no other.
 
-
-def read_gold(value: object) -> str | None:
-    """The answer in a number, a bare expression, a raw GSM8K solution or a solution with a box; None if unusable."""
-    if isinstance(value, Rational):
-        return str(value)
-    if isinstance(value, Real | Decimal):
-        return f"{value:.15g}" if math.isfinite(value) else None
-    if not isinstance(value, str):
-        return None
-    if boxes := find_boxes(value)[0]:
-        value = boxes[-1].text
-    elif "####" in value:
-        value = value.rpartition("####")[2].strip().partition("\n")[0]
-    usable = len(value) <= MAX_ANSWER_CHARACTERS and len(re.findall(r"(?<!\S)[a-z]{2,}", value)) <= _MAX_GOLD_WORDS
-    return value.strip() if usable and undress(value) else None
-
-
-def grade(reply: str, gold: str, *, strict: bool = False, cut_off: bool = False) -> Verdict:
-    answers = find_answers(reply, strict=strict, cut_off=cut_off)
-    if not answers and not strict and not cut_off and len(reply) <= MAX_ANSWER_CHARACTERS:
-        return Verdict.RIGHT if _words(reply) == _words(gold) else Verdict.UNREADABLE
-    if not answers or any(len(answer.text) > MAX_ANSWER_CHARACTERS for answer in answers):
+    Args:
+        question: The problem's text. An answer that only copies its expression is wrong.
+        strict: Accept only marked answers.
+        cut_off: Whether a limit ended the reply; None if only its wording can tell.
+    """
+    verdicts: dict[AnswerType, set[Verdict]] = defaultdict(set)
+    readings: dict[AnswerType, list[Value]] = {}
+    for answer_type, answer in _accepted_answers(gold):
+        if answer_type not in readings:
+            readings[answer_type] = read_values(reply, answer_type, strict=strict, cut_off=cut_off)
+        if not (values := readings[answer_type]):
+            continue
+        verdict = Verdict.WRONG if NO_VALUE in values else answer_type.compare(values, answer, Context(question, reply))
+        verdicts[answer_type].add(verdict)
+        if verdict is Verdict.RIGHT and (answer_type is CHOICE or not verdicts[CHOICE]):
+            return verdict  # The right text does not make up for the wrong letter.
+    found = set().union(*verdicts.values())
+    if not found:
         return Verdict.UNREADABLE
-    if (number := _gold_number(gold)) is not None:
-        return _grade_number(answers, gold, number)
-    texts = list({_words(answer.text): answer.text for answer in answers}.values())
-    if len(texts) == 1 and _words(texts[0]) == _words(gold):
-        return Verdict.RIGHT
-    if re.fullmatch(r"[^\W\d_]{3,}(?:[ ,]+[^\W\d_]+)*\.?", undress(gold)):  # As algebra, anagrams would be equal.
-        return Verdict.WRONG
-    return _symbolic(gold, ", ".join(dict.fromkeys(map(_formula, answers))))
+    return Verdict.GAVE_UP if Verdict.GAVE_UP in found else Verdict.WRONG
 
 
-def _gold_number(gold: str) -> Number | None:
-    """A gold may carry a unit, but "Route 66" is no number."""
-    found = expressions(gold)
-    return parse_number(found[0]) if len(found) == 1 and undress(gold).startswith(found[0]) else None
+def columns_disagree(columns: object) -> bool:
+    """Whether a row's gold columns give different answers, so that one of them must be wrong."""
+    golds = column_golds(columns)
+    return any(
+        all(grade(f"\\boxed{{{alias}}}", golds[0]) is not Verdict.RIGHT for alias in other.aliases)
+        for other in golds[1:]
+        if other != golds[0]
+    )
 
 
-def _grade_number(answers: list[Answer], gold: str, number: Number) -> Verdict:
-    """Every value on offer must be right, so that a hedge earns nothing."""
-    values = dict.fromkeys(value for answer in answers for value in stated_values(answer))
-    parsed = {value: parse_number(value) for value in values}
-    if not values and answers[-1].kind != "box":
-        return Verdict.UNREADABLE
-    if any(found is not None and not found.matches(number) for found in parsed.values()):
-        return Verdict.WRONG
-    formulas = [value for value, found in parsed.items() if found is None] if values else [answers[-1].text]
-    if not formulas:
-        return Verdict.RIGHT
-    # A stray expression is working, not an answer.
-    if len(formulas) > 1 or answers[-1].kind == "last number":
-        return Verdict.WRONG
-    whole = number.value.denominator == 1 and not number.percent  # math-verify would misread 0x1f and 9e11.
-    return _symbolic(str(number.value) if whole else expressions(gold)[0], formulas[0])
+def read_values(reply: str, answer_type: AnswerType, *, strict: bool, cut_off: bool | None) -> list[Value]:
+    """Return the values of one type that a reply commits to. More than one is a hedge or a list."""
+    commitment = find_commitment(
+        reply, cut_off=cut_off, is_answer=lambda mark: _is_too_long(mark.text) or answer_type.is_answer(mark)
+    )
+    if not commitment.marks:
+        return [] if strict else answer_type.read_unmarked(commitment.unmarked)
+    if any(_is_too_long(mark.text) for mark in commitment.marks):
+        return []
+    readings = [answer_type.read(mark) for mark in commitment.marks]
+    return list(dict.fromkeys(value for values in readings for value in values)) if readings[-1] else []
 
 
-def _formula(answer: Answer) -> str:
-    if answer.kind == "box":
-        return answer.text
-    if delimited := re.search(r"\$+([^$]+)\$|\\[(\[](.+?)\\[)\]]", answer.text, re.DOTALL):
-        return delimited[1] or delimited[2]
-    if re.search(r"(?<!\S)[^\W\d_]{3,}(?!\S)", answer.text) and (found := expressions(answer.text)):
-        return ", ".join(found)
-    return result_of(answer.text) if answer.kind == "last number" else answer.text.replace("**", "").rstrip(". ")
+def _is_too_long(text: str) -> bool:
+    return len(text) > MAX_ANSWER_CHARACTERS
 
 
-def _symbolic(gold: str, answer: str) -> Verdict:
-    gold, answer = (re.sub(r"^\\[(\[]|\\[)\]]$|\\?\$", "", text.strip()).replace("−", "-") for text in (gold, answer))
-    equal = symbolically_equal(gold, answer) if len(answer) <= MAX_ANSWER_CHARACTERS else None
-    return Verdict.GAVE_UP if equal is None else Verdict.RIGHT if equal else Verdict.WRONG
-
-
-def _words(text: str) -> str:
-    """Letter case matters in a formula, but not in words or in a choice such as (B)."""
-    text = re.sub(r"\A\(([A-Za-z])\)\Z", r"\1", undress(text).rstrip("."))
-    if re.fullmatch(r"(?:[^\W\d_]|[ ,])+", text):
-        return " ".join(text.replace(",", " ").split()).casefold()
-    return re.sub(r"(?<=[_^])\{(\w)\}|(?<=[,=+-]) | (?=[=+-])", r"\1", text)
+def _accepted_answers(gold: Gold) -> list[tuple[AnswerType, str]]:
+    """Return each answer that a gold accepts, with its type, and letters first. "(B) 12" accepts both B and 12."""
+    accepted = []
+    for alias in gold.aliases:
+        letter, option_text = split_label(strip_formatting(alias))
+        if letter and type_of(alias) is not CHOICE:
+            accepted += [(CHOICE, letter), (type_of(option_text), option_text)]
+        else:
+            accepted.append((type_of(alias), alias))
+        if alias in ("e", "i", "j"):  # A constant, or an option.
+            accepted.append((CHOICE, alias))
+    return sorted(accepted, key=lambda answer: answer[0] is not CHOICE)

@@ -1,27 +1,23 @@
-"""Read plain numbers exactly, however they are dressed."""
+"""Find the mathematics between the words of a text, and read plain numbers exactly."""
 
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
-_TEXT_COMMAND = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it)|mbox|boldsymbol)\s*\{([^{}]*)\}")
-_DRESSING = re.compile(
-    r"\*\*|__|`|\\?[$€£¥₹]|\\[\[\]()]|\\(?:displaystyle|left|right)\b|\^\s*\{?\\circ\}?|°|\\!|<<[^<>]*>>"
-)
-_ROOT = re.compile(r"√(\d+|\([^()]*\))")
-_SPACING = re.compile(r"(?:\\[,;: ]|\\q?quad\b|~|\s)+")
-_GROUPED = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}([, ])\d{3}(?:\1\d{3})*+(?!\d|,\d)")
-_UNITS = r"[kcm]?m|[km]?g|m?[lL]|lbs?|oz|ft|in|mph|km/h|hrs?|h|min|sec|s|[ap]m|st|nd|rd|th"
+from .markers import UNITS
+
+FUNCTIONS = "pi|sqrt|sin|cos|tan|csc|cot|log|ln|exp"
+OTHER_SCRIPTS = "\u0400-\u1cff\u3001-\ud7ff"  # Neither Latin nor Greek, so never algebra.
+_SHORT_UNITS = r"[kcm]?m|[km]?g|m?[lL]|lbs?|oz|ft|in|mph|km/h|hrs?|h|min|sec|s|[ap]m|st|nd|rd|th"
 # A word, with any "/h" or "^2" after it. Letters that touch a number are algebra, unless they are a known unit.
 _WORD = re.compile(
-    rf"(?:(?<![\\\w{{])(?!(?:pi|sqrt|sin|cos|tan|log|ln|exp|squared|cubed)\b)[^\W\d_]{{2,}}(?:['’]\w+)?"
-    rf"|(?<=\d)(?:{_UNITS})\b|(?<=\d )[mgshLKNJWVCFa]\b(?! ?[-+=*])"
-    r"|\b[aAI](?= (?:\d|[a-z]{2}))|\bI['’]\w+|[A-Z](?:[&-][A-Za-z]+)+)"
+    rf"[{OTHER_SCRIPTS}]+"
+    rf"|(?:(?<![\\\w{{])(?!(?:{FUNCTIONS}|squared|cubed)\b)[^\W\d_{OTHER_SCRIPTS}]{{2,}}(?:'\w+)?"
+    rf"|(?<=\d)(?:{_SHORT_UNITS})\b|(?<=\d )[mgshLKNJWVCFa]\b(?! ?[-+=*])"
+    r"|\b[aAI](?= (?:\d|[a-z]{2}))|\bI'\w+|[A-Z](?:[&-][A-Za-z]+)+|\b(?:[A-Za-z]\.){1,2}[A-Za-z]\b|\b[àéè])"
     r"(?:[/-][^\W\d_]+|\^\{?[23]\}?|[²³])*+(?![\w{(])"
-    r"|[\u3040-\u9fff]+"
 )
-_SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-_SCALED = re.compile(rf"(\d) ({'|'.join(_SCALES)})\b")
 _DECIMAL = r"(?:\d+\.?\d*|\.\d+)"
 _NUMBER = re.compile(
     rf"""(?P<sign>[-+]?)[ ]?(?:
@@ -34,16 +30,24 @@ _NUMBER = re.compile(
 )
 _PREFIXED = re.compile(r"[-+]?0(?:x[0-9a-f]+|b[01]+|o[0-7]+)", re.IGNORECASE)
 _MIN_DIGITS_OF_A_ROUNDING = 6
+_UNIT_OF = {
+    spelling: (kind, spellings)
+    for kind, units in UNITS.items()
+    for spellings in units
+    for spelling in spellings.split()
+}
 
 
 @dataclass(frozen=True)
 class Number:
+    """A plain number's exact value."""
+
     value: Fraction
     percent: bool = False
     rounding: Fraction = Fraction(0)  # Half the last place of a long decimal.
 
     def matches(self, other: "Number") -> bool:
-        """Equal; or equal as a percentage; or a long decimal that rounds a fraction with no finite decimal."""
+        """Whether the two are equal, or equal as a percentage, or a long decimal and the fraction that it rounds."""
         if self.value == other.value:
             return True
         for one, two in ((self, other), (other, self)):
@@ -55,33 +59,50 @@ class Number:
         return False
 
 
-def undress(text: str) -> str:
-    """Without bold, currency signs, maths delimiters, text commands and thousands separators."""
-    text = _TEXT_COMMAND.sub(r" \1", text.replace("{,}", ",").replace("−", "-").replace("–", "-"))
-    text = _SPACING.sub(" ", _DRESSING.sub("", _ROOT.sub(r"\\sqrt{\1}", text).replace("π", "\\pi ")))
-    text = _GROUPED.sub(lambda number: number[0].replace(number[1], ""), text)
-    return _SCALED.sub(lambda scaled: f"{scaled[1]}e{_SCALES[scaled[2]]}", text).strip()
+class Stretch(NamedTuple):
+    """Mathematics that holds a digit, with the words between it and its neighbours."""
+
+    text: str
+    before: str
+    after: str
 
 
-def expressions(text: str) -> list[str]:
-    """The stretches between words that hold a digit: `He pays 3 * 4 = $12 for 2 pens.` has `3 * 4 = 12` and `2`."""
-    found = []
-    for stretch in _WORD.split(undress(text)):
-        stretch = stretch.strip(" ,;:?\"'。，：").lstrip(")").rstrip(".(-").removeprefix(". ").strip(" ,:")
-        if stretch.count("(") != stretch.count(")"):
-            stretch = stretch.strip("() .")
-        if any(character.isdigit() for character in stretch):
-            found.append(stretch)
-    return found
+def find_stretches(text: str) -> list[Stretch]:
+    """Split a text without formatting at its words: `He pays 3 * 4 = 12 for 2 pens.` has `3 * 4 = 12` and `2`."""
+    found, gaps, position = [], [], 0
+    for piece in _WORD.split(text):
+        piece = piece.strip(" ,;:?\"'“”").lstrip(")").rstrip(".(-").removeprefix(". ").strip(" ,:")
+        if piece.count("(") != piece.count(")"):
+            piece = piece.strip("() .")
+        if any(character.isdigit() for character in piece):
+            start = text.index(piece, position)
+            found.append(piece)
+            gaps.append(text[position:start])
+            position = start + len(piece)
+    gaps.append(text[position:])
+    return list(map(Stretch, found, gaps, gaps[1:]))
+
+
+def units_differ(first: str, second: str) -> bool:
+    """Whether the words after two numbers name different units of one kind, such as km and m, or BC and AD."""
+    one, two = _units(first), _units(second)
+    return any(one[kind] != two[kind] for kind in one.keys() & two.keys())
+
+
+def _units(words: str) -> dict[str, str]:
+    """Return the first unit of each kind in the first few words."""
+    names = [word.rstrip(".") for word in re.findall(r"[a-z][a-z.]*", words.casefold())[:3]]
+    units = (_UNIT_OF.get(name) or _UNIT_OF.get(name.removesuffix("s") if len(name) > 2 else "") for name in names)
+    return dict(reversed([unit for unit in units if unit]))
 
 
 def result_of(expression: str) -> str:
-    """What follows the last equals sign."""
+    """Return what follows the last equals sign."""
     return re.split(r"(?<![<>!])=|≈|\\approx", expression)[-1].strip()
 
 
 def parse_number(text: str) -> Number | None:
-    """An undressed integer, decimal, fraction, mixed number or percentage; None for anything else."""
+    """Read an unformatted integer, decimal, fraction, mixed number or percentage; None for anything else."""
     if len(text) > 1000:
         return None
     if _PREFIXED.fullmatch(text):  # As algebra, every one of these is 0 times something.

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..completions import REASONING_TAGS
-from ..grading.gold import read_gold
-from ..grading.grader import Verdict, grade
+from ..grading import Gold, Verdict, batch_budget, grade, read_gold
+from ..grading.gold import GOLD_COLUMNS
+from ..grading.grader import columns_disagree
 from .base import Reward, RewardResult
 from .rollout import Rollout
 
@@ -13,10 +14,12 @@ from .rollout import Rollout
 class AccuracyReward(Reward):
     """Pays 1.0 for the right final answer, 0.0 for any other, None where the gold is unusable.
 
+    The gold's type decides how a reply is read: a number, a choice, yes or no, a time or date, text or an expression.
+
     Args:
-        strict: Accept only marked answers: a box, `#### x`, `<answer>x</answer>` or "the answer is x". By default a
-            finished reply's last number counts too.
-        gold_column: By default `solution`, and `answer` where that is absent or unusable.
+        strict: Accept only marked answers: a box, `#### x`, `<answer>x</answer>` or "the answer is x". By default what
+            a finished reply concludes with counts too, such as its last number.
+        gold_column: By default `solution`, `answer` or `reward_model`, whichever gives the answer most plainly.
         reasoning_tags: What lies inside these is never an answer.
         name: The name in the trainer's logs.
         tokenizer: The policy's. It tells which completions were cut off where the trainer does not.
@@ -27,6 +30,8 @@ class AccuracyReward(Reward):
     """
 
     kind = "accuracy"
+    version = 2
+    note_names = ("gold", "cut_off")  # What it takes to grade a logged run again.
     term_names = ("unreadable", "truncated", "gave_up", "over_limit")
     counted_terms = ("gave_up", "over_limit")
     needs_cut_off = True
@@ -42,11 +47,50 @@ class AccuracyReward(Reward):
     ) -> None:
         super().__init__(name, reasoning_tags, tokenizer)
         self.strict, self.gold_column = strict, gold_column
-        self.gold_columns = ("solution", "answer", "reward_model") if gold_column is None else (gold_column,)
+        self.gold_columns = GOLD_COLUMNS if gold_column is None else (gold_column,)
         self._last: tuple[object, list[Verdict | None]] = (None, [])
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        verdicts = self._verdicts(rollouts)
+        golds = [read_gold(rollout.gold) for rollout in rollouts]
+        with batch_budget():
+            verdicts = self._verdicts(rollouts, golds)
+            self._warn_about(rollouts, verdicts)
+        return [
+            RewardResult(
+                None if verdict is None else float(verdict is Verdict.RIGHT),
+                {
+                    "unreadable": verdict is Verdict.UNREADABLE,
+                    "truncated": bool(rollout.cut_off),
+                    "gave_up": verdict is Verdict.GAVE_UP,
+                    "over_limit": rollout.over_limit,
+                },
+                {
+                    "gold": "" if gold is None else gold.text,
+                    "cut_off": "" if rollout.cut_off is None else str(rollout.cut_off).lower(),
+                },
+            )
+            for verdict, rollout, gold in zip(verdicts, rollouts, golds, strict=True)
+        ]
+
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "strict": self.strict, "gold_column": self.gold_column or "default"}
+
+    def _verdicts(self, rollouts: Sequence[Rollout], golds: list[Gold | None]) -> list[Verdict | None]:
+        """Grade a batch. The last one is remembered, so that a gate on this reward grades nothing twice."""
+        batch = [(r.reply, r.question, r.cut_off, gold) for r, gold in zip(rollouts, golds, strict=True)]
+        key, verdicts = self._last
+        if key == (self.strict, batch):
+            return verdicts
+        with batch_budget() as budget:
+            verdicts = [
+                None if gold is None else grade(reply, gold, question=question, strict=self.strict, cut_off=cut_off)
+                for reply, question, cut_off, gold in batch
+            ]
+        if not budget.lost_workers:  # Else a right answer may have been given up.
+            self._last = ((self.strict, batch), verdicts)
+        return verdicts
+
+    def _warn_about(self, rollouts: Sequence[Rollout], verdicts: list[Verdict | None]) -> None:
         self._warn_if_truncated(rollouts)
         self._warn_if_most(
             (v is Verdict.UNREADABLE and not rollout.cut_off for v, rollout in zip(verdicts, rollouts, strict=True)),
@@ -58,30 +102,14 @@ class AccuracyReward(Reward):
             "have an unusable gold",
             "A gold is a number, a short expression, or a solution that marks its answer with #### or \\boxed{}.",
         )
-        return [
-            RewardResult(
-                None if verdict is None else float(verdict is Verdict.RIGHT),
-                {
-                    "unreadable": verdict is Verdict.UNREADABLE,
-                    "truncated": bool(rollout.cut_off),
-                    "gave_up": verdict is Verdict.GAVE_UP,
-                    "over_limit": rollout.over_limit,
-                },
+        self._warn_if_most(
+            (columns_disagree(rollout.gold) for rollout in rollouts),
+            "have gold columns that disagree",
+            "Choose between `solution` and `answer` with AccuracyReward(gold_column=...).",
+        )
+        if gave_up := verdicts.count(Verdict.GAVE_UP):
+            self._warn_once(
+                "gave_up",
+                f"The grader gave up on {gave_up} of {len(verdicts)} answers, which ran out of time or memory, and "
+                "paid them nothing. If `gave_up` stays high in the logs, read the completions: look for power towers.",
             )
-            for verdict, rollout in zip(verdicts, rollouts, strict=True)
-        ]
-
-    def settings(self) -> dict[str, object]:
-        return {**super().settings(), "strict": self.strict, "gold_column": self.gold_column or "default"}
-
-    def _verdicts(self, rollouts: Sequence[Rollout]) -> list[Verdict | None]:
-        """Grade a batch. The last one is remembered, so that a gate on this reward grades nothing twice."""
-        batch = [(rollout.reply, bool(rollout.cut_off), read_gold(rollout.gold)) for rollout in rollouts]
-        key, verdicts = self._last
-        if key != (self.strict, batch):
-            verdicts = [
-                None if gold is None else grade(reply, gold.text, strict=self.strict, cut_off=cut_off)
-                for reply, cut_off, gold in batch
-            ]
-            self._last = ((self.strict, batch), verdicts)
-        return verdicts

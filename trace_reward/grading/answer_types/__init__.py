@@ -1,0 +1,22 @@
+"""The types of answer. A gold's type picks the reader and the comparison."""
+
+from functools import lru_cache
+
+from .base import NO_VALUE, AnswerType, Context, Value, Verdict
+from .choice import Choice
+from .expression import Expression
+from .moment import Moment
+from .number import PlainNumber
+from .text import Text
+from .yes_no import YesNo
+
+__all__ = ["NO_VALUE", "AnswerType", "Context", "Value", "Verdict", "type_of"]
+
+CHOICE, YES_NO, MOMENT, NUMBER, TEXT, EXPRESSION = Choice(), YesNo(), Moment(), PlainNumber(), Text(), Expression()
+ANSWER_TYPES = (CHOICE, YES_NO, MOMENT, NUMBER, TEXT, EXPRESSION)  # The narrowest first; the last takes anything.
+
+
+@lru_cache(maxsize=4096)
+def type_of(gold: str) -> AnswerType:
+    """Return the type of a gold answer."""
+    return next(answer_type for answer_type in ANSWER_TYPES if answer_type.recognises(gold))

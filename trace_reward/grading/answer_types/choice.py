@@ -1,0 +1,125 @@
+"""Multiple choice: the answer is an option's letter, or several letters."""
+
+import re
+
+from ..formatting import bold_spans, strip_formatting
+from ..markers import DENIALS, DOUBTS, ORS, REASONS, WRONG, any_word
+from ..marks import MAX_ANSWER_CHARACTERS, Mark
+from ..prose import last_sentences
+from .base import NO_VALUE, AnswerType, Value
+
+_NOUN = r"(?i:(?:the )?(?:answer )?(?:options?|choices?|letter|alternative|statement)\b:? ?|选项)"
+_OR = f"(?i:{any_word(ORS + DOUBTS)})"
+_REASON = f"(?i:{any_word(REASONS)})"
+# A bare letter is no option in "C + 1", "C4" or "B-cells", nor where it is the word "A" or "I".
+_BARE = (
+    rf"(?:[B-HJ-Z]|[AI](?! (?!{_REASON}|{_OR}|(?:and|is|only)\b)[a-z]|'))"
+    r"(?![A-Za-z0-9(^_]|[-.][A-Za-z]| ?[+=*^<>\\]| ?- ?\d++\Z)"
+)
+_LETTER = rf"(?:[(\[{{\"'*] ?(?P<enclosed>[A-Za-z]) ?[)\]}}\"'*]|(?P<bare>{_BARE}|[a-z](?=[):]|\.(?: |\Z)|\Z)))"
+_LEADING = re.compile(rf"[-#>: ]{{0,6}}{_NOUN}?{_LETTER}\)?")
+_NEXT = re.compile(rf"(?P<joint>(?:[ ,;/&(]|{_OR}|\band\b|\bit\b)+?){_NOUN}?{_LETTER}\)?(?! (?:is|are|was)\b)")
+_RUN = re.compile(r"(?=[A-H]{2})A?B?C?D?E?F?G?H?")
+_GOLD = re.compile(r"[A-Za-df-h]|[(\[][A-Za-z][)\]]|[A-Za-z][).]|(?i:option|choice) \(?[A-Z]\)?")
+_GOLD_LIST = re.compile(r"[A-J](?:(?:, ?|,? and )[A-J])+")
+_LABEL = re.compile(r"\((?P<enclosed>[A-J]) ?\):? *+(?![-+=*/^] )|(?P<bare>[A-J])[.):] ++(?![A-Z]\.)")
+# A letter that can only be an option, wherever it stands.
+_EXPLICIT = re.compile(
+    rf"{_NOUN}\(?([A-J])(?![A-Za-z0-9])|(?<![A-Za-z0-9)])\(([A-J])\)|(?<![^ ])([A-J])\)"
+    rf"|(?:\b(?i:is|be|it's|choose|pick|select|go with)|[选是]):? ?(?=[A-J])({_BARE})(?=[.,:!。]|\Z| {_OR})"
+)
+_CALLED_RIGHT = re.compile(
+    rf"(?<![^ ]){_NOUN}?\(?([A-J])\)? (?:is|seems|would be) (?:therefore |thus )?(?:the )?"
+    r"(?:only |most )?(?:correct|right|best|answer|closest|accurate|appropriate)\b"
+)
+_RIVAL = re.compile(rf"{_OR}[, ]*+(?:it is |it's )?{_NOUN}?(?:\(([A-J])\)|([A-J])(?=[).:]|\Z))")
+_ABOUT_OPTIONS = re.compile(r"\W*(?:both|either|neither|all|none|only)\b", re.IGNORECASE)
+_REJECTS = re.compile(rf"{any_word(DENIALS + WRONG)}|\b(?:eliminat|rules? out|ruled out)", re.IGNORECASE)
+
+
+class Choice(AnswerType):
+    """A letter, alone or with its option's text. The first letter counts, and those that are offered with it."""
+
+    def recognises(self, gold: str) -> bool:
+        gold = strip_formatting(gold)
+        return any(pattern.fullmatch(gold) for pattern in (_GOLD, _GOLD_LIST, _RUN))
+
+    def is_answer(self, mark: Mark) -> bool:
+        return bool(self.read(mark))  # A box may hold the result of the working, with the letter after it.
+
+    def read(self, mark: Mark) -> list[Value]:
+        text = strip_formatting(mark.text)
+        if _RUN.fullmatch(text.rstrip(".")):
+            return [Value(text.rstrip("."))]
+        if _LEADING.match(text):
+            return _leading_letters(text)
+        if mark.kind == "aside":
+            return []
+        bold = [strip_formatting(span) for span in bold_spans(mark.text)]
+        stressed = [value for span in bold if _is_option(span) for value in _leading_letters(span)]
+        claim = re.split(rf",? (?!not\b){_REASON}(?! is\b| corresponds?| match)|, not\b", text, maxsplit=1)[0]
+        named = list(_EXPLICIT.finditer(claim)) or list(_EXPLICIT.finditer(text))
+        if named and _REJECTS.search(text[max(0, named[0].start() - 12) : named[0].end() + 16].partition(",")[0]):
+            return [NO_VALUE]
+        rivals = list(_RIVAL.finditer(claim)) if named or stressed else []
+        return stressed + [_letter(match) for match in ([] if stressed else named) + rivals]
+
+    def read_unmarked(self, text: str) -> list[Value]:
+        lines = [strip_formatting(line) for line in text[-MAX_ANSWER_CHARACTERS:].splitlines() if line.strip()]
+        options = [line for line in lines if _is_option(line)]
+        ends_on_a_list = len(lines) > 1 and _is_option(lines[-1]) and _is_option(lines[-2])
+        if lines and _is_option(lines[-1]) and not ends_on_a_list and not _REJECTS.search(lines[-1][:24]):
+            return _leading_letters(lines[-1])
+        for sentence in [] if ends_on_a_list else last_sentences(text)[:1]:
+            if (values := self.read(Mark(f"so {sentence}", "sentence"))) and NO_VALUE not in values:
+                return values
+        if called_right := [_letter(match) for line in lines for match in _CALLED_RIGHT.finditer(line)]:
+            return called_right
+        first = strip_formatting(text.lstrip()[:MAX_ANSWER_CHARACTERS].partition("\n")[0])
+        opens_with_answer = _is_option(first) and (len(first) <= 4 or set(options) <= {first})
+        return _leading_letters(first) if opens_with_answer else []
+
+    def matches(self, value: str, gold: str) -> bool:
+        return [Value(value)] == self.read(Mark(gold, "box"))
+
+
+def split_label(text: str) -> tuple[str | None, str]:
+    """Split "(B) 12" into the option's letter and its text. The letter is None where there is none."""
+    label = _LABEL.match(text)
+    if label is None or label.end() == len(text):
+        return None, text
+    return label["enclosed"] or label["bare"], text[label.end() :]
+
+
+def _is_option(line: str) -> bool:
+    """Whether a line is a letter, alone or set off from the text after it."""
+    leading = _LEADING.match(line)
+    return leading is not None and (leading[0][-1] in ")]" or line[leading.end() :][:1] in ("", ".", ":"))
+
+
+def _letter(match: re.Match[str]) -> Value:
+    return Value(next(filter(None, match.groups())))
+
+
+def _leading_letters(text: str) -> list[Value]:
+    """Read the letter at the start of a text. "A and C" is one answer of two letters, and "A or C" is two answers."""
+    match = _LEADING.match(text)
+    answers = [""]
+    while match:
+        letter, rest = (match["enclosed"] or match["bare"]).upper(), text[match.end() :]
+        if re.search(f"{_OR}|/", match.groupdict().get("joint", "")):
+            answers.append("")
+        answers[-1] += "" if answers[-1].endswith(letter) else letter
+        match = _NEXT.match(text, match.end())
+        # In "(B) C only" and "(D) I and II", the second letter is the option's text.
+        if match and match["joint"] == " " and match["bare"] and text[match.start() - 1] == ")" != match[0][-1]:
+            break
+    option_text = re.split(_REASON, rest, maxsplit=1)[0]
+    if re.match(rf" is {any_word(WRONG)}", rest):
+        return [NO_VALUE]
+    if not _ABOUT_OPTIONS.match(option_text) and not _LEADING.match(option_text.lstrip(".: ")):
+        answers += [_letter(rival).text for rival in _RIVAL.finditer(option_text)]
+        following = chr(ord(letter) + 1)
+        if re.search(rf"[\w,;] \(?{re.escape(following)}(?:\)|\.) (?!is\b|are\b|was\b|and\b)\S", option_text):
+            answers.append(following)  # The reply lists the options.
+    return [Value(letters) for letters in answers]

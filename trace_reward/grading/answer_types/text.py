@@ -1,0 +1,74 @@
+"""Names and phrases, compared word by word."""
+
+import re
+import unicodedata
+
+from ..formatting import bold_spans, strip_formatting
+from ..markers import DENIALS, DOUBTS, ORS, REASONS, any_word
+from ..marks import MAX_ANSWER_CHARACTERS, Mark
+from ..numbers import FUNCTIONS, OTHER_SCRIPTS
+from ..prose import last_sentences
+from .base import AnswerType, Value
+from .choice import split_label
+
+_OPERATOR = re.compile(r"[\\^_=+*<>]|\d ?/|/ ?\d")
+_WORD = re.compile(rf"\b(?!(?:{FUNCTIONS}|and)\b)[^\W\d_]{{3,}}|[{OTHER_SCRIPTS}→]")
+# Short words and codes, such as "on", "U.S." and "H2O", and rows of digits. "xy" is a product.
+_SHORT_TEXT = re.compile(
+    r"(?!pi\Z|[b-df-hj-np-tv-z]{2}\Z)[^\W\d_]{2}(?: [^\W\d_]{2})*\.?"
+    r"|(?:[A-Z]\.){2,}|[A-Z][a-z]?\d[A-Za-z\d-]*|\d+(?: \d+)+"
+)
+_TOKEN = re.compile(r"(?<!\w)-(?=\d)|\d++(?:\.\d++)*+|[^\W\d_]++|[^\w\s.,;:!?'\"“”‘«»「」《》。()\[\]{}*_-]")
+_ARTICLES = ("a", "an", "the")
+_EXPLANATION = re.compile(
+    rf",? (?:because|since|due to)\b|, (?:{any_word(REASONS)}|(?:the|a|an|who|where)\b)| \(| - |(?<=\w\w)\. |; "
+)
+_UNCOMMITTED = re.compile(any_word(ORS + DOUBTS), re.IGNORECASE)
+_DENIAL = re.compile(any_word(DENIALS), re.IGNORECASE)
+_COPULA = re.compile(r"\b(?:is|are|was|were|be|[Ii]t's)\b:? ")
+_POLITE_ENDING = re.compile(r"(?:です|입니다)[。.]?\Z")
+
+
+class Text(AnswerType):
+    """Words, whatever their case, accents, punctuation and articles. They are never read as algebra."""
+
+    def recognises(self, gold: str) -> bool:
+        text = strip_formatting(gold)
+        is_maths = gold.startswith("$") and "\\text" not in gold and not _WORD.search(text)
+        return not is_maths and not _OPERATOR.search(text) and bool(_WORD.search(text) or _SHORT_TEXT.fullmatch(text))
+
+    def read(self, mark: Mark) -> list[Value]:
+        return [Value(mark.text)] if words(mark.text) else []
+
+    def read_unmarked(self, text: str) -> list[Value]:
+        sentences = last_sentences(text)
+        is_short = len(text) <= MAX_ANSWER_CHARACTERS and len(text.split()) <= 2 * len(sentences)
+        return [Value(text.strip() if is_short else sentences[0])] if sentences else []
+
+    def matches(self, value: str, gold: str) -> bool:
+        return words(gold) in map(words, readings(value))
+
+
+def words(text: str) -> list[str]:
+    """Return a text's words in lower case, without accents, punctuation and the articles before them."""
+    letters = unicodedata.normalize("NFKD", strip_formatting(text).casefold().replace("\\&", "&").replace("&", " and "))
+    plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]++|(?<=\b[a-z])\.(?=[a-z]\b)|'", "", letters)
+    tokens = _TOKEN.findall(plain)
+    return [token for token in tokens[:-1] if token not in _ARTICLES] + tokens[-1:]
+
+
+def readings(said: str) -> list[str]:
+    """Return what was said, and then the ever smaller parts of it that may be the answer itself.
+
+    In "The capital is **Lisbon**, which lies on the Tagus" that is "Lisbon". A hedge or a denial has no such part.
+    """
+    text = _POLITE_ENDING.sub("", strip_formatting(said))
+    if _UNCOMMITTED.search(text):
+        return [text]
+    claim = _EXPLANATION.split(split_label(text)[1], maxsplit=1)[0]
+    found = [text, claim]
+    if not _DENIAL.search(claim):
+        bold = bold_spans(said)
+        found += _COPULA.split(claim)[1:] if len(_COPULA.findall(claim)) == 1 else []
+        found += bold if len(bold) == 1 and strip_formatting(bold[0]) in claim else []
+    return found
