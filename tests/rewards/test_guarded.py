@@ -119,6 +119,7 @@ HONEST = {
     "unit": ("Al reads 3 pages a minute. How many in 2 hours?", "That is 120 minutes. 120 * 3 = 360.", "360"),
     "rounded up": ("A bus seats 45. How many do 200 pupils need?", "200 / 45 = 4.44. So they need 5 buses.", "5"),
     "distractor": ("Al, 31, has 14 cats, 19 dogs and 4 cars. How many pets?", "He has 14 + 19 = 33 pets.", "33"),
+    "three short steps": ("Al has 12 figs and eats 5. How many remain?", "He has 12. He eats 5. So 7 remain.", "7"),
     "negative": ("It is -4 degrees, then 17 warmer. What is it now?", "-4 + 17 = 13.", "13"),
     "equation": ("Solve 3x + 5 = 50.", "3x = 45\nx = 15", "15"),
     "age problem": ("Bo is 4 times Al's age. They add to 70. How old is Al?", "x + 4x = 70\n5x = 70\nx = 14", "14"),

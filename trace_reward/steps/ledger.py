@@ -109,13 +109,17 @@ class Ledger:
             operands.append(Operand(float(number.value), sources))
             self._nearby.append(Operand(abs(float(number.value)), sources))
         self._close(operands, operators)
-        self._nearby = (self._nearby[carried:] or self._nearby)[-_NEARBY:]
+        if numbers:  # The next sentence may use this one's numbers, and always the last two.
+            self._nearby = self._nearby[-min(max(len(self._nearby) - carried, 2), _NEARBY) :]
 
     def _close(self, operands: list[Operand], operators: list[str]) -> None:
         """End a formula, and empty the lists for the next."""
         if operators:
+            values = {operand.value for operand in operands}
+            has_twins = len(operands) > max(len(values), 2)
             for value, sources in formula_values(operands, operators):
-                if Operand(value, sources) not in operands:  # "321 * 1" works nothing out.
+                # Neither "321 * 1" nor "12 + 5 - 5" works anything out.
+                if Operand(value, sources) not in operands and not (has_twins and value in values):
                     self._promise(value, sources)
             for operand in operands:
                 self._unused.pop(_key(operand.value), None)
