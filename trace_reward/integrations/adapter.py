@@ -13,7 +13,10 @@ from typing import Any
 
 from ..chat_templates import end_token_ids, text_tokenizer
 from ..completions import Completion
+from ..prompts import has_media
 from ..rewards.base import RewardResult
+from ..rewards.gated import GatedReward
+from ..rewards.guarded import GuardedTraceReward
 from ..rewards.mixes import RewardMix
 from ..rewards.rollout import Rollout
 from ..scorer import default_tagger
@@ -54,6 +57,10 @@ class Adapter:
             )
         self.tokenizer = _load_tokenizer(options.tokenizer) if options.tokenizer else None
         logger.info("Paying %s", self.mix.signature)  # Reading the signature loads the tagger.
+        paid = [reward.reward if isinstance(reward, GatedReward) else reward for reward in self.mix.reward_funcs]
+        self._guarded = [reward for reward in paid if isinstance(reward, GuardedTraceReward)]
+        for reward in self._guarded:
+            reward._warned.add("prompts")  # Its cure for a missing question is TRL's; the trainer's is given here.
         self._warned: set[str] = set()
         self._waiting: deque[tuple[Sequence[Rollout], Future[list[RewardResult]]]] = deque()
         self._lock = threading.Lock()
@@ -76,8 +83,9 @@ class Adapter:
         """Warn if the trainer undoes the weights of a mix that was made for unscaled advantages."""
         if scaled_by_group and self.mix.config.get("scale_rewards") == "none":
             self._warn_once(
+                "advantages",
                 "Advantages are scaled by each group's spread, so among right answers a small shaping weight trains "
-                f"at full strength. This mix is meant for {self.trainer.unscaled_advantages}."
+                f"at full strength. This mix is meant for {self.trainer.unscaled_advantages}.",
             )
 
     def _pay_waiting(self) -> None:
@@ -109,20 +117,22 @@ class Adapter:
                 lacks.append("the limit on its length, so the length reward assumes its default")
         if any(reward.needs_cut_off for reward in rewards) and any(rollout.cut_off is None for rollout in rollouts):
             lacks.append("a sign of whether it was truncated, so a guess in unfinished working may be paid")
-        if lacks and "tokens" not in self._warned:
-            self._warned.add("tokens")
-            self._warn_once(f"A sample came without {'; and without '.join(lacks)}. {trainer.tokens_cure}")
-        if any(reward.needs_text for reward in rewards) and not all(rollout.question for rollout in rollouts):
+        if lacks:
+            self._warn_once("tokens", f"A sample came without {'; and without '.join(lacks)}. {trainer.tokens_cure}")
+        if self._guarded and not all(rollout.question or has_media(rollout.prompt) for rollout in rollouts):
             self._warn_once(
+                "question",
                 "A sample came without its question, so the guards cannot tell its working from another problem's. "
-                + trainer.question_cure
+                + trainer.question_cure,
             )
         if any(reward.gold_columns for reward in rewards) and any(_is_blank(rollout.gold) for rollout in rollouts):
-            self._warn_once(f"A sample came without a gold, so the rewards that need one pay 0. {trainer.gold_cure}")
+            self._warn_once(
+                "gold", f"A sample came without a gold, so the rewards that need one pay 0. {trainer.gold_cure}"
+            )
 
-    def _warn_once(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
+    def _warn_once(self, topic: str, message: str) -> None:
+        if topic not in self._warned:
+            self._warned.add(topic)
             warnings.warn(f"trace_reward under {self.trainer.name}: {message}", stacklevel=2)
 
 

@@ -14,7 +14,7 @@ from trace_reward.integrations.adapter import (
     token_facts,
 )
 from trace_reward.integrations.options import MIX_VARIABLE
-from trace_reward.integrations.rendered import last_user_turn, response_in, without_end_token
+from trace_reward.integrations.rendered import chat_in, response_in, without_end_token
 from trace_reward.rewards.base import RewardResult
 from trace_reward.rewards.rollout import Rollout
 
@@ -57,7 +57,7 @@ def reward_func(queries: Sequence[str], prompts: Sequence[str], labels: Sequence
 
 
 def read_sample(adapter: Adapter, prompt: str, response: str, label: Any, **facts: Any) -> Rollout:
-    return adapter.rollout(response, prompt=last_user_turn(prompt), rendered_prompt=prompt, gold=label, **facts)
+    return adapter.rollout(response, prompt=chat_in(prompt), rendered_prompt=prompt, gold=label, **facts)
 
 
 def reward_fields(result: RewardResult) -> dict[str, Any]:

@@ -4,33 +4,46 @@ import re
 
 from ..completions import Completion
 
-# How the common templates open a user's turn: ChatML, Llama 3 and 4, Granite, Gemma, DeepSeek, Phi and GLM, gpt-oss,
-# Mistral; and the plain "User: ... Assistant:" of base models.
-_USER_TURN = re.compile(
-    r"<\|im_start\|>user\b(?:<\|im_sep\|>)?|user<\|(?:end_header_id|header_end|end_of_role|message)\|>"
-    r"|<start_of_turn>user\b|<\|turn>user\b|<｜User｜>|<\|user\|>|\[INST\]"
+# How the common templates open a turn. The first line has ChatML, Llama, Granite, gpt-oss and Gemma; the second has
+# Phi, GLM, DeepSeek and Mistral.
+_OPENING = re.compile(
+    r"(?:<\|(?:im_start|start_header_id|header_start|start_of_role|start)\|>|<start_of_turn>)"
+    r"(?:system|developer|user|assistant|model)(?:<\|(?:im_sep|end_header_id|header_end|end_of_role|message)\|>)?"
+    r"|<\|(?:system|user|assistant)\|>|<｜(?:User|Assistant|begin▁of▁sentence)｜>|\[/?INST\]|\[SYSTEM_PROMPT\]"
 )
-_PLAIN_USER_TURN, _PLAIN_REPLY = "User:", "Assistant:"
+_PLAIN_OPENING = re.compile(r"\b(?:User|Assistant):")  # As in the prompts of base models.
 _END_TOKEN = (
-    r"<\|(?:im_end|eot_id|eot|end_of_text|endoftext|end|return|user)\|>"
-    r"|<end_of_turn>|<turn\|>|<｜end▁of▁sentence｜>|<eos>|</s>"
+    r"<\|(?:im_end|eot_id|eot|end_of_text|endoftext|end|return|user)\|>|<end_of_turn>|<｜end▁of▁sentence｜>|<eos>|</s>"
 )
-_END_OF_USER_TURN = re.compile(rf"{_END_TOKEN}|<｜Assistant｜>|<\|assistant\|>|\[/INST\]")
+_END_OF_TURN = re.compile(rf"{_END_TOKEN}|\[/SYSTEM_PROMPT\]")
 _END_OF_REPLY = re.compile(rf"(?:{_END_TOKEN})\Z")
 _LONGEST_END_TOKEN = 32
+# Llama's template adds these lines, whose numbers would pass for the problem's.
+_DATE_LINES = re.compile(r"^(?:Cutting Knowledge|Today) Date: .*", re.MULTILINE)
 _TAIL_LENGTHS = (64, 16, 4)
 
 
-def last_user_turn(prompt: str) -> Completion:
-    """Return a rendered prompt's last user turn as a chat, or the prompt itself if it shows no turns."""
-    *before, turn = _USER_TURN.split(prompt)
-    if before:
-        turn = _END_OF_USER_TURN.split(turn, maxsplit=1)[0]
-    elif _PLAIN_USER_TURN in prompt and _PLAIN_REPLY in (turn := prompt.rpartition(_PLAIN_USER_TURN)[2]):
-        turn = turn.rpartition(_PLAIN_REPLY)[0]
-    else:
+def chat_in(prompt: str) -> Completion:
+    """Return the system's and the user's turns of a rendered prompt, or the prompt itself if it shows no turns."""
+    pattern = _OPENING if _OPENING.search(prompt) else _PLAIN_OPENING
+    before, *texts = pattern.split(prompt)
+    turns = list(zip(map(_role, pattern.findall(prompt)), texts, strict=True))
+    if {"user", "assistant"} - {role for role, _ in turns}:
         return prompt
-    return [{"role": "user", "content": turn.strip()}]
+    if pattern is _PLAIN_OPENING:
+        turns.insert(0, ("system", before))
+    chat = []
+    for role, text in turns:
+        content = _DATE_LINES.sub("", _END_OF_TURN.split(text, maxsplit=1)[0]).strip()
+        if role != "assistant" and content:
+            chat.append({"role": role, "content": content})
+    return chat
+
+
+def _role(opening: str) -> str:
+    if "user" in opening.lower() or opening == "[INST]":
+        return "user"
+    return "assistant" if re.search(r"assistant|model|/INST", opening, re.IGNORECASE) else "system"
 
 
 def response_in(query: str, prompt: str) -> str:
@@ -51,4 +64,4 @@ def without_end_token(response: str, prompt: str) -> tuple[str, bool | None]:
     trimmed = response.rstrip()
     if end := _END_OF_REPLY.search(trimmed[-_LONGEST_END_TOKEN:]):
         return trimmed.removesuffix(end[0]), False
-    return response, True if _USER_TURN.search(prompt) else None
+    return response, True if _OPENING.search(prompt) else None
