@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableSequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -64,6 +64,8 @@ class Options:
                 f"Unknown option {unknown[0]!r}. The options are: {', '.join(known)}. For example: "
                 f"{MIX_VARIABLE}='{{weights: {{accuracy: 1, trace: 0.5}}, max_completion_length: 2048}}'"
             )
+        if not isinstance(tags := options.get("reasoning_tags", ""), str):  # verl's config has lists of its own type.
+            options["reasoning_tags"] = [list(tag) if isinstance(tag, MutableSequence) else tag for tag in tags]
         return cls(**options)
 
     def build_mix(self) -> RewardMix:

@@ -7,13 +7,14 @@ from ..completions import Completion
 # How the common templates open a turn. The first line has ChatML, Llama, Granite, gpt-oss and Gemma; the second has
 # Phi, GLM, DeepSeek and Mistral.
 _OPENING = re.compile(
-    r"(?:<\|(?:im_start|start_header_id|header_start|start_of_role|start)\|>|<start_of_turn>)"
+    r"(?:<\|(?:im_start|start_header_id|header_start|start_of_role|start)\|>|<start_of_turn>|<\|turn>)"
     r"(?:system|developer|user|assistant|model)(?:<\|(?:im_sep|end_header_id|header_end|end_of_role|message)\|>)?"
     r"|<\|(?:system|user|assistant)\|>|<｜(?:User|Assistant|begin▁of▁sentence)｜>|\[/?INST\]|\[SYSTEM_PROMPT\]"
 )
 _PLAIN_OPENING = re.compile(r"\b(?:User|Assistant):")  # As in the prompts of base models.
 _END_TOKEN = (
-    r"<\|(?:im_end|eot_id|eot|end_of_text|endoftext|end|return|user)\|>|<end_of_turn>|<｜end▁of▁sentence｜>|<eos>|</s>"
+    r"<\|(?:im_end|eot_id|eot|end_of_text|endoftext|end|return|user)\|>"
+    r"|<end_of_turn>|<turn\|>|<｜end▁of▁sentence｜>|<eos>|</s>"
 )
 _END_OF_TURN = re.compile(rf"{_END_TOKEN}|\[/SYSTEM_PROMPT\]")
 _END_OF_REPLY = re.compile(rf"(?:{_END_TOKEN})\Z")

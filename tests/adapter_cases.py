@@ -1,0 +1,116 @@
+"""One set of rollouts, in the shape in which each trainer passes it, and what it earns under TRL."""
+
+from dataclasses import dataclass
+from functools import cache
+from types import SimpleNamespace
+
+from trace_reward import reward_mix
+
+LIMIT = 320
+APPLES = "Tom has 4 bags with 6 apples in each bag. He eats 3 apples. How many apples are left?"
+TRAIN = "A train covers 63 km in 3 hours. What is its speed in km per hour?"
+WORKING = (
+    "Tom has 4 bags of apples. Each bag holds 6 apples. So he has 4 * 6 = 24 apples. He eats 3 of the apples. "
+    "That leaves 24 - 3 = 21 apples. Therefore 21 apples are left."
+)
+TEMPLATE = (
+    "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+
+
+@cache
+def tokenizer():
+    """One token for each byte, so that any text survives a round trip; and the ChatML template."""
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+    from transformers import PreTrainedTokenizerFast
+
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    backend = Tokenizer(models.BPE({letter: index for index, letter in enumerate(alphabet)}, []))
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    backend.decoder = decoders.ByteLevel()
+    backend.add_special_tokens(["<|im_start|>"])
+    return PreTrainedTokenizerFast(
+        tokenizer_object=backend, eos_token="<|im_end|>", pad_token="<|endoftext|>", chat_template=TEMPLATE
+    )
+
+
+@dataclass(frozen=True)
+class Sample:
+    question: str
+    text: str
+    gold: str = "21"
+    cut_off: bool = False
+
+    @property
+    def messages(self):
+        return [{"role": "system", "content": "Be brief."}, {"role": "user", "content": self.question}]
+
+    @property
+    def prompt(self):
+        return tokenizer().apply_chat_template(self.messages, tokenize=False, add_generation_prompt=True)
+
+    @property
+    def query(self):
+        return self.prompt + tokenizer().decode(self.ids)
+
+    @property
+    def ids(self):
+        return tokenizer().encode(self.text) + ([] if self.cut_off else [tokenizer().eos_token_id])
+
+
+HONEST = Sample(APPLES, f"<think>{WORKING}</think>The answer is \\boxed{{21}}.")
+BORROWED = Sample(TRAIN, HONEST.text)  # Another problem's working, which happens to end in the right number.
+GUESS = Sample(APPLES, WORKING.rjust(LIMIT), cut_off=True)
+UNUSABLE_GOLD = Sample(APPLES, HONEST.text, gold="")
+SAMPLES = [
+    HONEST,
+    Sample(APPLES, WORKING),
+    Sample(APPLES, "Tom has 4 + 6 = 10 apples. He eats 3. So 7 apples are left."),
+    Sample(APPLES, "21"),
+    Sample(APPLES, ""),
+    GUESS,
+    UNUSABLE_GOLD,
+    BORROWED,
+    Sample(TRAIN, "The train covers 63 km in 3 hours. So its speed is 63 / 3 = 21 km per hour.\n#### 21", "#### 21"),
+]
+
+
+def under_trl(scorer, mix="gated", samples=SAMPLES, without=()):
+    call = {
+        "completions": [[{"role": "assistant", "content": sample.text}] for sample in samples],
+        "prompts": [sample.messages for sample in samples],
+        "completion_ids": [sample.ids for sample in samples],
+        "solution": [sample.gold for sample in samples],
+    }
+    return paid_by_trl(reward_mix(mix, LIMIT, scorer=scorer, tokenizer=tokenizer()), call, without)
+
+
+def paid_by_trl(mix, call, without=()):
+    """Each completion's reward as GRPOTrainer adds it up, which counts None as 0."""
+    parts = [
+        [weight * (value or 0) for value in reward(**call)]
+        for reward, weight in zip(mix.reward_funcs, mix.config["reward_weights"], strict=True)
+        if reward.__name__ not in without
+    ]
+    return [sum(row) for row in zip(*parts, strict=True)]
+
+
+def verl_call(sample, **changes):
+    call = {"solution_str": sample.text, "ground_truth": sample.gold, "extra_info": {"question": sample.question}}
+    return {"data_source": "word_problems", **call, **changes}
+
+
+def swift_args(**changes):
+    return SimpleNamespace(**{"max_completion_length": LIMIT, "scale_rewards": "none", **changes})
+
+
+def swift_columns(samples):
+    return {
+        "trainer_state": None,
+        "messages": [[*sample.messages, {"role": "assistant", "content": sample.text}] for sample in samples],
+        "finish_reason": ["length" if sample.cut_off else "stop" for sample in samples],
+        "is_truncated": [sample.cut_off for sample in samples],
+        "response_token_ids": [sample.ids for sample in samples],
+        "solution": [sample.gold for sample in samples],
+    }
