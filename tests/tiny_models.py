@@ -29,6 +29,8 @@ PAPER_CONFIG = {
     "pooler_hidden_act": "linear",
 }
 SMALL = {"hidden_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 96}
+# Heads of size 64, as in the paper's tagger. On a GPU, the head size decides which attention kernel runs.
+SMALL_TAGGER = {"hidden_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 96}
 
 
 def sentences(lengths, seed=0):
@@ -64,7 +66,7 @@ def save_classifier(folder, config):
     torch.manual_seed(0)
     model = AutoModelForSequenceClassification.from_config(config)
     for parameter in model.parameters():
-        parameter.data += 0.15 * torch.randn_like(parameter)
+        parameter.data += 0.1 * torch.randn_like(parameter)
     model.save_pretrained(folder)
     return folder
 
@@ -72,7 +74,7 @@ def save_classifier(folder, config):
 def save_paper_layout(folder, **changes):
     from transformers import DebertaV2Config
 
-    settings = {**PAPER_CONFIG, **SMALL, **LABELS, "vocab_size": 128, "pooler_hidden_size": 48, **changes}
+    settings = {**PAPER_CONFIG, **SMALL_TAGGER, **LABELS, "vocab_size": 128, "pooler_hidden_size": 128, **changes}
     return save_classifier(folder, DebertaV2Config(**settings))
 
 

@@ -48,7 +48,8 @@ class TraceScorer:
             `$TRACE_REWARD_TAGGER`, else `"paper"`.
         segmenter: A spaCy pipeline's name or folder. By default the built-in rules.
         device: By default `$TRACE_REWARD_DEVICE`, else this rank's GPU, else MPS, else the CPU.
-        dtype: `"float32"`, `"bfloat16"`, or `"auto"` for bfloat16 where the hardware has it.
+        dtype: `"float32"`, `"bfloat16"`, `"auto"` for bfloat16 where the hardware has it, or `"int8"`, which is
+            faster on x86 CPUs and changes a few labels: `trace-reward check` says how many.
         alpha: The weight of state validity against transition coherence.
         threshold: The probability from which a label is given.
         rules: The tables of states and transitions.

@@ -7,9 +7,11 @@ import torch
 from safetensors.torch import load_file, save_file
 from typer.testing import CliRunner
 
+from tiny_models import save_paper_layout
 from trace_reward import TraceScorer
-from trace_reward.analysis.check.probes import builtin_sentences
+from trace_reward.analysis.check.probes import builtin_sentences, file_sentences
 from trace_reward.cli import app
+from trace_reward.tagging.backends.int8 import can_run_int8
 from trace_reward.tagging.backends.packed import PackedClassifier
 
 
@@ -42,11 +44,25 @@ def test_the_papers_layout_matches_and_its_random_pooler_is_noticed(paper_layout
     assert lines["bfloat16"].endswith(f"{abs(full - half).max():.1e}")
 
 
+@pytest.mark.skipif(not can_run_int8(torch.device("cpu")), reason="needs an x86 CPU")
+def test_int8s_changes_and_speed_are_reported(paper_layout, traces):
+    _, lines = check("--tagger", paper_layout, "--input", traces)
+    texts = file_sentences(traces, None, 10)
+    full, int8 = (TraceScorer(paper_layout, None, "cpu", t).tag(texts) for t in ("float32", "int8"))
+    assert lines["int8"].startswith(f"{((full >= 0.5) != (int8 >= 0.5)).sum()} of {full.size} labels")
+    assert re.search(rf"{abs(full - int8).max():.1e}; \d+\.\d times as fast as b?float", lines["int8"])
+
+
+def test_a_tagger_without_int8_still_passes(tmp_path, traces):
+    done, lines = check("--tagger", save_paper_layout(tmp_path / "tagger", conv_kernel_size=3), "--input", traces)
+    assert done.exit_code == 0 and lines["int8"].startswith('not checked. dtype="int8" is supported')
+
+
 @pytest.mark.parametrize(
     ("pooler", "finding"),
     [
-        ({"pooler.dense.weight": torch.eye(48), "pooler.dense.bias": torch.zeros(48)}, "the identity"),
-        ({"pooler.dense.weight": torch.eye(48), "pooler.dense.bias": torch.ones(48)}, "not the identity"),
+        ({"pooler.dense.weight": torch.eye(128), "pooler.dense.bias": torch.zeros(128)}, "the identity"),
+        ({"pooler.dense.weight": torch.eye(128), "pooler.dense.bias": torch.ones(128)}, "not the identity"),
         ({}, "absent"),
     ],
 )

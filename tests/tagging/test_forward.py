@@ -7,7 +7,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
-from tiny_models import LABELS, SMALL, save_classifier, save_paper_layout, sentences
+from tiny_models import LABELS, SMALL_TAGGER, save_classifier, save_paper_layout, sentences
 from trace_reward import TraceScorer
 from trace_reward.tagging.backends import packed
 from trace_reward.tagging.checkpoint import load_checkpoint
@@ -60,7 +60,7 @@ def test_other_debertas(tmp_path, changes, fast, pooler):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("model_type", ["bert", "roberta", "llama"])
 def test_other_architectures_keep_their_head(tmp_path, model_type, device):
-    config = AutoConfig.for_model(model_type, vocab_size=128, max_position_embeddings=514, **SMALL, **LABELS)
+    config = AutoConfig.for_model(model_type, vocab_size=128, max_position_embeddings=514, **SMALL_TAGGER, **LABELS)
     folder = save_classifier(tmp_path, config)
     ours = TraceScorer(folder, device=device, dtype="float32").tag(TEXTS)
     np.testing.assert_allclose(ours, stock_probabilities(folder, TEXTS, pooler=True), atol=1e-4)
@@ -72,8 +72,15 @@ def test_bfloat16_only_rounds(paper_layout, device):
     assert 0 < np.abs(exact - rounded).mean() < 0.01
 
 
-def test_plain_kernels_match_the_prepacked_ones(paper_layout, monkeypatch):
-    monkeypatch.setattr(packed, "can_prepack", lambda *_: False)
+@pytest.mark.parametrize("capability", ["AVX2", "AVX512"])
+def test_fused_and_separate_gelu_agree(paper_layout, monkeypatch, capability):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    ours = TraceScorer(paper_layout, device="cpu", dtype="float32").tag(TEXTS)
+    np.testing.assert_allclose(ours, stock_probabilities(paper_layout, TEXTS, pooler=False), atol=1e-4)
+
+
+def test_a_torch_without_onednns_private_operators_gives_the_same_values(paper_layout, monkeypatch):
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
     ours = TraceScorer(paper_layout, device="cpu", dtype="float32").tag(TEXTS)
     np.testing.assert_allclose(ours, stock_probabilities(paper_layout, TEXTS, pooler=False), atol=1e-4)
 

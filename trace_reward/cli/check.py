@@ -10,7 +10,7 @@ from ..scorer import default_tagger
 from .options import ColumnOption, DeviceOption, TaggerOption
 
 if TYPE_CHECKING:
-    from ..analysis.check.tagger_check import Difference, TaggerCheck
+    from ..analysis.check.tagger_check import Difference, Int8, TaggerCheck
 
 _FILE_SENTENCES = 1000
 
@@ -24,7 +24,7 @@ def check(
     tagger: TaggerOption = None,
     device: DeviceOption = None,
 ) -> None:
-    """Check that a tagger loads, and that our forward matches stock transformers on its weights."""
+    """Check that a tagger loads, that our forward matches stock transformers, and what bfloat16 and int8 change."""
     if column and not source:
         raise ValueError("--column chooses from --input. Give both or neither.")
     sentences = file_sentences(source, column, _FILE_SENTENCES) if source else builtin_sentences()
@@ -40,7 +40,8 @@ def check(
         f"Loads:    {result.name} ({result.architecture}, {result.parameters:,} parameters) on {result.device}\n"
         f"Forward:  {forward} {verdict} stock transformers in float32: {_described(result.forward)}\n"
         f"Pooler:   {_pooler_finding(result)}\n"
-        f"bfloat16: {_described(result.bfloat16)}"
+        f"bfloat16: {_described(result.bfloat16)}\n"
+        f"int8:     {_int8_finding(result.int8)}"
     )
     if not result.passed:
         raise ValueError(
@@ -54,6 +55,12 @@ def _described(difference: "Difference") -> str:
         f"{difference.labels_changed:,} of {difference.labels:,} labels change, in {difference.sentences_changed:,} "
         f"sentences; probabilities differ by at most {difference.largest:.1e}"
     )
+
+
+def _int8_finding(int8: "Int8 | str") -> str:
+    if isinstance(int8, str):
+        return f"not checked. {int8}"
+    return f"{_described(int8.difference)}; {int8.speedup:.1f} times as fast as {int8.baseline}"
 
 
 def _pooler_finding(result: "TaggerCheck") -> str:

@@ -1,8 +1,11 @@
 """Choose where, and at what precision, the tagger runs."""
 
 import os
+import platform
 
 import torch
+
+from .backends.int8 import can_run_int8
 
 DEVICE_VARIABLE = "TRACE_REWARD_DEVICE"
 
@@ -36,6 +39,22 @@ def resolve_device(device: str | torch.device | None) -> torch.device:
     if (str(chosen) if chosen.type == "cuda" else chosen.type) not in present:
         raise ValueError(f"The device {str(device)!r} is not available. {cure}")
     return chosen if chosen.type == "cuda" else torch.device(chosen.type)  # accelerate calls a CPU rank's "cpu:0".
+
+
+def tagger_dtype(dtype: str, device: torch.device) -> torch.dtype:
+    """The tagger's precision: as `resolve_dtype`, or int8. `auto` never chooses int8, which changes some labels."""
+    if dtype not in ("auto", "int8", *_DTYPES):
+        raise ValueError(f'dtype must be "auto", "float32", "bfloat16" or "int8", got {dtype!r}.')
+    if dtype != "int8":
+        return resolve_dtype(dtype, device)
+    if device.type != "cpu":
+        raise ValueError(f'dtype="int8" is supported on x86 CPUs only, not {device}. Use device="cpu" or dtype="auto".')
+    if not can_run_int8(device):
+        raise ValueError(
+            f'dtype="int8" is supported on x86 CPUs only, by a torch with oneDNN\'s quantized kernels. This is torch '
+            f'{torch.__version__} on {platform.machine()}. Use dtype="auto".'
+        )
+    return torch.int8
 
 
 def resolve_dtype(dtype: str, device: torch.device) -> torch.dtype:

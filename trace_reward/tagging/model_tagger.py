@@ -16,7 +16,7 @@ from .backends.packing import TokenIds, padded_length
 from .backends.stock import StockClassifier
 from .batching import plan_batches
 from .checkpoint import load_checkpoint
-from .devices import is_out_of_memory, resolve_dtype, tagger_device
+from .devices import is_out_of_memory, tagger_device, tagger_dtype
 from .isolation import isolated_loading, standard_arithmetic
 from .layout import strip_layout
 from .sources import find_tagger
@@ -40,7 +40,7 @@ class ModelTagger:
         offload: bool = False,
     ) -> None:
         self.device = tagger_device(device)
-        self.dtype = resolve_dtype(dtype, self.device)
+        self.dtype = tagger_dtype(dtype, self.device)
         source = find_tagger(name)
         checkpoint = load_checkpoint(source.folder)
         self.name = source.name
@@ -55,6 +55,11 @@ class ModelTagger:
             self._backend.no_padding()
             self._backend.enable_truncation(self._max_tokens)
 
+        if self.dtype == torch.int8 and not packed.supports(self._config):
+            raise ValueError(
+                f'dtype="int8" is supported for DeBERTa-v3 and BERT taggers in their usual configuration, and this '
+                f'{self._config.model_type} model is neither. Use dtype="auto".'
+            )
         with isolated_loading():
             self._model: nn.Module = (
                 packed.PackedClassifier(checkpoint, self.device, self.dtype)
@@ -127,7 +132,7 @@ class ModelTagger:
         inner = getattr(self._config, "intermediate_size", None) or 4 * hidden
         length = padded_length(length)
         scores = 8 * getattr(self._config, "num_attention_heads", 1) * length
-        return length * (6 * hidden + 2 * inner + scores) * self.dtype.itemsize
+        return length * (6 * hidden + 2 * inner + scores) * packed.activation_dtype(self.dtype).itemsize
 
     @contextmanager
     def _model_on_device(self) -> Iterator[nn.Module]:

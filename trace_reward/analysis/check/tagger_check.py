@@ -1,5 +1,6 @@
-"""Hold our forward against stock transformers on a tagger's own weights."""
+"""Compare our forward with stock transformers, and our lower precisions with float32, on a tagger's own weights."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from ...tagging import Probabilities
 from ...tagging.backends import packed
 from ...tagging.checkpoint import Checkpoint, load_checkpoint
 from ...tagging.devices import tagger_device
+from ...tagging.identity import identify
 from ...tagging.layout import strip_layout
 from ...tagging.model_tagger import ModelTagger
 from ...tagging.sources import find_tagger
@@ -19,11 +21,12 @@ from ...tagging.sources import find_tagger
 TOLERANCE = 1e-4  # Rounding in float32 moves a probability by about 1e-6.
 _IDENTITY_TOLERANCE = 1e-6
 _THRESHOLD = 0.5
+_TIMED_SENTENCES = 100
 
 
 @dataclass(frozen=True)
 class Difference:
-    """Between two sets of probabilities for the same sentences."""
+    """How two sets of probabilities for the same sentences differ."""
 
     largest: float
     labels_changed: int
@@ -38,7 +41,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Pooler:
-    """`distance` is the largest gap between its weights and the identity's; `effect` is that of applying it."""
+    """A skipped pooler: the largest gap between its weights and the identity's, and the effect of applying it."""
 
     distance: float
     effect: Difference
@@ -49,7 +52,18 @@ class Pooler:
 
 
 @dataclass(frozen=True)
+class Int8:
+    """What int8 changes against float32, and how many times as fast it is as `baseline`, the dtype of `auto`."""
+
+    difference: Difference
+    speedup: float
+    baseline: str
+
+
+@dataclass(frozen=True)
 class TaggerCheck:
+    """All that `trace-reward check` finds."""
+
     name: str
     architecture: str
     parameters: int
@@ -59,6 +73,7 @@ class TaggerCheck:
     skips_pooler: bool
     pooler: Pooler | None  # None if scoring applies it, or the checkpoint has none.
     bfloat16: Difference
+    int8: Int8 | str  # Or why it cannot run.
 
     @property
     def passed(self) -> bool:
@@ -66,9 +81,10 @@ class TaggerCheck:
 
 
 def check_tagger(name: str, sentences: Sequence[str], device: str | None) -> TaggerCheck:
-    """The reference runs on the CPU in float32, so a fault of the device shows too."""
+    """Run every comparison. The reference runs on the CPU in float32, so a fault of the device shows too."""
     device = str(tagger_device(device))
-    ours, halved = (ModelTagger(name, device, dtype).tag(sentences) for dtype in ("float32", "bfloat16"))
+    ours = ModelTagger(name, device, "float32").tag(sentences)
+    bf16_probabilities = ModelTagger(name, device, "bfloat16").tag(sentences)
     source = find_tagger(name)
     checkpoint = load_checkpoint(source.folder)
     model = checkpoint.model
@@ -87,13 +103,32 @@ def check_tagger(name: str, sentences: Sequence[str], device: str | None) -> Tag
         forward=Difference.between(reference, ours),
         skips_pooler=checkpoint.skips_pooler,
         pooler=pooler,
-        bfloat16=Difference.between(ours, halved),
+        bfloat16=Difference.between(ours, bf16_probabilities),
+        int8=_check_int8(name, device, sentences, ours),
     )
+
+
+def _check_int8(name: str, device: str, sentences: Sequence[str], exact: Probabilities) -> Int8 | str:
+    try:
+        int8 = ModelTagger(name, device, "int8")
+    except ValueError as refusal:
+        return str(refusal)
+    default = ModelTagger(name, device, "auto")
+    timed = sentences[:_TIMED_SENTENCES]
+    rounds = [[_seconds(tagger, timed) for tagger in (default, int8)] for _ in range(2)]  # The first compiles kernels.
+    default_seconds, int8_seconds = np.min(rounds, axis=0)
+    return Int8(Difference.between(exact, int8.tag(sentences)), default_seconds / int8_seconds, identify(default).dtype)
+
+
+def _seconds(tagger: ModelTagger, sentences: Sequence[str]) -> float:
+    started = time.perf_counter()
+    tagger.tag(sentences)
+    return time.perf_counter() - started
 
 
 @torch.inference_mode()
 def _stock_probabilities(checkpoint: Checkpoint, sentences: Sequence[str]) -> tuple[Probabilities, Probabilities]:
-    """With the head that scoring uses, and with the model's own. It shares no tokenizing or batching with ours."""
+    """Stock probabilities with the head that scoring uses, and with the model's own, one sentence at a time."""
     model = checkpoint.model
     scoring, own = [], []
     for sentence in sentences:
@@ -108,7 +143,7 @@ def _stock_probabilities(checkpoint: Checkpoint, sentences: Sequence[str]) -> tu
 
 
 def _lacks_pooler(folder: Path) -> bool:
-    """Transformers fills a missing pooler with random weights, which would say nothing about the checkpoint."""
+    """Whether the weights hold no pooler. Transformers then fills in a random one, which tells nothing."""
     names: list[str] = []
     for path in folder.glob("*.safetensors"):
         with safe_open(path, "pt") as weights:

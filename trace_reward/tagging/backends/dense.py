@@ -1,4 +1,4 @@
-"""A linear layer with what follows it, as one oneDNN kernel on prepacked weights where the CPU allows."""
+"""The packed forward's linear layers in floating point: plain ones, and oneDNN's on prepacked weights."""
 
 import platform
 
@@ -7,35 +7,55 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
+def has_onednn(device: torch.device, library: str, *operators: str) -> bool:
+    """Whether the device is an x86 CPU, and this torch has the given oneDNN operators, which are private."""
+    return (
+        device.type == "cpu"
+        and platform.machine() in ("x86_64", "AMD64")
+        and torch.backends.mkldnn.is_available()
+        and all(hasattr(getattr(torch.ops, library), operator) for operator in operators)
+    )
+
+
 def can_prepack(device: torch.device, dtype: torch.dtype) -> bool:
-    if (
-        device.type != "cpu"
-        or platform.machine() not in ("x86_64", "AMD64")
-        or not torch.backends.mkldnn.is_available()
-    ):
-        return False
-    return dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    """Whether `PrepackedDense` can run. Where it cannot, `Dense` gives the same values."""
+    operators = ("_reorder_linear_weight", "_linear_pointwise", "_is_mkldnn_bf16_supported")
+    return has_onednn(device, "mkldnn", *operators) and (
+        dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
 
 
 class Dense(nn.Module):
-    """Several layers with one input are fused into one product."""
+    """A linear layer for inference. Subclasses keep the weight in another form, for a faster product."""
 
     weight: Tensor
     bias: Tensor
 
-    def __init__(self, *layers: nn.Linear, dtype: torch.dtype, prepack: bool) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
-        weight = torch.cat([layer.weight for layer in layers]).to(dtype)
-        self.prepacked = prepack
-        self.register_buffer("weight", torch.ops.mkldnn._reorder_linear_weight(weight, 1024) if prepack else weight)
-        self.register_buffer("bias", torch.cat([layer.bias for layer in layers]).to(dtype))
+        self.register_buffer("weight", weight)
+        self.register_buffer("bias", bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if self.prepacked:
-            return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
         return functional.linear(inputs, self.weight, self.bias)
 
     def gelu(self, inputs: Tensor) -> Tensor:
-        if self.prepacked:
+        """The layer's output after GELU."""
+        return torch.ops.aten.gelu_(self.forward(inputs))
+
+
+class PrepackedDense(Dense):
+    """A linear layer whose weight is laid out for oneDNN's kernels once, at load time."""
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        super().__init__(torch.ops.mkldnn._reorder_linear_weight(weight, 1024), bias)
+        # With AVX2, oneDNN's fused GELU costs several times as much as a pass of its own.
+        self._fuses_gelu = torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+
+    def gelu(self, inputs: Tensor) -> Tensor:
+        if self._fuses_gelu:
             return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "gelu", [], "none")
-        return functional.gelu(self.forward(inputs))
+        return super().gelu(inputs)

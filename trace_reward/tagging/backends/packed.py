@@ -1,6 +1,7 @@
 """An inference-only forward for DeBERTa-v3 and BERT classifiers, over packed tokens."""
 
 import copy
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,7 +10,8 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ..checkpoint import Checkpoint
-from .dense import Dense, can_prepack
+from .dense import Dense, PrepackedDense, can_prepack
+from .int8 import Int8Dense
 from .packing import Group, PackedBatch, TokenIds, pack
 from .relative_positions import RelativeBias, offset_embeddings
 
@@ -38,20 +40,37 @@ def _cast(module: nn.Module, dtype: torch.dtype) -> nn.Module:
     return copy.deepcopy(module).to(dtype)
 
 
+def activation_dtype(dtype: torch.dtype) -> torch.dtype:
+    """The dtype of all but the products with weights, which alone run in int8."""
+    return torch.float32 if dtype == torch.int8 else dtype
+
+
+def _dense(*layers: nn.Linear, device: torch.device, dtype: torch.dtype, after_gelu: bool = False) -> Dense:
+    """One product for layers that share an input, with the fastest kernel that the device has."""
+    weight, bias = torch.cat([layer.weight for layer in layers]), torch.cat([layer.bias for layer in layers])
+    if dtype == torch.int8:
+        return Int8Dense(weight, bias, after_gelu)
+    kernel = PrepackedDense if can_prepack(device, dtype) else Dense
+    return kernel(weight.to(dtype), bias.to(dtype))
+
+
 class _Layer(nn.Module):
-    def __init__(self, stock: Any, offsets: Tensor | None, dtype: torch.dtype, prepack: bool) -> None:
+    """One encoder layer, made from transformers' own. `offsets` are DeBERTa's relative-position embeddings."""
+
+    def __init__(self, stock: Any, offsets: Tensor | None, device: torch.device, dtype: torch.dtype) -> None:
         super().__init__()
+        dense, floats = partial(_dense, device=device, dtype=dtype), activation_dtype(dtype)
         attention = stock.attention.self
         suffix = "" if offsets is None else "_proj"
         projections = (getattr(attention, name + suffix) for name in ("query", "key", "value"))
         self.heads = attention.num_attention_heads
-        self.relative = None if offsets is None else RelativeBias(attention, offsets, dtype)
-        self.qkv = Dense(*projections, dtype=dtype, prepack=prepack)
-        self.mix = Dense(stock.attention.output.dense, dtype=dtype, prepack=prepack)
-        self.expand = Dense(stock.intermediate.dense, dtype=dtype, prepack=prepack)
-        self.contract = Dense(stock.output.dense, dtype=dtype, prepack=prepack)
-        self.attention_norm = _cast(stock.attention.output.LayerNorm, dtype)
-        self.output_norm = _cast(stock.output.LayerNorm, dtype)
+        self.relative = None if offsets is None else RelativeBias(attention, offsets, floats)
+        self.qkv = dense(*projections)
+        self.mix = dense(stock.attention.output.dense)
+        self.expand = dense(stock.intermediate.dense)
+        self.contract = dense(stock.output.dense, after_gelu=True)
+        self.attention_norm = _cast(stock.attention.output.LayerNorm, floats)
+        self.output_norm = _cast(stock.output.LayerNorm, floats)
 
     def forward(self, hidden: Tensor, batch: PackedBatch, last: bool) -> Tensor:
         qkv = self.qkv(hidden)
@@ -92,12 +111,11 @@ class PackedClassifier(nn.Module):
             positions += embeddings.position_embeddings.weight[: checkpoint.max_tokens]
         if embeddings.token_type_embeddings is not None:
             positions += embeddings.token_type_embeddings.weight[0]
-        self.register_buffer("words", embeddings.word_embeddings.weight.data.to(dtype))
+        self.register_buffer("words", embeddings.word_embeddings.weight.data.to(activation_dtype(dtype)))
         self.register_buffer("positions", positions)
         self.embedding_norm = embeddings.LayerNorm
         offsets = offset_embeddings(encoder, model.config) if deberta else None
-        prepack = can_prepack(device, dtype)
-        self.layers = nn.ModuleList(_Layer(layer, offsets, dtype, prepack) for layer in encoder.layer)
+        self.layers = nn.ModuleList(_Layer(layer, offsets, device, dtype) for layer in encoder.layer)
         self.pooler = None if checkpoint.skips_pooler else model.pooler if deberta else model.bert.pooler
         self.classifier = model.classifier
 

@@ -1,6 +1,7 @@
 """Transformers' own forward, for the architectures that the packed one does not cover."""
 
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,10 +23,14 @@ class StockClassifier(nn.Module):
 
     def forward(self, sentences: TokenIds) -> Tensor:
         groups = [np.array(list(group), dtype=np.int64) for _, group in groupby(sentences, key=len)]
-        return torch.cat([self._logits(ids) for ids in upload(groups, self.model.device)]).float()
+        batches = upload(groups, self.model.device)
+        logits = [stock_logits(self.model, self.skips_pooler, ids, torch.ones_like(ids)) for ids in batches]
+        return torch.cat(logits).float()
 
-    def _logits(self, ids: Tensor) -> Tensor:
-        inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
-        if self.skips_pooler:
-            return self.model.classifier(self.model.base_model(**inputs).last_hidden_state[:, 0])
-        return self.model(**inputs).logits
+
+def stock_logits(model: Any, skips_pooler: bool, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+    """A transformers classifier's logits: from token 0 directly, or through its own head."""
+    inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
+    if skips_pooler:
+        return model.classifier(model.base_model(**inputs).last_hidden_state[:, 0])
+    return model(**inputs).logits
