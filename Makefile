@@ -35,5 +35,5 @@ lint: $(INSTALLED)
 # Installs and downloads nothing, so that it runs on an isolated machine, with the packages of $(PYTHON).
 gpu-check:
 	$(PYTHON) -c "import torch; assert torch.cuda.is_available(), 'This check needs a CUDA device.'"
-	$(PYTHON) -m pytest tests/tagging/test_forward.py tests/tagging/test_batching.py
+	$(PYTHON) -m pytest tests/tagging/test_forward.py tests/tagging/test_batching.py tests/tagging/test_tokenizing.py
 	PYTHONPATH=. $(PYTHON) recipes/benchmark.py --offline --device cuda --characters 500000

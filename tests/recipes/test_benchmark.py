@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 import spacy
 import torch
@@ -10,7 +11,9 @@ import study_segmenter
 from known_cases import cases
 from tiny_models import save_paper_layout, sentences
 from trace_reward import TraceScorer, split_completion
+from trace_reward.experiments.benchmark import speed
 from trace_reward.experiments.benchmark.baselines import AuthorsMethod, SortedPipeline
+from trace_reward.experiments.benchmark.onnx_peer import OnnxTagger
 from trace_reward.tagging.checkpoint import load_checkpoint
 
 CPU = torch.device("cpu")
@@ -49,15 +52,25 @@ def test_the_baselines_compute_the_scores_that_we_do(paper_layout, pipeline, tmp
     assert SortedPipeline(load_checkpoint(pooled), CPU, torch.float32)(TEXTS) == pytest.approx(ours)
 
 
+def test_onnx_runtime_computes_the_probabilities_that_we_do(paper_layout, tmp_path):
+    texts, checkpoint = sentences([*range(40, 0, -1), 300]), load_checkpoint(paper_layout)
+    ours = TraceScorer(paper_layout, dtype="float32").tag(texts)
+    np.testing.assert_allclose(OnnxTagger(checkpoint, tmp_path, int8=False).tag(texts), ours, atol=1e-4)
+    assert 1e-4 < np.abs(OnnxTagger(checkpoint, tmp_path, int8=True).tag(texts) - ours).mean() < 0.1
+
+
 @pytest.mark.parametrize("offline", [True, False])
 def test_every_section_reports(paper_layout, pipeline, traces, tmp_path, capsys, monkeypatch, offline):
-    monkeypatch.setattr(benchmark, "matrix_product_rate", lambda *_: 1e11)
-    source = ["--offline", "--sections", *benchmark.SECTIONS] if offline else ["--traces", str(traces)]
-    flags = f"--tagger {paper_layout} --pipeline {pipeline} --characters 400 --repeats 1 --calls 4".split()
+    monkeypatch.setattr(speed, "matrix_product_rate", lambda *_: 1e11)
+    sections = ["speed", "stages", "segmenter", "rewards", "growth", "precision"]
+    source = ["--offline", "--peers", "authors", "--sections", *sections] if offline else ["--traces", str(traces)]
+    flags = f"--tagger {paper_layout} --pipeline {pipeline} --characters 400 --repeats 1 --calls 4 --device cpu".split()
     benchmark.main(benchmark.parse_arguments([*source, *flags]), tmp_path)
     report = capsys.readouterr().out
-    assert "| authors' method |" in report and "Stages: segmenter" in report and "Characters/s" in report
-    assert ("Ten times the batch" in report and "bfloat16 changes" in report) == offline
+    assert "| authors' method (our rewrite) |" in report and "Stages: segmenter" in report and "Characters/s" in report
+    assert "ours, float32: " in report and ("| ONNX Runtime, int8 |" in report) != offline
+    for finding in ("guards add", "Ten times the batch", "bfloat16 changes"):
+        assert (finding in report) == offline
 
 
 def test_the_studies_report(traces, pipeline, capsys):

@@ -12,6 +12,9 @@ from typing import Any
 import psutil
 import torch
 
+from ...tagging.backends.dense import PrepackedDense, can_prepack
+from ...tagging.backends.int8 import Int8Dense
+
 
 def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
@@ -50,11 +53,18 @@ def peak_growth(device: torch.device) -> Iterator[list[float]]:
 
 
 def matrix_product_rate(device: torch.device, dtype: torch.dtype) -> float:
-    """The best FLOP/s of a large product, over 20 tries."""
+    """The best operations a second of one large product, by torch's plain kernel or the one that we use."""
     rows = 2048 if device.type == "cpu" else 65536
-    left, right = (torch.randn(size, 768, device=device, dtype=dtype) for size in (rows, 3072))
-    product = partial(torch.mm, left, right.T, out=left.new_empty(rows, 3072))
-    return 2 * rows * 768 * 3072 / min(seconds(product) for _ in range(20))
+    weight, bias = torch.randn(3072, 768, device=device), torch.zeros(3072, device=device)
+    products: list[Callable[[], object]]
+    if dtype == torch.int8:
+        products = [partial(Int8Dense(weight, bias).multiply, torch.randint(256, (rows, 768), dtype=torch.uint8))]
+    else:
+        inputs, weight = torch.randn(rows, 768, device=device, dtype=dtype), weight.to(dtype)
+        products = [partial(torch.mm, inputs, weight.T, out=inputs.new_empty(rows, 3072))]
+        if can_prepack(device, dtype):
+            products.append(partial(PrepackedDense(weight, bias.to(dtype)), inputs))
+    return 2 * rows * 768 * 3072 / min(seconds(product) for product in products for _ in range(10))
 
 
 def forward_flops(config: Any, lengths: list[int]) -> int:
