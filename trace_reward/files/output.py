@@ -1,0 +1,38 @@
+"""Write a file whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+
+@contextmanager
+def replacing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
+    """Open a draft that takes the place of `path` when the block ends well. Until then the old file stays as it is."""
+    if path.exists() and not path.is_file():  # A device or a pipe has nothing to lose, and must not be replaced.
+        with _open(path, binary) as file:
+            yield file
+        return
+    target = path.resolve()  # A link stays a link.
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
+    try:
+        with _open(draft, binary) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())  # A network disk may report only now that it is full.
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        error.add_note(f"{path} was not written{', and is as it was' if target.exists() else ''}.")
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _open(path: Path, binary: bool) -> IO[Any]:
+    # Half a surrogate pair comes out as its JSON escape.
+    return path.open("wb") if binary else path.open("w", encoding="utf-8", errors="backslashreplace")
