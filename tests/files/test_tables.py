@@ -36,6 +36,7 @@ FORMS = {
     "excel.csv": "\ufeff" + CSV.replace("\n", "\r\n") + ",\r\n",
     "semicolons.csv": '\nid;think;\na;"Été; one, ""two"".\nThree.";\n\nb;NA;\n',
     "typed.csv": 'id, think \na, "Été; one, ""two"".\nThree."\nb, NA',
+    "declared.csv": 'sep=;\nid;think\na;"Été; one, ""two"".\nThree."\nb;NA\n',
     "tabs.tsv": 'id\tthink\na\t"Été; one, ""two"".\nThree."\nb\tNA\n',
 }
 
@@ -57,6 +58,8 @@ FAULTS = {
     "short.csv": (CSV + "c\n", "line 5: 1 cells under a header of 2"),
     "open.csv": (CSV + 'c,"One.\nd,Two.\n', "line 5: not valid CSV"),
     "twice.csv": ("think,think\na,b\n", "'think' occurs twice"),
+    "deep.json": ('{"a":' * 101 + "1" + "}" * 101, "nested more than 100 deep"),
+    "digits.jsonl": ('{"a": ' + "9" * 5000 + "}", "line 1: a number has too many digits"),
     "text.parquet": (LINES, "not a readable Parquet file"),
     "sheet.xlsx": ("", "must end in one of: .jsonl"),
 }
