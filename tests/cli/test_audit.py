@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from trace_reward import ConsensusReward
 from trace_reward.cli import app
+from trace_reward.rewards.mixes import MIXES
 
 WORKING = "There are 4 bags. Each bag holds 6 apples. We multiply 4 by 6. That gives 24. So the answer is {}."
 ROWS = [
@@ -16,6 +18,7 @@ ROWS = [
     {"prompt": "5 bags of 6 apples?", "completion": WORKING.format(1), "gold": "30", "style": 0.3},
     {"prompt": "5 bags of 6 apples?", "completion": "So the answer is 2. " * 9, "gold": "30", "style": 0.5},
 ]
+TEXTS = [row["completion"] for row in ROWS]
 
 
 @pytest.fixture
@@ -70,9 +73,8 @@ def test_a_gate_leaves_all_wrong_groups_without_advantage(run, compact):
 def test_computed_rewards_are_the_packages_own(run, compact, tiny_policy):
     options = ["--reward", "trace", "--reward", "length", "--tokenizer", str(tiny_policy), "--dtype", "float32"]
     trace, length = report(run(*options, "--json"))["rewards"]
-    texts = [row["completion"] for row in ROWS]
-    assert trace["mean"] == pytest.approx(np.mean([result.score for result in compact.score(texts)]))
-    assert length["mean"] == pytest.approx(np.mean([len(text.split()) / 64 for text in texts]))
+    assert trace["mean"] == pytest.approx(np.mean([result.score for result in compact.score(TEXTS)]))
+    assert length["mean"] == pytest.approx(np.mean([len(text.split()) / 64 for text in TEXTS]))
 
 
 def test_logged_rewards_need_no_tagger_and_no_verdicts(run):
@@ -98,6 +100,30 @@ def test_a_spreadsheets_csv_reads_like_json(run, tmp_path):
     assert saved["rewards"] == report(run(*options))["rewards"]
 
 
+def test_the_reasoning_column_is_audited_as_score_reads_it(run, compact):
+    rows = [{"prompt": "Q", "reasoning": row["completion"], "response": "#### 24", "gold": "24"} for row in ROWS]
+    audit = report(run("--reward", "trace", "--dtype", "float32", "--json", rows=rows))
+    assert audit["rewards"][0]["mean"] == pytest.approx(np.mean([r.score for r in compact.score(TEXTS)]))
+    assert audit["groups"] == {"all right": 1} and "the column 'reasoning'" in audit["notes"][0]
+
+
+def test_a_named_mix_brings_its_weights_and_settings(run):
+    audit = report(run("--mix", "gated", "--json", rows=[row | {"tokens": 100} for row in ROWS]))
+    assert {reward["name"]: reward["weight"] for reward in audit["rewards"]} == MIXES["gated"].weights
+    assert audit["scale_rewards"] == MIXES["gated"].settings["scale_rewards"]
+
+
+def test_consensus_is_computed_and_a_few_golds_judge_the_majority(run, tmp_path):
+    answers = {"1 + 1?": [2, 2, 3], "2 + 2?": [5, 5, 4], "3 + 3?": [6, 7, 8], "4 + 4?": [8, 8, 8]}
+    rows = [{"prompt": f"{q} Be brief.", "completion": f"#### {a}"} for q, own in answers.items() for a in own]
+    (golds := tmp_path / "golds.csv").write_text("question,answer\n1 + 1?,2\n2 + 2?,4\n3 + 3?,6\n")
+    audit = report(run("--reward", "consensus", "--golds", str(golds), "--json", rows=rows))
+    paid = ConsensusReward()([row["completion"] for row in rows], prompts=[row["prompt"] for row in rows])
+    assert audit["rewards"][0]["mean"] == pytest.approx(np.mean(paid))
+    assert [audit["majority"][key] for key in ("groups", "decided", "right", "rollout_accuracy")] == [3, 2, 1, 0.5]
+    assert "majority is right in 1 of 2 groups" in run("--reward", "consensus", "--golds", str(golds), rows=rows).stdout
+
+
 def test_a_completion_stays_text_in_the_terminal(run):
     output = run("--reward", "style").stdout
     assert "[red]\\x1b[2J #### 7" in output
@@ -111,6 +137,8 @@ def test_a_completion_stays_text_in_the_terminal(run):
         (["--reward", "stile"], ROWS, "built-in rewards are: trace"),
         (["--reward", "style=0,5"], ROWS, "NAME=WEIGHT"),
         (["--reward", "trace", "--reward", "Trace_reward"], ROWS, "listed twice"),
+        (["--mix", "best"], ROWS, "The mixes are: paper"),
+        (["--regrade"], [{"prompt": "a", "completion": "b"}] * 2, "no golds to regrade by"),
         (["--reward", "length"], ROWS, "--tokenizer"),
         (["--reward", "style", "--num-generations", "2"], ROWS, "does not divide"),
         (["--reward", "style", "--group-by", "completion"], ROWS, "Every group has one rollout"),

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 import pytest
 from typer.testing import CliRunner
 
-from trace_reward import Element, TraceScorer
+from trace_reward import Element, GuardedTraceReward, TraceScorer
 from trace_reward.cli import app
 from trace_reward.rules import label_matrix, transition_counts
 
@@ -74,6 +74,38 @@ def test_two_models_are_paired_by_id_beside_their_heatmaps(tmp_path, paper_layou
     assert any(cells) and cells == [*counts(first_p), *counts(second_p, second_r)]
 
 
+def test_the_guarded_reward_is_explained_guard_by_guard(compact, tmp_path):
+    question = "How many apples are in 4 bags of 6?"
+    text = "There are 4 bags of 6. So 4 * 6 = 26. " + "So the answer is 26. " * 4
+    [paid] = GuardedTraceReward(compact)([text], prompts=[question])
+    flags = ["--text", text, "--question", question, "--reward", "guarded_trace", "--tagger", "compact"]
+    shown = explain(*flags, "--dtype", "float32").stdout
+    assert f"Question: {question}" in shown and f"guarded {paid:.3f}, from TRACE" in shown
+    assert re.search(r"The guard repeated took \S+ from sentences . to 6", shown)
+    assert re.search(r"So 4 \* 6 = 26\..* arithmetic 0\.\d+", shown) and "the right value is 24" in shown
+    explain(*flags, "--html", "a.html")
+    page = Page(tmp_path / "a.html")
+    assert page.texts("question") == [question] and "the right value is 24" in page.texts("warning")[-1]
+
+
+def test_different_questions_are_never_side_by_side(tmp_path):
+    for name, questions in {
+        "c": ["1+1?", "2+2?", "3+3?"],
+        "d": ["2+2?", "1+1?", "Say: 3+3? Be brief."],
+        "e": "?",
+    }.items():
+        rows = [{"id": n, "question": question, "think": f"It asks {question}"} for n, question in enumerate(questions)]
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+    def pairs(*flags):
+        shown = explain("--input", "c.jsonl", "--input", "d.jsonl", *flags).stdout
+        return re.findall(r"It asks (?:Say: )?(\S+).*It asks (?:Say: )?(\S+)", shown), "Left out: 2 pairs" in shown
+
+    assert pairs() == ([("1+1?", "1+1?"), ("2+2?", "2+2?")], False)
+    assert pairs("--id-column", "id") == ([("3+3?", "3+3?")], True)
+    assert "share no question" in explain("--input", "c.jsonl", "--input", "e.jsonl").stderr
+
+
 def test_trace_text_stays_text_in_the_terminal():
     done = explain("--input", "markup.jsonl")
     assert SHOWN in done.stdout and "Trace <b>[/x]" in done.stdout and "\x1b" not in done.stdout
@@ -106,6 +138,7 @@ def test_rows_can_be_chosen(flags, shown, note):
         ([], "Give either --input FILE or --text"),
         (["--text", "A.", "--input", "a.jsonl"], "Give either"),
         (["--input", "a.jsonl"] * 3, "once, or twice"),
+        (["--text", "A.", "--reward", "guarded_trace"], "give a --text its --question"),
         (["--text", "A.", "--id", "p"], "do not go with --text"),
         (["--input", "a.jsonl", "--id", "z"], "no row with the id 'z'. Its ids begin 'p', 'q', 'r'"),
         (["--input", "a.jsonl", "--input", "markup.jsonl"], "share no id"),

@@ -1,18 +1,21 @@
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
 from datetime import date
+from importlib import import_module
+from pathlib import Path
 
 import pyarrow
 import pytest
 from pyarrow import parquet
 from typer.testing import CliRunner
 
-from trace_reward import TraceScorer
+from trace_reward import GuardedTraceReward, TraceScorer
+from trace_reward.analysis.score.records import BATCH_ROWS
 from trace_reward.cli import app
-from trace_reward.files.scores import _BATCH_ROWS
 
 THOUGHTS = ["There are 4 bags of 6 apples. So there are 24 apples.", "", "Wait. Maybe not. Wait. Café \ud800."]
 
@@ -123,7 +126,7 @@ def test_the_logs_of_a_real_training_run_score_as_the_reward_did(tmp_path, tiny_
 
 @pytest.mark.parametrize(("name", "number"), [("b.json", signal.SIGTERM), ("b.jsonl", signal.SIGINT)])
 def test_an_interrupt_leaves_a_valid_file_of_the_finished_rows(tmp_path, monkeypatch, name, number):
-    write(tmp_path / "a.jsonl", [{"think": "So it is 24."}] * _BATCH_ROWS + [{"think": "Stop."}])
+    write(tmp_path / "a.jsonl", [{"think": "So it is 24."}] * BATCH_ROWS + [{"think": "Stop."}])
     real = TraceScorer.score
 
     def interrupted(self, texts):
@@ -137,12 +140,105 @@ def test_an_interrupt_leaves_a_valid_file_of_the_finished_rows(tmp_path, monkeyp
     done = score("--input", "a.jsonl", "--output", name)
     signal.signal(signal.SIGINT, previous)
     assert done.exit_code == 130
-    assert f"the first {_BATCH_ROWS} of {_BATCH_ROWS + 1} rows" in done.stderr
+    assert f"the first {BATCH_ROWS} of {BATCH_ROWS + 1} rows" in done.stderr
     if name == "b.json":
         document = json.loads((tmp_path / name).read_text())
-        assert document["interrupted"] and document["total_samples"] == len(document["results"]) == _BATCH_ROWS
+        assert document["interrupted"] and document["total_samples"] == len(document["results"]) == BATCH_ROWS
     else:
-        assert len(read(tmp_path / name)) == _BATCH_ROWS
+        assert [row["interrupted"] for row in read(tmp_path / name)] == [True] * BATCH_ROWS
+
+    monkeypatch.setattr(TraceScorer, "score", real)
+    assert f"Going on after the {BATCH_ROWS} rows" in score("--input", "a.jsonl", "--output", name).stderr
+    score("--input", "a.jsonl", "--output", f"whole-{name}")
+    assert (tmp_path / name).read_text() == (tmp_path / f"whole-{name}").read_text()
+
+
+def test_a_killed_run_leaves_no_output_and_only_the_same_work_goes_on(tmp_path):
+    rows = [{"think": "So it is 24."}] * BATCH_ROWS + [{"think": "Stop."}]
+    write(tmp_path / "a.jsonl", rows)
+    write(tmp_path / "other.jsonl", rows[::-1])
+    program = (
+        "import os, runpy, trace_reward\n"
+        "real = trace_reward.TraceScorer.score\n"
+        "def score(self, texts):\n"
+        "    return os.kill(os.getpid(), 9) if 'Stop.' in (texts := list(texts)) else real(self, texts)\n"
+        "trace_reward.TraceScorer.score = score\n"
+        "runpy.run_module('trace_reward.cli', run_name='__main__')"
+    )
+    flags = ["--input", "a.jsonl", "--output", "b.jsonl"]
+    assert subprocess.run([sys.executable, "-c", program, "score", *flags]).returncode == -9
+    assert not (tmp_path / "b.jsonl").exists()
+    with (tmp_path / "b.jsonl.partial").open("a") as journal:
+        journal.write('{"think": "Sto')
+
+    assert "differs in: input" in score("--input", "other.jsonl", "--output", "b.jsonl").stderr
+    assert f"Going on after the {BATCH_ROWS} rows" in score(*flags).stderr
+    assert [row["think"] for row in read(tmp_path / "b.jsonl")] == [row["think"] for row in rows]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.jsonl", "b.jsonl", "other.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("old", "command"),
+    [
+        ("b.jsonl", "score --input a.jsonl --output b.jsonl"),
+        ("b.html", "explain --input a.jsonl --html b.html"),
+        ("b.html", "audit --input a.jsonl --reward accuracy --html b.html"),
+        ("report.json", "validate --input a.jsonl --output . --resamples 100"),
+    ],
+)
+def test_a_full_disk_leaves_the_old_output(tmp_path, old, command):
+    write(
+        tmp_path / "a.jsonl",
+        [{"prompt": "Q", "text": "So it is.", "score": n / 50, "correct": n % 2} for n in range(50)],
+    )
+    (tmp_path / old).write_text("old")
+    import_module("matplotlib.font_manager")  # It writes a cache.
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        done = CliRunner().invoke(app, [*command.split(), "--overwrite"])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert done.exit_code == 1 and "too large" in done.stderr
+    assert (tmp_path / old).read_text() == "old"
+    assert not list(tmp_path.glob("*.draft"))
+
+
+def test_an_evaluations_logs_end_in_a_summary_by_model_that_every_command_reads(tmp_path):
+    done = score("--input", str(Path(__file__).parents[1] / "cases" / "tools"))
+    rows = json.loads((tmp_path / "output" / "tools.json").read_text())["results"]
+    mean = sum(row["score"] for row in rows if row["model"] == "mockllm/model") / 8
+    assert [line.split()[:4] for line in done.stdout.splitlines()[-3:]] == [
+        ["mockllm/model", "on", "bags", "8"],
+        ["tiny", "on", "bags", "2"],
+        ["tiny", "on", "bags_sampled", "4"],
+    ]
+    assert done.stdout.splitlines()[-3].split()[4::2] == [f"{mean:.3f}", "0.500"]
+    for command, shown in {
+        "validate --resamples 100": "14 traces: 5 right, 9 wrong",
+        "audit --reward accuracy --reward trace --group-by model --group-by problem_id": "14 rollouts in 4 groups",
+        "explain --limit 2": "3 * 24 = 62: the right value is 72",
+    }.items():
+        done = CliRunner().invoke(app, [*command.split(), "--input", "output/tools.json"], env={"COLUMNS": "200"})
+        assert shown in done.stdout, done.output
+
+
+def test_a_named_reward_is_written_with_what_its_guards_took(tmp_path, compact):
+    question, text = "How many apples are in 4 bags of 6?", "There are 4 bags of 6. So 4 * 6 = 26. The answer is 26."
+    write(tmp_path / "a.jsonl", [{"task": {"text": question}, "completion": text}])
+    flags = ["--reward", "guarded_trace", "--prompt-column", "task.text", "--tagger", "compact", "--dtype", "float32"]
+    score("--input", "a.jsonl", "--output", "b.jsonl", *flags)
+    [row], [paid] = read(tmp_path / "b.jsonl"), GuardedTraceReward(compact)([text], prompts=[question])
+    assert row["guarded_trace_reward"] == row["guards"]["guarded_score"] == round(paid, 6) < row["score"]
+    assert sum(charge["amount"] for charge in row["guards"]["charges"]) == pytest.approx(row["score"] - paid, abs=1e-5)
+    [false] = row["guards"]["false_calculations"]
+    assert (false["sentence"], false["text"], false["right_value"]) == (2, "4 * 6 = 26", "24")
+
+
+def test_names_stay_text_in_the_terminal(tmp_path):
+    write(tmp_path / "\x1b[2J.jsonl", [{"think": "A.", "model": "[red]\x1b[2J\ud83d", "\x1b[2J_reward": 1}])
+    done = score("--input", "\x1b[2J.jsonl")
+    assert done.exit_code == 0 and "\x1b" not in done.output and "[red]\\x1b[2J\\ud83d" in done.stdout
 
 
 def test_a_bad_row_is_named_before_a_model_loads_or_a_file_is_written(tmp_path):
@@ -160,6 +256,8 @@ def test_a_bad_row_is_named_before_a_model_loads_or_a_file_is_written(tmp_path):
         (["--output", "./a.jsonl", "--overwrite"], "is also the input"),
         (["--output", "b.csv"], "must end in .json or .jsonl"),
         (["--output", "old.json", "--overwrite", "--tagger", "./absent"], "no model folder"),
+        (["--reward", "consensus"], "Compute it with `audit`"),
+        (["--reward", "gated_trace"], "needs verdicts"),
         (["--device", "gpu"], "not a device"),
         (["--dtype", "half"], "dtype must be"),
         (["--segmenter", "./absent"], "./absent"),

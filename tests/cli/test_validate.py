@@ -59,6 +59,27 @@ def test_scored_traces_go_through_every_study(paper_layout, tiny_policy, tmp_pat
         assert imread(tmp_path / "validation" / f"{name}.png").std() > 0
 
 
+def test_both_formats_of_scores_give_the_same_findings(paper_layout):
+    texts = sentences(range(10, 30))
+    rows = [{"cot": f"<think>{text} \ud83d</think>#### {n % 2}", "gold": 1} for n, text in enumerate(texts)]
+    found = []
+    for name in ("scored.json", "scored.jsonl"):
+        flags = ["--input", write("traces.jsonl", rows), "--output", name, "--tagger", str(paper_layout)]
+        assert CliRunner().invoke(app, ["score", "--column", "cot", *flags]).exit_code == 0
+        result = validate(name, "--overwrite", *(["--column", "cot"] if name.endswith("l") else []))
+        assert "10 right, 10 wrong" in result.stdout
+        found.append({key: finding["value"] for key, finding in findings(result).items()})
+    assert found[0] == pytest.approx(found[1], abs=1e-5) and ("auroc", "all", "TRACE", 0.0) in found[0]
+
+
+def test_an_evaluations_outputs_need_no_scoring(tmp_path):
+    (tmp_path / "eval.json").write_text('{"signature": "s", "config": {"model_name_or_path": "m"}}')
+    graded = [{"problem": n, "sample": 0, "accuracy": n % 2, "strict_accuracy": 0, "trace": n % 2} for n in range(4)]
+    write("outputs.jsonl", [row | {"completion": "So."} for row in graded])
+    result = validate(".")
+    assert findings(result)["auroc", "all", "TRACE", None]["value"] == 1 and "Signature: s" in result.stdout
+
+
 def test_a_judges_ties_are_left_out_and_a_measures_count_half(tmp_path):
     rows = [{"id": name, "text": "so", "score": score} for name, score in enumerate([0.1, 0.5, 0.5, 0.9])]
     (tmp_path / "pairs.csv").write_text("A;B;Winner\n3;0;[[A>>B]]\n0;1;model_b\n1;2;A\n0;3;a\n0;1;Tie\n")

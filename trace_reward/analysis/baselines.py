@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
+from ..files.fields import encodable
+
 Tokenize = Callable[[str], Sequence[int]]
 
 _WORD = re.compile(r"[^\W\d_]+")
@@ -11,18 +13,15 @@ _MTLD_THRESHOLD = 0.72
 
 
 def load_tokenizer(name: str) -> Tokenize:
+    """Return a function from text to its token ids, without special tokens."""
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(name)
-    return lambda text: tokenizer(_encodable(text), add_special_tokens=False, verbose=False)["input_ids"]
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()  # JSON can hold half a surrogate pair, and a tokenizer cannot.
+    return lambda text: tokenizer(encodable(text), add_special_tokens=False, verbose=False)["input_ids"]
 
 
 def mtld(text: str) -> float:
-    """McCarthy and Jarvis's lexical diversity: how many words it takes for the type-token ratio to fall to 0.72.
+    """Return McCarthy and Jarvis's lexical diversity: the words it takes for the type-token ratio to fall to 0.72.
 
     It is the mean of a forward and a backward pass over the lower-cased words, without numbers; NaN with no words.
     """

@@ -1,23 +1,39 @@
 """`trace-reward audit`."""
 
-import math
-from dataclasses import asdict
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..analysis.run_settings import read_run_settings
+from ..analysis.saved import SavedRewards, gold_columns
+from ..files import columns
+from ..files.sources import Reading
+from ..files.traces import read_traces
 from ..rewards.length import LengthReward
-from ..scorer import TraceScorer
-from .options import DeviceOption, DtypeOption, SegmenterOption, TaggerOption, require_extra
-from .reporting import figure, say, show_table, to_json
+from ..rewards.mixes import MIXES
+from ..rewards.registry import REWARD_NAMES
+from .options import (
+    ColumnOption,
+    DeviceOption,
+    DtypeOption,
+    OverwriteOption,
+    PromptColumnOption,
+    SegmenterOption,
+    TaggerOption,
+    check_output,
+    require_extra,
+)
+from .reporting import say, show_table, to_json
 
 if TYPE_CHECKING:
-    from ..analysis.audit.figures import Audit
+    from ..analysis.audit.report import Report
+    from ..analysis.audit.timeline import Timeline
 
 _EXCERPT = 160  # Characters.
-_TOLERANCE = 0.01  # TRL computes in float32, and dividing by a small deviation magnifies the rounding.
+_AS_TRAINED = "As in GRPOConfig. By default the mix's or the run's, else TRL's."
 
 
 class Scaling(StrEnum):
@@ -32,100 +48,129 @@ class Aggregation(StrEnum):
 
 
 def audit(
-    source: Annotated[
-        Path, typer.Option("--input", help="A folder of TRL's completion logs, or JSON Lines, JSON, CSV or Parquet.")
-    ],
+    source: Annotated[Path, typer.Option("--input", help="A run's folder, or anything else that score reads.")],
     reward: Annotated[
         list[str] | None,
         typer.Option(
-            help="NAME or NAME=WEIGHT, once per reward: a column, trace, guarded_trace, gated_trace, "
-            "gated_guarded_trace, accuracy or length. By default every column named *_reward."
+            help=f"NAME or NAME=WEIGHT, once per reward: a column, {', '.join(REWARD_NAMES)}. By default the run's "
+            "mix, else every column named *_reward."
         ),
     ] = None,
-    scale_rewards: Annotated[Scaling, typer.Option(help="As in GRPOConfig.")] = Scaling.group,
-    multi_objective_aggregation: Annotated[
-        Aggregation, typer.Option(help="As in GRPOConfig.")
-    ] = Aggregation.sum_then_normalize,
+    mix: Annotated[str | None, typer.Option(help=f"A named mix, with its settings: {', '.join(MIXES)}.")] = None,
+    scale_rewards: Annotated[Scaling | None, typer.Option(help=_AS_TRAINED)] = None,
+    multi_objective_aggregation: Annotated[Aggregation | None, typer.Option(help=_AS_TRAINED)] = None,
     group_by: Annotated[
-        list[str] | None, typer.Option(help="A column that a group shares; repeatable. By default prompt or question.")
+        list[str] | None, typer.Option(help="A column that a group shares; repeatable. By default the prompt.")
     ] = None,
     num_generations: Annotated[
         int | None, typer.Option(min=2, help="Group this many consecutive rows instead.")
     ] = None,
-    column: Annotated[str | None, typer.Option(help="The column of completions.")] = None,
-    correct_column: Annotated[str | None, typer.Option(help="Verdicts. By default correct or accuracy_reward.")] = None,
+    column: ColumnOption = None,
+    prompt_column: PromptColumnOption = None,
+    correct_column: Annotated[
+        str | None, typer.Option(help=f"Verdicts. By default {', '.join(columns.VERDICT)}.")
+    ] = None,
     gold_column: Annotated[str | None, typer.Option(help="Grade against this column instead.")] = None,
+    golds: Annotated[
+        Path | None, typer.Option(help="Grade against a table of questions and answers; a few will do.")
+    ] = None,
+    regrade: Annotated[
+        bool, typer.Option("--regrade", help="Pay accuracy, and what it gates, anew from the logged gold.")
+    ] = False,
     tokenizer: Annotated[str | None, typer.Option(help="Count length in its tokens, not in words.")] = None,
-    min_tokens: Annotated[int, typer.Option(help="Where a computed length reward reaches 1.")] = 64,
-    max_tokens: Annotated[int, typer.Option(help="Where a computed length reward is back at 0.")] = 1024,
+    min_tokens: Annotated[int | None, typer.Option(help="Where a computed length reward reaches 1.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(help="Where a computed length reward is back at 0.")] = None,
     suspects: Annotated[int, typer.Option(min=0, help="How many suspicious rollouts to list.")] = 5,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with the suspects' whole text.")] = False,
+    html: Annotated[Path | None, typer.Option(help="Also write one self-contained page, with plots.")] = None,
+    overwrite: OverwriteOption = False,
     tagger: TaggerOption = None,
     segmenter: SegmenterOption = None,
     device: DeviceOption = None,
     dtype: DtypeOption = "auto",
 ) -> None:
-    """Show what a reward mix pays for, from saved rollouts."""
-    require_extra("report", "pandas")
-    from ..analysis.audit.figures import audit_rewards, check_groups
-    from ..analysis.audit.saved_rollouts import SavedRollouts, parse_mix
+    """Show what a run taught: what its rewards paid for, and what drifted."""
+    require_extra("report", "pandas", "scipy")
+    from ..analysis.audit.majority import match_golds
+    from ..analysis.audit.mix import choose_mix
+    from ..analysis.audit.page import write_audit
+    from ..analysis.audit.report import build_report
+    from ..analysis.audit.saved_rollouts import SavedRollouts
     from ..analysis.baselines import load_tokenizer
 
-    weights, length = parse_mix(reward or []), LengthReward(min_tokens=min_tokens, max_tokens=max_tokens)
+    grades = bool(gold_column or golds or regrade)
+    if correct_column and grades:
+        raise ValueError("Give --correct-column to read verdicts or a way to grade, such as --gold-column, not both.")
+    if html:
+        check_output(html, overwrite, [source, golds or source])
+    run, reading = read_run_settings(source), Reading()
+    if min_tokens is not None or max_tokens is not None:
+        shortest = run.length.min_tokens if min_tokens is None else min_tokens
+        run = replace(run, length=LengthReward(min_tokens=shortest, max_tokens=max_tokens or run.length.max_tokens))
     saved = SavedRollouts(
-        source,
-        column=column,
+        read_traces(source, column, prompt_column=prompt_column, reading=reading),
+        run,
         group_by=group_by or [],
         num_generations=num_generations,
-        correct_column=correct_column,
         gold_column=gold_column,
         tokenize=load_tokenizer(tokenizer) if tokenizer else None,
+        reading=reading,
     )
-    check_groups(saved.table.group)
-    weights = weights or saved.logged_mix()
-    rewards = saved.rewards(list(weights), lambda: TraceScorer(tagger, segmenter, device, dtype), length)
-    result = audit_rewards(saved.table, rewards, weights, scale_rewards, multi_objective_aggregation, suspects)
-    settings = {
-        "scale_rewards": str(scale_rewards),
-        "multi_objective_aggregation": str(multi_objective_aggregation),
-        "length_unit": saved.length_unit,
-    }
+    first = saved.first.row
+    if golds:
+        saved.give_golds(match_golds(golds, saved.rollouts))
+    elif regrade and not gold_columns(first, gold_column):
+        raise ValueError(f"{source} holds no golds to regrade by. Give the problems and their answers with --golds.")
+    chosen = choose_mix(reward or [], mix, run, first)
+    chosen = replace(
+        chosen,
+        scale_rewards=str(scale_rewards or chosen.scale_rewards),
+        aggregation=str(multi_objective_aggregation or chosen.aggregation),
+    )
+    verdicts = [first.column(correct_column)] if correct_column else [] if grades else columns.VERDICT
+    builder = SavedRewards(
+        saved.first, run, lambda: run.load_scorer(tagger, segmenter, device, dtype), verdicts, regrade
+    )
+    report = build_report(saved, builder, chosen, run, suspects, vote=golds is not None)
+    report.notes[:0] = reading.describe()
+
     if as_json:
-        typer.echo(to_json({**settings, "sources": saved.sources, **asdict(result)}), nl=False)
-        return
-    for name, value in [*settings.items(), *saved.sources.items()]:
+        typer.echo(to_json(report.as_dict()), nl=False)
+    else:
+        _show(report)
+    if html:
+        write_audit(html, str(source), report)
+        say(f"Wrote the page to {html}.", stderr=as_json)
+
+
+def _show(report: "Report") -> None:
+    for name, value in [*report.settings.items(), *report.sources.items()]:
         say(f"{name}: {value}")
-    _show(result)
-
-
-def _show(result: "Audit") -> None:
-    if not math.isnan(error := result.logged_advantage_error):
-        differ = f"differ from the logged ones by up to {error:.2f}: this is not the run's mix, settings or grouping"
-        say(f"These advantages {'match the logged ones' if error < _TOLERANCE else differ}.")
-    show_table(
-        f"{result.rollouts:,} rollouts in {sum(result.groups.values()):,} groups",
-        ["groups", "count", "share of |advantage|"],
-        ([kind, f"{n:,}", figure(result.advantage_by_group_kind[kind], ".1%")] for kind, n in result.groups.items()),
-    )
-    columns = {
-        "weight": ("weight", "g"),
-        "mean": ("mean", "z.3f"),
-        "share": ("share", "z.1%"),
-        "r length": ("length_correlation", "+z.2f"),
-        "r correct": ("correctness_correlation", "+z.2f"),
-        "wrong>right": ("wrong_outranks_right", ".1%"),
-        "tied": ("tied", ".1%"),
-    }
-    show_table(
-        f"Within groups ({result.right_wrong_pairs:,} pairs of a right and a wrong answer)",
-        ["reward", *columns],
-        (
-            [row.name, *(figure(getattr(row, field), spec) for field, spec in columns.values())]
-            for row in [*result.rewards, result.mix]
-        ),
-    )
-    for suspect in result.suspects:
+    for note in report.notes:
+        say(note)
+    for table in report.tables:
+        show_table(*table)
+    if report.majority:
+        say()
+        say(str(report.majority))
+    for suspect in report.audit.suspects:
         say()
         say(f"{suspect.place}: advantage {suspect.advantage:+.2f}, mostly from {suspect.paid_most_by}")
         say(f"  Suspect: {', '.join(suspect.reasons)}")
         say(f"  {' '.join(suspect.text[:_EXCERPT].split())}{' ...' * (len(suspect.text) > _EXCERPT)}")
+    if report.timeline:
+        _show_timeline(report.timeline)
+
+
+def _show_timeline(timeline: "Timeline") -> None:
+    rows = [
+        [f"{curve.family.lower()}: {curve.name}", curve.format(curve.early), curve.format(curve.late), curve.drift]
+        for curve in timeline.curves
+    ]
+    show_table("Early against late", ["measure", "early", "late", "drift"], rows)
+    say()
+    say(timeline.verdict)
+    for line in timeline.warnings:
+        say(f"  Warning: {line}")
+    for line in timeline.changes:
+        say(f"  {line}")

@@ -1,25 +1,32 @@
 """`trace-reward explain`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
 
-from ..analysis.explain.comparison import compare, select_traces
-from ..analysis.explain.explanation import counted
+from ..analysis.explain.comparison import compare, explain_side
+from ..analysis.explain.page import write_comparison
+from ..analysis.explain.selection import Selection, select_traces
 from ..analysis.explain.terminal import print_comparison
-from ..completions import split_completion
-from ..scorer import TraceScorer
+from ..analysis.numbers import counted
+from ..analysis.run_settings import RunSettings, read_run_settings
+from ..files.row import Row
+from ..files.traces import read_traces, trace_in
 from .options import (
     ColumnOption,
     DeviceOption,
     DtypeOption,
     OverwriteOption,
+    PromptColumnOption,
+    RewardOption,
     SegmenterOption,
     TaggerOption,
     check_output,
 )
+from .reporting import say
 
 _DEFAULT_LIMIT = 5
 
@@ -30,11 +37,14 @@ def explain(
         typer.Option("--input", help="A file of traces, as for score. Give two to set two models side by side."),
     ] = None,
     texts: Annotated[list[str] | None, typer.Option("--text", help="A trace itself. Give two to compare them.")] = None,
+    question: Annotated[str | None, typer.Option(help="What --text answers. The guarded reward needs it.")] = None,
     ids: Annotated[list[str] | None, typer.Option("--id", help="Show the rows with this id. May be repeated.")] = None,
     limit: Annotated[
         int | None, typer.Option(min=1, help=f"How many rows to show. By default {_DEFAULT_LIMIT}, or all of --id.")
     ] = None,
+    reward: RewardOption = None,
     column: ColumnOption = None,
+    prompt_column: PromptColumnOption = None,
     id_column: Annotated[
         str | None, typer.Option(help="The column that names and pairs rows. By default id, else their position.")
     ] = None,
@@ -45,28 +55,36 @@ def explain(
     device: DeviceOption = None,
     dtype: DtypeOption = "auto",
 ) -> None:
-    """Show why a trace got its score, sentence by sentence."""
+    """Show why a trace got its score and its reward, sentence by sentence."""
     if bool(sources) == bool(texts) or len(sources or texts or []) > 2:
         raise ValueError("Give either --input FILE or --text TRACE: once, or twice to compare two.")
     if html:
         check_output(html, overwrite, sources or [])
+    if sources and question:
+        raise ValueError("--question goes with --text. For --input, name the questions' column with --prompt-column.")
     if sources:
+        read = partial(read_traces, column=column, id_column=id_column, prompt_column=prompt_column)
         limit = limit or (None if ids else _DEFAULT_LIMIT)
-        names, sides, left_out = select_traces(sources, column, id_column, ids or [], limit)
-    elif ids or limit or column or id_column:
-        raise ValueError("--id, --limit, --column and --id-column choose from --input, and do not go with --text.")
+        chosen = select_traces(sources, read, ids or [], limit, by_id=bool(id_column))
+        names, runs = list(map(str, sources)), list(map(read_run_settings, sources))
+    elif ids or limit or column or id_column or prompt_column:
+        raise ValueError("--id, --limit and the columns' options choose from --input, and do not go with --text.")
     else:
-        names, left_out = ["1"], 0
-        sides = [(f"Text {n}", [split_completion(text).reasoning]) for n, text in enumerate(texts or [], start=1)]
+        rows = [Row(f"Text {n}", {"completion": text, "question": question}) for n, text in enumerate(texts or [], 1)]
+        chosen = Selection(["1"], [[trace_in(row, 1)] for row in rows])
+        names, runs = [row.place for row in rows], [RunSettings()] * len(rows)
 
-    comparison = compare(names, sides, TraceScorer(tagger, segmenter, device, dtype))
+    scorer = runs[0].load_scorer(tagger, segmenter, device, dtype)
+    for line in dict.fromkeys(line for run in runs for line in run.other_scorer(scorer)):
+        say(line, stderr=True)
+    sides = [explain_side(*side, reward or [], scorer) for side in zip(names, chosen.traces, runs, strict=True)]
+    comparison = compare(chosen.names, sides, scorer)
     if html:
-        from ..analysis.explain.page import render_page
-
-        html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(render_page(comparison), encoding="utf-8")
-        typer.echo(f"Wrote {counted(len(names), 'trace')} to {html}.")
+        write_comparison(html, comparison)
+        say(f"Wrote {counted(len(chosen.names), 'trace')} to {html}.")
     else:
         print_comparison(comparison, Console())
-    if left_out:
-        typer.echo(f"Not shown: {counted(left_out, 'more trace')}. Raise --limit, or choose with --id.")
+    if chosen.mismatched:
+        say(f"Left out: {counted(chosen.mismatched, 'pair')} of rows with one id and different questions.")
+    if chosen.not_shown:
+        say(f"Not shown: {counted(chosen.not_shown, 'more trace')}. Raise --limit, or choose with --id.")

@@ -7,13 +7,17 @@ from typing import Annotated
 
 import typer
 
+from ..files import columns
+from ..rewards.registry import REWARD_NAMES
+
 _PANEL = "Scorer"
+TAGGER_HELP = "paper, compact, a hub id or a folder. By default $TRACE_REWARD_TAGGER, else a run's own, else paper."
 
 TaggerOption = Annotated[
     str | None,
     typer.Option(
         "--tagger",
-        help="paper, compact, a hub id or a folder. By default $TRACE_REWARD_TAGGER, else paper.",
+        help=TAGGER_HELP,
         rich_help_panel=_PANEL,
     ),
 ]
@@ -35,7 +39,20 @@ DtypeOption = Annotated[
 ]
 ColumnOption = Annotated[
     str | None,
-    typer.Option("--column", help="The column of traces. By default think, reasoning, completion, response or text."),
+    typer.Option("--column", help=f"The column of traces, or a dotted path. By default {', '.join(columns.TRACE)}."),
+]
+PromptColumnOption = Annotated[
+    str | None,
+    typer.Option(
+        "--prompt-column", help=f"The column of prompts, or a dotted path. By default {', '.join(columns.PROMPT)}."
+    ),
+]
+RewardOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--reward",
+        help=f"A reward to show beside TRACE; repeatable: {', '.join(REWARD_NAMES)}. By default a run's own.",
+    ),
 ]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 
@@ -49,7 +66,7 @@ def require_extra(extra: str, *modules: str) -> None:
 
 
 def check_output(output: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
-    """Call it before the work, so that a refusal costs nothing."""
+    """Refuse an output that would destroy something. Call it before the work, so that a refusal costs nothing."""
     if output.is_dir():
         raise IsADirectoryError(f"{output} is a folder. Name a file to write.")
     if not output.exists():

@@ -1,7 +1,6 @@
 """How the commands show and store figures."""
 
 import json
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -14,18 +13,18 @@ from ..terminal import printable
 FORMAT_VERSION = 1
 
 
-def figure(value: float, spec: str) -> str:
-    return "-" if math.isnan(value) else format(value, spec)
-
-
-def say(text: str = "") -> None:
-    Console(markup=False, emoji=False, highlight=False, soft_wrap=True).print(printable(text, one_line=True))
+def say(text: str = "", stderr: bool = False) -> None:
+    """Print a line in which users' text stays text."""
+    Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True).print(
+        printable(text, one_line=True)
+    )
 
 
 def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print a table whose first column holds names, and the rest figures."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, name in enumerate(header):
-        table.add_column(name, justify="right" if index else "left", overflow="fold")
+        table.add_column(printable(name, one_line=True), justify="right" if index else "left", overflow="fold")
     for row in rows:
         table.add_row(*(printable(cell, one_line=True) for cell in row))
     say()
@@ -37,6 +36,6 @@ def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]])
 
 
 def to_json(report: dict[str, Any]) -> str:
-    """With null for NaN, which JSON lacks."""
+    """Return a report as JSON with its format's version, and null for NaN."""
     content = json.loads(json.dumps(report), parse_constant=lambda _: None)
     return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2) + "\n"

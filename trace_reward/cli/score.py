@@ -1,8 +1,11 @@
 """`trace-reward score`."""
 
+import hashlib
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -10,15 +13,32 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from ..files.scores import ADDED_COLUMNS, WRITERS, kept_name, write_scores
-from ..files.traces import read_traces
+from ..analysis.numbers import figure
+from ..analysis.run_settings import RunSettings, read_run_settings
+from ..analysis.saved import ColumnReward, SavedRewards, logged_rewards, saved_rollout
+from ..analysis.score.records import ADDED_COLUMNS, Scoring, batches, kept_name
+from ..analysis.score.summary import Means, summarize
+from ..files.scores import SUFFIXES, Journal, keeps_columns
+from ..files.sources import Reading
+from ..files.traces import Trace, read_traces
 from ..scorer import TraceScorer
-from .options import ColumnOption, DeviceOption, DtypeOption, OverwriteOption, SegmenterOption, check_output
+from .options import (
+    TAGGER_HELP,
+    ColumnOption,
+    DeviceOption,
+    DtypeOption,
+    OverwriteOption,
+    PromptColumnOption,
+    RewardOption,
+    SegmenterOption,
+    check_output,
+)
+from .reporting import say, show_table
 
 
 def score(
     source: Annotated[
-        Path, typer.Option("--input", help="JSON Lines, JSON, CSV, Parquet, or a folder of TRL's completion logs.")
+        Path, typer.Option("--input", help="A table, a run's folder, or the output of an evaluation tool.")
     ],
     output: Annotated[
         Path | None,
@@ -28,42 +48,55 @@ def score(
         ),
     ] = None,
     column: ColumnOption = None,
+    prompt_column: PromptColumnOption = None,
+    reward: RewardOption = None,
     overwrite: OverwriteOption = False,
+    # The authors call it --model.
     tagger: Annotated[
-        str | None,
-        typer.Option(
-            "--tagger",
-            "--model",  # The authors' name for it.
-            help="paper, compact, a hub id or a folder. By default $TRACE_REWARD_TAGGER, else paper.",
-            rich_help_panel="Scorer",
-        ),
+        str | None, typer.Option("--tagger", "--model", help=TAGGER_HELP, rich_help_panel="Scorer")
     ] = None,
     segmenter: SegmenterOption = None,
     device: DeviceOption = None,
     dtype: DtypeOption = "auto",
 ) -> None:
-    """Score every trace in a file."""
+    """Score every trace in a file. If it is stopped, the same command goes on from there."""
     output = output or Path("output", f"{_stem(source)}.json")
-    if (make_writer := WRITERS.get(output.suffix.lower())) is None:
-        raise ValueError(f"--output must end in {' or '.join(WRITERS)}, got {output}.")
-    check_output(output, overwrite, [source])
-    total = _survey(source, column, keeps_columns=output.suffix.lower() == ".jsonl")
-    scorer = TraceScorer(tagger, segmenter, device, dtype)
+    if output.suffix.lower() not in SUFFIXES:
+        raise ValueError(f"--output must end in {' or '.join(SUFFIXES)}, got {output}.")
+    journal = Journal(output)
+    check_output(output, overwrite or journal.holds_output(), [source])
+    traces = partial(read_traces, source, column, prompt_column=prompt_column)
+    total, content = _survey(traces, keeps_columns(output))
+    run = read_run_settings(source)
+    scorer = run.load_scorer(tagger, segmenter, device, dtype)
+    scoring = _scoring(next(traces()), scorer, run, reward or [], keeps_columns(output))
 
-    output.parent.mkdir(parents=True, exist_ok=True)
-    # A lone surrogate comes out as its JSON escape.
-    with output.open("w" if overwrite else "x", encoding="utf-8", errors="backslashreplace") as file:
-        writer = make_writer(file, scorer.signature)
+    with journal.locked():
+        done = journal.start(
+            {"input": content, "signature": scorer.signature, "rewards": scoring.signatures}, overwrite
+        )
+        if done:
+            say(f"Going on after the {done:,} rows in {journal.path}.", stderr=True)
         try:
-            with _termination_as_interrupt(), _progress(total) as advance:
-                write_scores(read_traces(source, column), scorer, writer, advance)
+            with _termination_as_interrupt(), _progress(done, total) as advance:
+                for batch in batches(islice(traces(), done, None)):
+                    journal.append(scoring.records(batch))
+                    advance(len(batch))
+                overall, cells = summarize(journal.records())
+                journal.publish(scorer.signature)
         except KeyboardInterrupt:
-            typer.echo(f"Interrupted: {output} holds the first {writer.totals.rows:,} of {total:,} rows.", err=True)
+            _publish_interrupted(journal, scorer.signature, total)
             raise typer.Exit(130) from None
-    totals = writer.totals
-    left_out = f" (leaving out {totals.empty:,} without a sentence)" if totals.empty else ""
-    typer.echo(f"Wrote {totals.rows:,} rows to {output}.\nMean score: {totals.mean_score:.6f}{left_out}")
-    typer.echo(f"Signature: {scorer.signature}")
+        except OSError as error:
+            error.add_note(f"The finished rows are in {journal.path}. The same command goes on from there.")
+            raise
+
+    empty = overall.rows - overall.counts["TRACE"]
+    left_out = f" (leaving out {empty:,} without a sentence)" if empty else ""
+    say(f"Wrote {overall.rows:,} rows to {output}.")
+    say(f"Mean score: {overall['TRACE'] if overall.counts['TRACE'] else 0:.6f}{left_out}")
+    say(f"Signature: {scorer.signature}")
+    _show_summary(overall, cells)
 
 
 def _stem(source: Path) -> str:
@@ -72,27 +105,64 @@ def _stem(source: Path) -> str:
     return Path(source.stem).stem if source.suffix.lower() == ".gz" else source.stem
 
 
-def _survey(source: Path, column: str | None, keeps_columns: bool) -> int:
-    """Count the rows. Reading them all first costs little, and shows a bad one before any model is loaded."""
-    total = 0
+def _survey(traces: Callable[..., Iterable[Trace]], keeps_columns: bool) -> tuple[int, str]:
+    """Count and digest the rows. Reading them all first costs little, and shows a bad one before a model loads."""
+    reading, content = Reading(), hashlib.sha256()
     renamed: dict[str, str] = {}
-    for trace in read_traces(source, column):
-        total += 1
-        renamed |= {name: kept_name(name, trace.row.values) for name in ADDED_COLUMNS if name in trace.row.values}
-    typer.echo(f"Read {total:,} rows, with traces in the column {trace.column!r}.", err=True)
-    if keeps_columns:
-        for name, new_name in renamed.items():
-            typer.echo(f"The input's column {name!r} is kept as {new_name!r}.", err=True)
-    return total
+    for trace in traces(reading=reading):
+        values = trace.row.values
+        content.update(repr((values, trace.completion, trace.prompt)).encode())
+        renamed |= {name: kept_name(name, values) for name in ADDED_COLUMNS if keeps_columns and name in values}
+    for line in reading.describe():
+        say(line, stderr=True)
+    for name, new_name in renamed.items():
+        say(f"The input's column {name!r} is kept as {new_name!r}.", stderr=True)
+    return reading.columns.total(), content.hexdigest()
+
+
+def _scoring(first: Trace, scorer: TraceScorer, run: RunSettings, names: list[str], keeps_columns: bool) -> Scoring:
+    """Settle what is computed. The rewards that the input holds already are only carried over."""
+    for line in run.other_scorer(scorer):
+        say(line, stderr=True)
+    if not (shown := names or logged_rewards(first.row)):
+        return Scoring(scorer, keeps_columns, run, {}, None)
+    builder = SavedRewards(saved_rollout(first, run), run, lambda: scorer)
+    rewards = builder.build_alone(names)
+    for name, source in builder.sources.items():
+        say(f"{name}: {source}", stderr=True)
+    computed = {name: reward for name, reward in rewards.items() if not isinstance(reward, ColumnReward)}
+    return Scoring(scorer, keeps_columns, run, computed, builder.guarded(shown))
+
+
+def _publish_interrupted(journal: Journal, signature: str, total: int) -> None:
+    """Write the finished rows, marked as interrupted, unless that would replace a whole output."""
+    holder, done = journal.path, sum(1 for _ in journal.records())
+    if done and (not journal.output.exists() or journal.holds_output()):
+        journal.publish(signature, interrupted=True)
+        holder = journal.output
+    say(f"Interrupted: {holder} holds the first {done:,} of {total:,} rows. The same command goes on.", stderr=True)
+
+
+def _show_summary(overall: Means, cells: dict[tuple[str, str], Means]) -> None:
+    names = list(dict.fromkeys(["TRACE", *overall.counts]))
+    rows = [
+        [
+            " on ".join(filter(None, cell)) or "all",
+            f"{means.rows:,}",
+            *(figure(means[name], ".1f" if name == "sentences" else ".3f") for name in names),
+        ]
+        for cell, means in cells.items()
+    ]
+    show_table("Means by model", ["model", "rows", *names], rows)
 
 
 @contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal. In a log, where Rich would show nothing until the end, a line for each twentieth."""
+def _progress(done: int, total: int) -> Iterator[Callable[[int], None]]:
+    """Show a bar on a terminal. In a log, where Rich would wait until the end, write a line for each twentieth."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Scoring", total=total)
+        task = bar.add_task("Scoring", total=total, completed=done)
 
         def advance(rows: int) -> None:
             bar.advance(task, rows)
@@ -105,7 +175,7 @@ def _progress(total: int) -> Iterator[Callable[[int], None]]:
 
 @contextmanager
 def _termination_as_interrupt() -> Iterator[None]:
-    """A scheduler ends a job with SIGTERM, which would otherwise leave the JSON document unclosed."""
+    """Treat SIGTERM, with which a scheduler ends a job, like Ctrl-C."""
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

@@ -2,12 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..files import columns
+from ..files.output import replacing
+from ..files.sources import Reading
+from ..files.traces import read_traces
 from .options import ColumnOption, OverwriteOption, check_output, require_extra
 from .reporting import say, show_table, to_json
 
@@ -28,15 +33,15 @@ _STUDIES = {  # Each study's title, what it counts, and what it needs.
 
 
 def validate(
-    source: Annotated[Path, typer.Option("--input", help="The JSON Lines output of `trace-reward score`.")],
+    source: Annotated[Path, typer.Option("--input", help="The output of `trace-reward score` or of an evaluation.")],
     output: Annotated[Path, typer.Option(help="The folder for report.json and the plots.")] = Path("validation"),
     pairs: Annotated[Path | None, typer.Option(help="A judge's verdicts: columns a and b (ids), and winner.")] = None,
     column: ColumnOption = None,
-    correct_column: Annotated[str | None, typer.Option(help="By default correct or accuracy_reward.")] = None,
+    correct_column: Annotated[str | None, typer.Option(help=f"By default {', '.join(columns.VERDICT)}.")] = None,
     model_column: Annotated[str | None, typer.Option(help="By default model.")] = None,
     benchmark_column: Annotated[str | None, typer.Option(help="By default benchmark.")] = None,
     domain_column: Annotated[str | None, typer.Option(help="By default domain, else the benchmark.")] = None,
-    problem_column: Annotated[str | None, typer.Option(help="By default problem_id, question or prompt.")] = None,
+    problem_column: Annotated[str | None, typer.Option(help=f"By default {', '.join(columns.PROBLEM)}.")] = None,
     tokenizer: Annotated[
         str | None, typer.Option(help="Count length in its tokens. By default the perplexity model's, else words.")
     ] = None,
@@ -55,7 +60,7 @@ def validate(
     import pandas as pd
 
     from ..analysis.baselines import Perplexity, load_tokenizer, mtld
-    from ..analysis.validate.plots import PLOTS, save_plots
+    from ..analysis.validate.plots import PLOTS, draw_plots
     from ..analysis.validate.scored_set import measure_sample, read_pairs, read_scored
     from ..analysis.validate.studies import Validation
 
@@ -63,15 +68,17 @@ def validate(
         check_output(output / name, overwrite, [source, pairs or source])
     if perplexity_problems and not perplexity_model:
         raise ValueError("--perplexity-problems needs a model. Name one with --perplexity-model.")
+    reading = Reading()
     traces = read_scored(
-        source,
-        column=column,
+        read_traces(source, column, reading=reading),
         correct=correct_column,
         model=model_column,
         benchmark=benchmark_column,
         domain=domain_column,
         problem=problem_column,
     )
+    for line in reading.describe():
+        say(line, stderr=True)
     judged = read_pairs(pairs, traces) if pairs else None
     if judged is None and traces.correct.nunique() < 2:
         raise ValueError("There is nothing to compare. Give right and wrong verdicts (--correct-column), or --pairs.")
@@ -93,10 +100,7 @@ def validate(
         sample = {"problems": perplexity_problems, "traces": int(baselines.perplexity.count())}
         settings["perplexity"] = {"model": perplexity_model, "tokens": perplexity_tokens, **sample}
     report = to_json({**counts, **settings, "findings": [asdict(finding) for finding in findings]})
-    (output / _REPORT).write_text(report, encoding="utf-8")
-    for name in PLOTS:
-        (output / name).unlink(missing_ok=True)  # An earlier run's plot would pass for this one's.
-    save_plots(validation, findings, output)
+    _replace_all(output, {_REPORT: report.encode(), **draw_plots(validation, findings)}, PLOTS)
 
     say("{traces:,} traces: {right:,} right, {wrong:,} wrong.".format(**counts))
     say(f"Signature: {settings['signature'] or 'none in the file'}")
@@ -107,6 +111,17 @@ def validate(
     if all(finding.alpha is None for finding in findings):
         say("The sweep of alpha was left out: it needs the columns state_validity and transition_coherence.")
     say(f"Wrote the report and the plots to {output}.")
+
+
+def _replace_all(folder: Path, contents: dict[str, bytes], outdated: Sequence[str]) -> None:
+    """Replace no file until all are written, and then remove the `outdated` ones, which would pass for new."""
+    with ExitStack() as drafts:
+        for name, content in contents.items():
+            file = drafts.enter_context(replacing(folder / name, binary=True))
+            file.write(content)
+            file.flush()
+    for name in set(outdated) - set(contents):
+        (folder / name).unlink(missing_ok=True)
 
 
 def _show(findings: Sequence["Finding"]) -> None:

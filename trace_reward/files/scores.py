@@ -1,150 +1,139 @@
-"""Score a stream of traces into a file, a batch at a time."""
+"""The file of scores, and the journal from which a stopped `score` goes on."""
 
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, TextIO
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
-from ..scorer import TraceResult, TraceScorer
-from .traces import Trace
+from filelock import FileLock, Timeout
+
+from .output import replacing
+from .records import Record
 
 FORMAT_VERSION = 1
-ADDED_COLUMNS = (
-    "score",
-    "state_validity",
-    "transition_coherence",
-    "num_sentences",
-    "label",
-    "signature",
-    "format_version",
-)
+PLACES = 6  # As in the authors' scorer.
+SUFFIXES = (".json", ".jsonl")
 
-_PLACES = 6  # As in the authors' scorer.
-# Enough to fill a GPU, and little to lose to an interrupt.
-_BATCH_ROWS = 512
-_BATCH_CHARACTERS = 250_000
+_INTERRUPTED = {"interrupted": True}
 
 
-@dataclass
-class Totals:
-    rows: int = 0
-    empty: int = 0
-    score_sum: float = 0.0
+class Journal:
+    """Holds the finished rows in `<output>.partial`, under a line that says what they are the scores of."""
 
-    @property
-    def mean_score(self) -> float:
-        """Traces without a sentence are left out, as in the authors' scorer."""
-        return round(self.score_sum / max(self.rows - self.empty, 1), _PLACES)
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self.path = output.with_name(f"{output.name}.partial")
 
+    def holds_output(self) -> bool:
+        """Whether the output is no more than the rows that an interrupt published from this journal."""
+        if not (self.path.is_file() and self.output.is_file()):
+            return False
+        ending = (_json(_INTERRUPTED)[1:] + "\n").encode()
+        with self.output.open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - len(ending) - 1))
+            return file.read().replace(b"\r", b"").endswith(ending)
 
-class JsonLinesWriter:
-    """Each input row with `ADDED_COLUMNS`."""
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other processes out. The operating system drops the lock of one that is killed."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        lock = self.path.with_name(f".{self.path.name}.lock")
+        try:
+            held = FileLock(lock).acquire(blocking=False)
+        except Timeout:
+            raise BlockingIOError(f"Another process is writing {self.output}. Wait, or name another file.") from None
+        with held:
+            yield
+        lock.unlink(missing_ok=True)
 
-    def __init__(self, file: TextIO, signature: str) -> None:
-        self.file, self.signature, self.totals = file, signature, Totals()
+    def start(self, work: Record, overwrite: bool) -> int:
+        """Open the journal for this `work`, and return how many of its rows are done already."""
+        header = {"format_version": FORMAT_VERSION, **work}
+        if self.path.exists():
+            if (stored := self._header()) == header:
+                return self._drop_unfinished_line()
+            if not overwrite:
+                changed = ", ".join(key for key in header if stored.get(key) != header[key])
+                raise FileExistsError(
+                    f"{self.path} holds an unfinished scoring that differs in: {changed}. Repeat that command to end "
+                    "it, or pass --overwrite to start again."
+                )
+        with replacing(self.path) as file:
+            file.write(_json(header) + "\n")
+        return 0
 
-    def write(self, trace: Trace, result: TraceResult) -> None:
-        self.file.write(self._text(trace, result))
-        self.totals.rows += 1
-        self.totals.empty += not result.sentences
-        self.totals.score_sum += result.score
+    def append(self, records: Iterable[Record]) -> None:
+        """Add finished rows. Their `score` is rounded only in the output, so that its mean is exact."""
+        with self.path.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            file.write("".join(_json(record) + "\n" for record in records))
 
-    def finish(self, interrupted: bool) -> None:
-        self.file.flush()
+    def records(self) -> Iterator[Record]:
+        """Yield the finished rows. A last line with no line end was cut short, and does not count."""
+        with self.path.open("rb") as file:
+            file.readline()
+            for number, line in enumerate(file, start=2):
+                if line.endswith(b"\n"):
+                    try:
+                        yield json.loads(line)
+                    except ValueError as error:
+                        raise ValueError(f"{self.path}, line {number} is damaged. Delete that file.") from error
 
-    def _text(self, trace: Trace, result: TraceResult) -> str:
-        values = trace.row.values
-        record = {kept_name(name, values): value for name, value in values.items()} | {
-            "score": round(result.score, _PLACES),
-            "state_validity": round(result.state_validity, _PLACES),
-            "transition_coherence": round(result.transition_coherence, _PLACES),
-            "num_sentences": len(result.sentences),
-            "label": _labels(result),
-            "signature": self.signature,
-            "format_version": FORMAT_VERSION,
-        }
-        return _json(record) + "\n"
+    def publish(self, signature: str, interrupted: bool = False) -> None:
+        """Write the output from the finished rows. If those are all, the journal goes."""
+        mark = _INTERRUPTED if interrupted else {}
+        with replacing(self.output) as file:
+            if keeps_columns(self.output):
+                file.writelines(_json(_rounded(record) | mark) + "\n" for record in self.records())
+            else:
+                file.writelines(_authors_document(self.records(), signature, mark))
+        if not interrupted:
+            self.path.unlink()
 
+    def _header(self) -> Record:
+        with self.path.open("rb") as file:
+            try:
+                return dict(json.loads(file.readline()))
+            except (ValueError, TypeError):
+                return {}
 
-class AuthorsWriter(JsonLinesWriter):
-    """The authors' one JSON document, with its totals last so that it too can be streamed."""
-
-    def __init__(self, file: TextIO, signature: str) -> None:
-        super().__init__(file, signature)
-        file.write('{"results": [\n')
-
-    def finish(self, interrupted: bool) -> None:
-        ending = {
-            "total_samples": self.totals.rows,
-            "mean_score": self.totals.mean_score,
-            "signature": self.signature,
-            "format_version": FORMAT_VERSION,
-            **({"interrupted": True} if interrupted else {}),
-        }
-        self.file.write(f"\n], {_json(ending).removeprefix('{')}\n")
-        super().finish(interrupted)
-
-    def _text(self, trace: Trace, result: TraceResult) -> str:
-        record = {
-            "id": trace.id,
-            "label": _labels(result),
-            "num_sentences": len(result.sentences),
-            "score": round(result.score, _PLACES),
-        }
-        return (",\n" if self.totals.rows else "") + _json(record)
-
-
-WRITERS = {".json": AuthorsWriter, ".jsonl": JsonLinesWriter}
-
-
-def write_scores(
-    traces: Iterable[Trace], scorer: TraceScorer, writer: JsonLinesWriter, advance: Callable[[int], None]
-) -> None:
-    """Whatever ends it, the file is left valid and holds every finished row."""
-    interrupted = True
-    try:
-        for batch in _batches(traces):
-            for trace, result in zip(batch, scorer.score(trace.reasoning for trace in batch), strict=True):
-                writer.write(trace, result)
-            writer.file.flush()
-            advance(len(batch))
-        interrupted = False
-    finally:
-        writer.finish(interrupted)
+    def _drop_unfinished_line(self) -> int:
+        with self.path.open("r+b") as file:
+            lengths = [len(line) for line in file if line.endswith(b"\n")]
+            file.truncate(sum(lengths))
+        return len(lengths) - 1
 
 
-def kept_name(column: str, values: dict[str, Any]) -> str:
-    """An input's own `score` or `label` is kept as `input_score` or `input_label`."""
-    if column in ADDED_COLUMNS:
-        while column in values:
-            column = f"input_{column}"
-    return column
+def keeps_columns(output: Path) -> bool:
+    """Whether a file of this name keeps the input's rows whole. The other kind has the authors' format."""
+    return output.suffix.lower() == ".jsonl"
 
 
-def _batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
-    batch: list[Trace] = []
-    characters = 0
-    for trace in traces:
-        batch.append(trace)
-        characters += len(trace.reasoning)
-        if len(batch) >= _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
+def _authors_document(records: Iterable[Record], signature: str, mark: Record) -> Iterator[str]:
+    """Yield the authors' one JSON document, with its totals last so that it can be streamed."""
+    rows, with_sentences, total = 0, 0, 0.0
+    yield '{"results": [\n'
+    for rows, record in enumerate(records, start=1):
+        yield (",\n" if rows > 1 else "") + _json(_rounded(record))
+        with_sentences += bool(record["num_sentences"])
+        total += record["score"]
+    mean = round(total / max(with_sentences, 1), PLACES)
+    ending = {"total_samples": rows, "mean_score": mean, "signature": signature, "format_version": FORMAT_VERSION}
+    yield f"\n], {_json(ending | mark).removeprefix('{')}\n"
 
 
-def _labels(result: TraceResult) -> list[dict[str, list[str]]]:
-    return [{sentence.text: sorted(map(str, sentence.labels))} for sentence in result.sentences]
+def _rounded(record: Record) -> Record:
+    return record | {"score": round(record["score"], PLACES)}
 
 
-def _json(record: dict[str, Any]) -> str:
+def _json(record: Record) -> str:
     return json.dumps(_finite(record), ensure_ascii=False, default=str)
 
 
 def _finite(value: Any) -> Any:
-    """JSON has no NaN, which is how TRL logs a reward of `None`."""
+    """Put null for NaN, which JSON lacks, and as which TRL logs a reward of `None`."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

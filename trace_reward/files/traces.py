@@ -54,24 +54,23 @@ def read_traces(
             expected = [name for name in columns.TRACE if row.find(name)]
         if column is None and expected:
             row.column(*expected, cure=_NAME_IT)  # Traces from some other column could not be compared.
-        found, completion = _completion(row, column)
-        parts = split_completion(completion)
-        if (size := len(parts.reasoning)) > MAX_CHARACTERS:
-            raise ValueError(f"{row.place}: the trace has {size:,} characters; the limit is {MAX_CHARACTERS:,}.")
-        reading.columns[found] += 1
-        question = None if prompt_column else row.get("question")
-        yield Trace(
-            row[id_column] if id_column else position,
-            completion,
-            parts,
-            found,
-            _prompt(row, prompt_column, found),
-            question if isinstance(question, str) else None,
-            row,
-        )
+        trace = trace_in(row, row[id_column] if id_column else position, column, prompt_column)
+        reading.columns[trace.column] += 1
+        yield trace
     if not position:
         why = " with generated text: all failed, or were scored by likelihood" if reading.without_text else ""
         raise ValueError(f"{path} has no rows{why}.")
+
+
+def trace_in(row: Row, trace_id: Any, column: str | None = None, prompt_column: str | None = None) -> Trace:
+    """Return the trace in one row."""
+    column, completion = _completion(row, column)
+    parts = split_completion(completion)
+    if (size := len(parts.reasoning)) > MAX_CHARACTERS:
+        raise ValueError(f"{row.place}: the trace has {size:,} characters; the limit is {MAX_CHARACTERS:,}.")
+    question = None if prompt_column else row.get("question")
+    prompt = _prompt(row, prompt_column, column)
+    return Trace(trace_id, completion, parts, column, prompt, question if isinstance(question, str) else None, row)
 
 
 def _completion(row: Row, named: str | None) -> tuple[str, Completion]:

@@ -17,7 +17,7 @@ def advantage_parts(
     scale_rewards: str = "group",
     aggregation: str = "sum_then_normalize",
 ) -> pd.DataFrame:
-    """One column per reward; each row sums to that rollout's advantage.
+    """Return a column for each reward, such that each row sums to that rollout's advantage.
 
     Both aggregations centre a sum and divide it by one deviation, so centring each term and dividing it by that same
     deviation splits the advantage exactly. A missing value counts as 0, and a row with no value at all is left out
@@ -40,6 +40,6 @@ def advantage_parts(
 
 
 def centred(values: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
-    """Each value less its group's mean; exactly 0 in a tied group, whose mean may be off by a rounding error."""
+    """Subtract each group's mean. A tied group gets exactly 0, though its mean may be off by a rounding error."""
     shifted = values - values.groupby(groups).transform("min")
     return shifted - shifted.groupby(groups).transform("mean")

@@ -1,19 +1,17 @@
 """What a reward mix pays for, on rollouts whose rewards are known."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from ...steps.repetition import repeated_share
 from ..ranking import Ranking
-from .advantages import advantage_parts, centred
+from .advantages import centred
 
 SHORT = 0.5  # Of the group's median length.
-REPETITIVE = 0.5  # Of the runs of words.
-_RUN = 8  # Words.
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+REPETITIVE = 0.5  # Of the sentences.
 
 
 @dataclass(frozen=True)
@@ -29,18 +27,28 @@ class RewardAudit:
     wrong_outranks_right: float
     tied: float
 
+    @property
+    def auroc(self) -> float:
+        """How often a right answer is paid more than a wrong one of its group. A tie counts half."""
+        return 1 - self.wrong_outranks_right - self.tied / 2
+
 
 @dataclass(frozen=True)
 class Suspect:
+    """A rollout that the mix pushes towards, and should not."""
+
     place: str
     advantage: float
     paid_most_by: str
     reasons: list[str]
     text: str
+    question: str
 
 
 @dataclass(frozen=True)
 class Audit:
+    """The figures of a whole file. `mix` describes the advantage itself."""
+
     rollouts: int
     groups: dict[str, int]
     advantage_by_group_kind: dict[str, float]
@@ -51,24 +59,17 @@ class Audit:
     logged_advantage_error: float
 
 
-def check_groups(groups: pd.Series) -> None:
-    if not groups.duplicated().any():
-        raise ValueError(
-            "Every group has one rollout, so every advantage is 0. Name the columns that a group shares with "
-            "--group-by, or give --num-generations."
-        )
-
-
 def audit_rewards(
     rollouts: pd.DataFrame,
     rewards: pd.DataFrame,
     weights: Mapping[str, float],
-    scale_rewards: str = "group",
-    aggregation: str = "sum_then_normalize",
+    parts: pd.DataFrame,
     suspects: int = 5,
 ) -> Audit:
-    """`rollouts` has `place`, `text`, `length`, `correct` (1, 0 or NaN), `group`, `batch` and `logged_advantage`."""
-    parts = advantage_parts(rewards, weights, rollouts.group, rollouts.batch, scale_rewards, aggregation)
+    """Describe each reward, given its values and its part of the advantage.
+
+    `rollouts` has `place`, `text`, `rollout`, `length`, `correct` (1, 0 or NaN), `group` and `logged_advantage`.
+    """
     advantage = parts.sum(axis=1)
     power = float(advantage @ advantage)
     kinds = _group_kinds(rollouts)
@@ -112,29 +113,24 @@ def _group_kinds(rollouts: pd.DataFrame) -> pd.Series:
 
 
 def _correlation_in_groups(first: pd.Series, second: pd.Series, groups: pd.Series) -> float:
-    """Pearson's r with each group's mean taken out, since GRPO sees nothing else."""
+    """Return Pearson's r with each group's mean taken out, since GRPO sees nothing else."""
     both = pd.DataFrame({"x": first, "y": second}).dropna()
     x, y = centred(both, groups[both.index]).to_numpy(float).T
     return _ratio(x @ y, np.sqrt((x @ x) * (y @ y)))
 
 
-def repeated_share(text: str) -> float:
-    """The share of runs of words that occurred earlier, numbers aside. It needs no tagger, unlike sentences' labels."""
-    words = _NUMBER.sub("0", text.lower()).split()
-    runs = [hash(tuple(words[start : start + _RUN])) for start in range(len(words) - _RUN + 1)]
-    return 1 - len(set(runs)) / len(runs) if runs else 0.0
-
-
 def _suspects(rollouts: pd.DataFrame, parts: pd.DataFrame, count: int) -> list[Suspect]:
-    """Rollouts that the mix pushes towards and should not: most reasons first, then highest advantage."""
+    """Return the worst suspects: most reasons first, then highest advantage."""
     advantage = parts.sum(axis=1).round(9)
     worst_right = advantage.where(rollouts.correct == 1).groupby(rollouts.group).transform("min")
+    favoured = rollouts.rollout[advantage > 0] if count else rollouts.rollout[:0]
+    repetition = favoured.map(lambda rollout: repeated_share(rollout.reasoning, rollout.question)).astype(float)
     flags = pd.DataFrame(
         {
             "wrong": rollouts.correct == 0,
             "outranks a right answer": (rollouts.correct == 0) & (advantage > worst_right),
             "short": rollouts.length < SHORT * rollouts.length.groupby(rollouts.group).transform("median"),
-            "repetitive": rollouts.text.map(repeated_share) > REPETITIVE,
+            "repetitive": repetition.reindex(rollouts.index) > REPETITIVE,
         }
     )
     ranked = pd.DataFrame({"reasons": flags.sum(axis=1), "advantage": advantage})
@@ -146,6 +142,7 @@ def _suspects(rollouts: pd.DataFrame, parts: pd.DataFrame, count: int) -> list[S
             parts.loc[row].idxmax(),
             list(flags.columns[flags.loc[row]]),
             rollouts.text[row],
+            rollouts.rollout[row].question,
         )
         for row in ranked.index[:count]
     ]

@@ -1,21 +1,101 @@
-"""Choose the traces to explain, and line up those of two models."""
+"""Explain the chosen traces of one model or two, with the rewards that they were paid."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...files.traces import read_traces
+from ...files.traces import Trace
+from ...rewards.guard_report import GuardReport
 from ...rules import transition_values
-from ...scorer import TraceScorer
-from ...terminal import printable
+from ...scorer import TraceResult, TraceScorer
+from ..charges import Charge, FalseCalculation, false_calculations, guard_charges
+from ..run_settings import RunSettings
+from ..saved import SavedRewards, SavedRollout, logged_rewards, saved_rollout
 from .explanation import Explanation, explain_result
 
-Key = tuple[str, int]  # An id, and how many rows with it came before.
+_TOLERANCE = 0.005  # Half the last place that a paid reward is read by.
+
+
+@dataclass(frozen=True)
+class ExplainedTrace:
+    """One trace's score sentence by sentence, and what the rewards made of it.
+
+    Attributes:
+        rewards: Each reward's value, as logged or else computed.
+        weights: Those of the run that paid them; empty if unknown.
+        guards: What the guards make of it now, if one of the rewards is guarded.
+    """
+
+    question: str
+    step: object
+    explanation: Explanation
+    false_calculations: list[FalseCalculation]
+    rewards: dict[str, float | None]
+    weights: dict[str, float]
+    guards: GuardReport | None
+
+    @property
+    def result(self) -> TraceResult:
+        return self.explanation.result
+
+    @property
+    def score(self) -> float:
+        """The guarded score where there are guards, and else TRACE."""
+        return self.guards.value if self.guards else self.result.score
+
+    @property
+    def headline(self) -> str:
+        plain = f"TRACE {self.result.score:.3f}"
+        return f"guarded {self.score:.3f}, from {plain}" if self.guards else plain
+
+    @property
+    def payment(self) -> str:
+        """The rewards in one line, as their weighted sum if the weights are known; empty with no rewards."""
+        shown = {name: "none" if value is None else f"{value:.3f}" for name, value in self.rewards.items()}
+        when = "" if self.step is None else f" at step {self.step}"
+        if not self.weights:
+            return f"Rewards{when}: " + ", ".join(f"{name} {value}" for name, value in shown.items()) if shown else ""
+        total = sum(self.weights[name] * (value or 0) for name, value in self.rewards.items())
+        terms = " + ".join(f"{self.weights[name]:g} × {name} {value}" for name, value in shown.items())
+        return f"Reward{when}: {total:.3f} = {terms}"
+
+    @property
+    def charges(self) -> list[Charge]:
+        return guard_charges(self.guards, self.result) if self.guards else []
+
+    @property
+    def sentence_charges(self) -> dict[int, list[str]]:
+        """What the guards took from each sentence, by its number."""
+        taken: dict[int, list[str]] = {}
+        for charge in self.charges:
+            for number in charge.sentences:
+                taken.setdefault(number, []).append(f"{charge.guard} {charge.amount / len(charge.sentences):.3f}")
+        return taken
+
+    @property
+    def faults(self) -> list[str]:
+        """In words, what the guards took, and each false calculation."""
+        return [str(fault) for fault in (*self.charges, *self.false_calculations)]
+
+    @property
+    def remarks(self) -> list[str]:
+        """In words, where a guard stood aside, and whether the guards now pay other than was logged."""
+        if self.guards is None:
+            return []
+        remarks = [] if self.charges else ["The guards took nothing."]
+        if self.guards.question_unseen:
+            remarks.append("The question cannot be read, so the guard relevance stood aside.")
+        if self.guards.not_computed:
+            remarks.append("The question asks for no computed answer, so the guard derivation stood aside.")
+        paid = self.rewards.get("guarded_trace", self.rewards.get("gated_guarded_trace") or None)
+        if paid is not None and abs(paid - self.score) > _TOLERANCE:
+            remarks.append(
+                f"The logged reward is {paid:.3f}. It was paid by another tagger, release or setting, or for a "
+                "completion that the log does not show to be cut off."
+            )
+        return remarks
 
 
 @dataclass(frozen=True)
@@ -23,62 +103,59 @@ class Side:
     """One model's traces."""
 
     name: str
-    explanations: list[Explanation]
+    traces: list[ExplainedTrace]
 
     @property
-    def mean_score(self) -> float:
-        """Traces without a sentence are left out, as `score` leaves them."""
-        scores = [explanation.result.score for explanation in self.explanations if explanation.steps]
-        return sum(scores) / max(len(scores), 1)
+    def means(self) -> str:
+        """The mean scores in words. Traces without a sentence are left out, as `score` leaves them."""
+        scored = [trace for trace in self.traces if trace.explanation.steps]
+        plain, guarded = np.mean([(trace.result.score, trace.score) for trace in scored] or [(0, 0)], axis=0)
+        return f"{plain:.3f}, guarded {guarded:.3f}" if self.traces[0].guards else f"{plain:.3f}"
 
     @property
     def counts(self) -> NDArray[np.int64]:
-        return np.sum([explanation.counts for explanation in self.explanations], axis=0)
+        """Transitions, [from, to]."""
+        return np.sum([trace.explanation.counts for trace in self.traces], axis=0)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Every side has one explanation for each of `ids`."""
+    """Every side has one trace for each of `ids`, and these answer the same question."""
 
     ids: list[str]
     sides: list[Side]
     signature: str
     transition_values: NDArray[np.int64]
 
-
-def compare(ids: Sequence[str], texts: Sequence[tuple[str, list[str]]], scorer: TraceScorer) -> Comparison:
-    """`texts` holds each side's name and traces."""
-    sides = [
-        Side(printable(name), [explain_result(result, scorer.alpha, scorer.rules) for result in scorer.score(traces)])
-        for name, traces in texts
-    ]
-    return Comparison(list(map(printable, ids)), sides, scorer.signature, transition_values(scorer.rules))
+    def question(self, index: int) -> str:
+        """Return the question of the nth traces, in its barest form; empty if unknown."""
+        return min(filter(None, (side.traces[index].question for side in self.sides)), key=len, default="")
 
 
-def select_traces(
-    paths: Sequence[Path], column: str | None, id_column: str | None, ids: Sequence[str], limit: int | None
-) -> tuple[list[str], list[tuple[str, list[str]]], int]:
-    """The ids and traces for `compare`, and how many more the files have in common. Only those chosen are held."""
+def compare(ids: list[str], sides: list[Side], scorer: TraceScorer) -> Comparison:
+    """Set explained sides beside each other."""
+    return Comparison(ids, sides, scorer.signature, transition_values(scorer.rules))
 
-    def keyed(path: Path) -> Iterator[tuple[Key, str]]:
-        seen: Counter[str] = Counter()
-        for trace in read_traces(path, column, id_column):
-            name = str(trace.id)
-            yield (name, seen[name]), trace.reasoning
-            seen[name] += 1
 
-    keys = [dict.fromkeys(key for key, _ in keyed(path)) for path in paths]
-    for path, present in zip(paths, keys, strict=True):
-        if missing := [name for name in ids if (name, 0) not in present]:
-            examples = ", ".join(repr(name) for name, _ in islice(present, 3))
-            raise ValueError(f"{path} has no row with the id {missing[0]!r}. Its ids begin {examples}.")
-    shared = [key for key in keys[0] if key in keys[-1] and (not ids or key[0] in ids)]
-    if not shared:
-        raise ValueError(f"{paths[0]} and {paths[-1]} share no id. Name a column that they share with --id-column.")
-    chosen = dict.fromkeys(shared[:limit])
-    texts = []
-    for path in paths:
-        found = dict(islice(((key, text) for key, text in keyed(path) if key in chosen), len(chosen)))
-        texts.append((str(path), [found[key] for key in chosen]))
-    names = [f"{name} (sample {earlier + 1})" if earlier else name for name, earlier in chosen]
-    return names, texts, len(shared) - len(chosen)
+def explain_side(name: str, traces: list[Trace], run: RunSettings, asked: Sequence[str], scorer: TraceScorer) -> Side:
+    """Explain one model's traces under the rewards `asked` for, or else those that they were paid."""
+    rollouts = [saved_rollout(trace, run) for trace in traces]
+    names = list(asked or run.weights or logged_rewards(rollouts[0].row))
+    builder = SavedRewards(rollouts[0], run, lambda: scorer)
+    paid = {name: reward.evaluate(rollouts) for name, reward in builder.build_alone(names).items()}
+    guarded = builder.guarded(names)
+    reports = guarded.explain(rollouts) if guarded else [None] * len(rollouts)
+    results = scorer.score(trace.reasoning for trace in traces)
+
+    def explained(index: int, rollout: SavedRollout) -> ExplainedTrace:
+        return ExplainedTrace(
+            rollout.question,
+            rollout.row.get("step"),
+            explain_result(results[index], scorer.alpha, scorer.rules),
+            false_calculations(rollout.reasoning, results[index]),
+            {name: values[index].value for name, values in paid.items()},
+            {} if asked else run.weights,
+            reports[index],
+        )
+
+    return Side(name, [explained(index, rollout) for index, rollout in enumerate(rollouts)])

@@ -10,6 +10,7 @@ from ...elements import ELEMENTS, Element
 from ...rules import Rules, label_matrix, sentence_validity, transition_counts, transition_values
 from ...scorer import TraceResult
 from ...terminal import printable
+from ..numbers import counted
 
 _STRETCHES = 3
 _KINDS = {1: "good", 0: "neutral", -1: "bad"}
@@ -17,6 +18,8 @@ _KINDS = {1: "good", 0: "neutral", -1: "bad"}
 
 @dataclass(frozen=True)
 class Transition:
+    """A label of one sentence followed by a label of the next."""
+
     source: Element
     target: Element
     kind: str  # good, neutral or bad
@@ -39,6 +42,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Stretch:
+    """A run of costly sentences."""
+
     steps: list[Step]
 
     @property
@@ -60,7 +65,7 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The steps' costs and `unassigned` add up to `1 - result.score`."""
+    """A score, sentence by sentence. The steps' costs and `unassigned` add up to `1 - result.score`."""
 
     result: TraceResult
     steps: list[Step]
@@ -83,6 +88,7 @@ class Explanation:
 
 
 def explain_result(result: TraceResult, alpha: float, rules: Rules) -> Explanation:
+    """Give each sentence its share of what the trace lost."""
     matrix = label_matrix(sentence.labels for sentence in result.sentences)
     counts, values = transition_counts(matrix), transition_values(rules)
     total = int(counts.sum())
@@ -105,7 +111,7 @@ def explain_result(result: TraceResult, alpha: float, rules: Rules) -> Explanati
 
 
 def _costliest_stretches(steps: list[Step]) -> list[Stretch]:
-    """Runs of sentences that each cost at least the mean. Nearly every sentence costs something."""
+    """Find the runs of sentences that each cost at least the mean. Nearly every sentence costs something."""
     floor = sum(step.cost for step in steps) / max(len(steps), 1) * (1 - 1e-9)
     runs = groupby(steps, key=lambda step: step.cost > 0 and step.cost >= floor)
     stretches = [Stretch(list(run)) for costly, run in runs if costly]
@@ -113,8 +119,5 @@ def _costliest_stretches(steps: list[Step]) -> list[Stretch]:
 
 
 def transition_kind(value: int) -> str:
+    """Name a transition's value: good, neutral or bad."""
     return _KINDS[int(value)]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

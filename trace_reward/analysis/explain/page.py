@@ -1,22 +1,23 @@
-"""Explanations as one HTML page that loads nothing and runs no script."""
+"""Write explanations as an HTML page."""
 
-from importlib.resources import files
-
-from jinja2 import Environment, StrictUndefined
+from pathlib import Path
 
 from ...elements import ELEMENTS
+from ..numbers import counted
+from ..pages import write_page
 from .comparison import Comparison
-from .explanation import counted, transition_kind
+from .explanation import transition_kind
 
 _OPEN_TRACES = 10  # The rest start folded, so that a page of hundreds opens quickly.
 
 
-def render_page(comparison: Comparison) -> str:
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(files(__package__).joinpath("explain.html").read_text(encoding="utf-8"))
+def write_comparison(path: Path, comparison: Comparison) -> None:
+    """Write each side's heatmap of transitions, and then the traces."""
     counts = [side.counts for side in comparison.sides]
     shares = [table / max(table.sum(), 1) for table in counts]
-    return template.render(
+    write_page(
+        path,
+        "explain/explain.html",
         comparison=comparison,
         elements=ELEMENTS,
         heatmaps=zip(comparison.sides, counts, shares, strict=True),

@@ -1,12 +1,13 @@
-"""Explanations for a terminal. What a user wrote goes in as `Text`, which Rich never reads as markup."""
+"""Print explanations. What a user wrote goes in as `Text`, which Rich never reads as markup."""
 
 from rich.console import Console, Group
 from rich.table import Column, Table
 from rich.text import Text
 
 from ...elements import ELEMENTS, Element
-from .comparison import Comparison
-from .explanation import Explanation, counted
+from ...terminal import printable
+from ..numbers import counted
+from .comparison import Comparison, ExplainedTrace
 
 _LABEL_STYLES = dict(
     zip(
@@ -20,10 +21,13 @@ _SIDE_WIDTH = 80
 
 
 def print_comparison(comparison: Comparison, console: Console) -> None:
+    """Print each question with its traces, side by side if the terminal is wide enough."""
     beside = console.width >= _SIDE_WIDTH * len(comparison.sides)
     for index, name in enumerate(comparison.ids):
-        console.rule(Text(f"Trace {name}"))
-        blocks = [_block(side.name, side.explanations[index]) for side in comparison.sides]
+        console.rule(_line(f"Trace {name}"))
+        if question := comparison.question(index):
+            console.print(Text.assemble(("Question: ", "bold"), printable(question)))
+        blocks = [_block(side.name, side.traces[index]) for side in comparison.sides]
         grid = Table.grid(*(Column(ratio=1) for _ in (blocks if beside else blocks[:1])), expand=True, padding=(0, 2))
         for row in [blocks] if beside else [[block] for block in blocks]:
             grid.add_row(*row)
@@ -32,14 +36,15 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     console.print(Text("Transitions: + good, - bad, otherwise neutral."))
     if len(comparison.ids) > 1:
         for side in comparison.sides:
-            console.print(Text(f"Mean score of these traces in {side.name}: {side.mean_score:.3f}"), soft_wrap=True)
-    console.print(Text(f"Signature: {comparison.signature}"), soft_wrap=True)
+            console.print(_line(f"Mean score of these traces in {side.name}: {side.means}"), soft_wrap=True)
+    console.print(_line(f"Signature: {comparison.signature}"), soft_wrap=True)
 
 
-def _block(name: str, explanation: Explanation) -> Group:
+def _block(name: str, trace: ExplainedTrace) -> Group:
+    explanation, taken = trace.explanation, trace.sentence_charges
     result, costly = explanation.result, explanation.costly
     heading = Text.assemble(
-        (f"{name}: TRACE {result.score:.3f}", "bold"),
+        _line(f"{name}: {trace.headline}", "bold"),
         f" (validity {result.state_validity:.2f}, coherence {result.transition_coherence:+.2f}, "
         f"{counted(len(explanation.steps), 'sentence')})",
     )
@@ -50,6 +55,7 @@ def _block(name: str, explanation: Explanation) -> Group:
         Column("Valid", justify="right"),
         Column("Into", max_width=9),
         Column("Cost", justify="right"),
+        *([Column("Guards took")] if taken else []),
         box=None,
         expand=True,
         pad_edge=False,
@@ -63,8 +69,20 @@ def _block(name: str, explanation: Explanation) -> Group:
             Text(f"{step.validity:.2f}", "" if step.validity == 1 else "red"),
             Text(" ").join(Text(f"{sign}{transition}", style) for transition, sign, style in transitions),
             Text(f"{step.cost:.3f}", "bold red" if step.number in costly else "dim"),
+            *([Text("\n".join(taken.get(step.number, [])), "red")] if taken else []),
         )
-    return Group(heading, *([table] if explanation.steps else []), *map(Text, explanation.findings), Text())
+    return Group(
+        heading,
+        *([_line(trace.payment)] if trace.payment else []),
+        *([table] if explanation.steps else []),
+        *(_line(fault, "red") for fault in trace.faults),
+        *map(_line, [*explanation.findings, *trace.remarks]),
+        Text(),
+    )
+
+
+def _line(text: str, style: str = "") -> Text:
+    return Text(printable(text, one_line=True), style)
 
 
 def _label(element: Element, text: str) -> Text:

@@ -1,7 +1,7 @@
-"""A picture for each study."""
+"""Draw a picture for each study."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from io import BytesIO
 
 import matplotlib
 import numpy as np
@@ -30,8 +30,8 @@ _MARKERS = "osD^v"
 _MAX_LEGEND = 10  # As many as there are colours.
 
 
-def save_plots(validation: Validation, findings: Sequence[Finding], folder: Path) -> None:
-    """Writes those of `PLOTS` that there are findings for."""
+def draw_plots(validation: Validation, findings: Sequence[Finding]) -> dict[str, bytes]:
+    """Return, as PNG files by name, those of `PLOTS` that there are findings for."""
     main = {study: [f for f in findings if f.study == study and f.alpha is None] for study in _AXES}
     swept = [f for f in findings if f.alpha is not None and f.scope in (ALL, SAME_PROBLEM, SAME_GROUP)]
     measures = list(validation.measures)
@@ -42,9 +42,12 @@ def save_plots(validation: Validation, findings: Sequence[Finding], folder: Path
             main[JUDGE] and _forests([main[JUDGE]], measures),
             swept and _sweep(swept),
         ]
-        for name, figure in zip(PLOTS, figures, strict=True):
-            if isinstance(figure, Figure):
-                figure.savefig(folder / name, dpi=100)
+        return {name: _png(figure) for name, figure in zip(PLOTS, figures, strict=True) if isinstance(figure, Figure)}
+
+
+def _png(figure: Figure) -> bytes:
+    figure.savefig(content := BytesIO(), format="png", dpi=100)
+    return content.getvalue()
 
 
 def _cells(validation: Validation, findings: Sequence[Finding]) -> Figure:

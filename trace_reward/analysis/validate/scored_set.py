@@ -1,16 +1,23 @@
-"""A scored file, and a judge's verdicts on pairs of its rows, as tables."""
+"""Read a scored file, and a judge's verdicts on pairs of its rows, into tables."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pandas as pd
 
-from ...files import fields
+from ...files import columns, fields
+from ...files.row import Row
+from ...files.scores import PLACES
+from ...files.sources import is_scored
 from ...files.tables import read_rows
-from ...files.traces import read_traces
+from ...files.traces import Trace
+from ...rewards.accuracy import AccuracyReward
+from ...rules import score_labels
+from ..run_settings import RunSettings
+from ..saved import Verdicts, saved_rollout
 
-_SCORE_PARTS = ("state_validity", "transition_coherence", "num_sentences")
+_SCORE_PARTS = ("state_validity", "transition_coherence")
 _WINNERS = {
     **dict.fromkeys(("a", "model_a", "a>b", "a>>b", "b<a", "b<<a"), "a"),
     **dict.fromkeys(("b", "model_b", "b>a", "b>>a", "a<b", "a<<b"), "b"),
@@ -19,33 +26,35 @@ _WINNERS = {
 
 
 def read_scored(
-    path: Path,
+    traces: Iterable[Trace],
     *,
-    column: str | None = None,
     correct: str | None = None,
     model: str | None = None,
     benchmark: str | None = None,
     domain: str | None = None,
     problem: str | None = None,
 ) -> pd.DataFrame:
-    """One row per trace. The keywords name columns; without a problem's column, each trace is its own problem."""
+    """Return a row for each trace. The keywords name columns; with no problem's column, each trace is its own.
+
+    A trace with no verdict is graded, if it has a gold.
+    """
     records: list[dict[str, object]] = []
-    for trace in read_traces(path, column):
+    texts = []
+    for trace in traces:
         row = trace.row
         if not records:
-            row.column("score", cure="Write it with: trace-reward score --input FILE --output scored.jsonl")
-            correct = fields.chosen(row, correct, "correct", "accuracy_reward")
+            score = row.column(*columns.SCORE, cure="Write it with: trace-reward score --input FILE")
+            verdicts = Verdicts(AccuracyReward(), [row.column(correct)] if correct else columns.VERDICT)
             benchmark = fields.chosen(row, benchmark, "benchmark")
             keys = {
                 "model": fields.chosen(row, model, "model"),
                 "benchmark": benchmark,
                 "domain": fields.chosen(row, domain, "domain") or benchmark,
-                "problem": fields.chosen(row, problem, "problem_id", "question", "prompt"),
+                "problem": fields.chosen(row, problem, *columns.PROBLEM),
                 "signature": row.find("signature"),
             }
-            numbers = {name: row.find(name) for name in ("score", *_SCORE_PARTS)}
         record: dict[str, object] = {name: fields.key(row, found) for name, found in keys.items()}
-        record |= {name: fields.number(row, found) for name, found in numbers.items()}
+        record |= {"score": fields.number(row, score), **_score_parts(row)}
         if pd.isna(record["score"]):
             raise ValueError(f"{row.place}: the score is empty. Score the file again, or drop the row.")
         if records and record["signature"] != records[0]["signature"]:
@@ -54,17 +63,26 @@ def read_scored(
                 f"{records[0]['signature']!r}. Such scores cannot be compared: score all rows alike."
             )
         record["problem"] = record["problem"] or str(len(records))
-        records.append(
-            record | {"id": str(trace.id).strip(), "text": trace.reasoning, "correct": fields.verdict(row, correct)}
-        )
-    traces = pd.DataFrame(records)
+        [verdict] = verdicts.evaluate([saved_rollout(trace, RunSettings())])
+        records.append(record | {"id": fields.as_key(str(trace.id)), "correct": verdict.value})
+        texts.append(fields.encodable(trace.reasoning))
+    table = pd.DataFrame(records).astype({"correct": float}).assign(text=texts)
     # Two benchmarks may both number their problems from 0.
-    traces["problem"] = traces.groupby(["benchmark", "problem"]).ngroup()
-    return traces
+    table["problem"] = table.groupby(["benchmark", "problem"]).ngroup()
+    return table
+
+
+def _score_parts(row: Row) -> dict[str, float]:
+    """Read what the sweep of alpha needs. The authors' format has only the labels, from which the parts follow."""
+    parts = {name: fields.number(row, row.find(name)) for name in (*_SCORE_PARTS, "num_sentences")}
+    if is_scored(row) and not row.find(*_SCORE_PARTS):
+        score = score_labels(labels for _, labels in fields.labelled_sentences(row))
+        parts |= {name: round(getattr(score, name), PLACES) for name in _SCORE_PARTS}
+    return parts
 
 
 def read_pairs(path: Path, traces: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `traces` that the judge put ahead (`winner`) and behind (`loser`). Its ties are left out."""
+    """Return the rows of `traces` that the judge put ahead (`winner`) and behind (`loser`). Its ties are left out."""
     rows_by_id = traces.groupby("id").indices
     pairs = []
     for row in read_rows(path):
@@ -87,7 +105,7 @@ def read_pairs(path: Path, traces: pd.DataFrame) -> pd.DataFrame:
 
 
 def measure_sample(traces: pd.DataFrame, measure: Callable[[str], float], problems: int | None, seed: int) -> pd.Series:
-    """`measure` of the traces of so many problems per benchmark, and NaN for the rest."""
+    """Apply `measure` to the traces of so many problems per benchmark. The rest get NaN."""
     chosen: list[int] = []
     for _, ids in traces.groupby("benchmark").problem:
         unique = sorted(set(ids))

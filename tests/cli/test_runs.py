@@ -1,0 +1,131 @@
+"""The commands on the folder of a training run."""
+
+import json
+import random
+import re
+import shutil
+
+import pyarrow
+import pytest
+from pyarrow import parquet
+from typer.testing import CliRunner
+
+from trace_reward.cli import app
+from trace_reward.files.tables import read_rows
+
+MIX = {"guarded_trace": 0.5, "gated_trace": 0.2, "accuracy": 1.0, "length": 0.1}
+
+
+def invoke(command, source, *flags):
+    done = CliRunner().invoke(app, [command, "--input", str(source), *map(str, flags)], env={"COLUMNS": "200"})
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
+def audit(source, *flags):
+    return json.loads(invoke("audit", source, "--json", *flags))
+
+
+@pytest.fixture(scope="module")
+def run(tiny_policy, tmp_path_factory):
+    """Four steps of the recipe on two batches, each of which TRL logs twice."""
+    import gsm8k_grpo
+    from trace_reward.experiments.training.arguments import parse_arguments
+
+    folder = tmp_path_factory.mktemp("run")
+    flags = f"""--config demo --model_name_or_path {tiny_policy} --output_dir {folder}
+        --max_steps 4 --num_iterations 2 --max_completion_length 24 --tagger compact --guard_min_sentences 2
+        --scale_rewards batch --reward_funcs {" ".join(MIX)} --reward_weights {" ".join(map(str, MIX.values()))}"""
+    gsm8k_grpo.main(*parse_arguments(flags.split()))
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def no_default_tagger(monkeypatch, compact_by_default):
+    monkeypatch.delenv("TRACE_REWARD_TAGGER")
+
+
+def test_an_audit_needs_no_flags_and_counts_each_rollout_once(run):
+    report, rows = audit(run), list(read_rows(run))
+    assert {reward["name"]: reward["weight"] for reward in report["rewards"]} == MIX
+    assert report["scale_rewards"] == "batch" and report["logged_advantage_error"] < 1e-3
+    assert report["rollouts"] == report["logged_twice"] == len(rows) / 2
+    assert report["timeline"]["steps"] == [1, 3] and "too short" in report["timeline"]["verdict"]
+    assert audit(run / "completions")["rewards"] == report["rewards"]
+    assert audit(run, "--scale-rewards", "none")["logged_advantage_error"] > 0.01
+
+
+def test_the_guards_and_labels_of_the_timeline_are_those_that_the_trainer_logged(run):
+    curves = {(curve["family"], curve["name"]): curve["early"] for curve in audit(run)["timeline"]["curves"]}
+    logged = json.loads((run / "trainer_state.json").read_text())["log_history"][0]
+    for guard in ("length", "derivation", "relevance"):
+        assert curves["Guards", guard] == pytest.approx(1 - logged[f"guarded_trace_reward/{guard}_factor"], abs=1e-6)
+    assert curves["Labels", "no label"] == pytest.approx(logged["guarded_trace_reward/unlabelled"], abs=1e-6)
+
+
+def test_a_run_is_regraded_from_its_logged_golds(run, tmp_path):
+    shutil.copytree(run, copy := tmp_path / "copy")
+    for path in copy.glob("completions/*"):
+        rows = [row.values | {"accuracy_reward": 1 - row["accuracy_reward"]} for row in read_rows(path)]
+        parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+    regraded = audit(copy, "--regrade")
+    assert audit(copy)["rewards"][2]["mean"] == pytest.approx(1 - regraded["rewards"][2]["mean"])
+    assert regraded["logged_advantage_error"] < 1e-3
+    assert f"{regraded['rollouts']} verdicts differ from the logged accuracy reward." in regraded["notes"]
+
+
+def test_explain_and_score_show_what_was_paid(run, tmp_path):
+    rows = list(read_rows(run))[:4]
+    shown = invoke("explain", run, "--limit", 4)
+    assert re.findall(r"guarded (\S+), from TRACE", shown) == [f"{row['guarded_trace_reward']:.3f}" for row in rows]
+    totals = [sum(weight * row[f"{name}_reward"] for name, weight in MIX.items()) for row in rows]
+    assert re.findall(r"Reward at step 1: (\S+) = 0.5 × guarded_trace", shown) == [f"{total:.3f}" for total in totals]
+    question, _, instruction = rows[0]["prompt"][-1]["content"].rpartition("\n\n")
+    assert f"Question: {question}" in shown and instruction not in shown
+
+    assert "guarded_trace" in invoke("score", run, "--output", tmp_path / "a.json").splitlines()[-3]
+    for row in read_rows(tmp_path / "a.json"):
+        assert row["guards.guarded_score"] == pytest.approx(row["guarded_trace_reward"], abs=1e-5)
+
+
+def simulated(folder, collapses):
+    """Thirty steps of two groups. In a collapse, a loop that TRACE pays well replaces the work."""
+    rng, rows = random.Random(0), []
+    for step in range(1, 31):
+        for a, b in [(rng.randint(3, 50), rng.randint(3, 50)) for _ in range(2)]:
+            for _ in range(4):
+                loops, right = collapses and rng.random() < (step - 8) / 15, rng.random() < 0.6
+                work = f"There are {a} bags, and each bag holds {b} apples. We multiply to count them all. "
+                work += f"{a} * {b} = {a * b}. So the bags hold {a * b} apples. The answer is {a * b + (not right)}."
+                row = {
+                    "step": step,
+                    "prompt": f"How many apples are in {a} bags of {b}?",
+                    "completion": "So <b>yes</b>. " * 5 if loops else work,
+                    "accuracy_reward": float(right and not loops),
+                    "trace_reward": 1.0 if loops else rng.uniform(0.5, 0.8),
+                    "trace_reward/labels": "C C C C C" if loops else "D W D C C",
+                }
+                rows.append(row)
+    (folder / "completions").mkdir()
+    parquet.write_table(pyarrow.Table.from_pylist(rows), folder / "completions" / "completions_00030.parquet")
+    return folder
+
+
+def test_a_collapse_is_named_in_words_and_drawn(tmp_path):
+    shown = invoke("audit", simulated(tmp_path, collapses=True), "--html", tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text()
+    for words in (
+        "signs of trouble (steps 1 to 10 against steps 21 to 30)",
+        "Accuracy fell from",
+        "while accuracy fell: the policy may be gaming it",
+        "the reasoning is collapsing",
+        "What the guard repeated would take rose",
+        "The share of sentences with Claim rose",
+    ):
+        assert words in shown and words in page
+    assert page.count("<polyline") == len(audit(tmp_path)["timeline"]["curves"]) > 20
+    assert "So &lt;b&gt;yes" in page and not re.search("<(b|script|link|img)[ >]| (src|href)=", page)
+
+
+def test_a_steady_run_raises_no_alarm(tmp_path):
+    assert "No sign of trouble, and nothing drifted" in invoke("audit", simulated(tmp_path, collapses=False))

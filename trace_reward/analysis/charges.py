@@ -1,0 +1,97 @@
+"""Share out what the guards took from a trace among the guards, and among its sentences."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import groupby
+
+from ..rewards.guard_report import GuardReport
+from ..scorer import TraceResult
+from ..steps.arithmetic import Calculation, check_steps
+
+_REASONS = {
+    "repeated": "it loops, and earns nothing",
+    "ungrounded": "it uses nothing of the question, and earns nothing",
+    "length": "the reasoning adds too little to the prompt",
+    "relevance": "the reasoning shares few terms with the question",
+    "conclusion": "the reasoning never reaches the answer",
+    "derivation": "the answer is not worked out from the question's numbers",
+    "arithmetic": "a false calculation is left uncorrected",
+    "loop": "a sentence loops within itself",
+    "decoy": "the thought leaves the work to the reply",
+}
+
+
+@dataclass(frozen=True)
+class Charge:
+    """What one guard took. `sentences` count from 1, and are empty where it judges the trace as a whole."""
+
+    guard: str
+    amount: float
+    sentences: list[int]
+
+    def __str__(self) -> str:
+        where = f" from sentence{'s' * (len(self.sentences) > 1)} {_ranges(self.sentences)}" if self.sentences else ""
+        return f"The guard {self.guard} took {self.amount:.3f}{where}: {_REASONS.get(self.guard, 'see its docs')}."
+
+
+@dataclass(frozen=True)
+class FalseCalculation:
+    """A false calculation, with the number of its sentence and the value that is right."""
+
+    sentence: int
+    text: str
+    right_value: str
+    corrected: bool
+
+    def __str__(self) -> str:
+        later = " The trace corrects it later." if self.corrected else ""
+        found = f"Sentence {self.sentence} has a false calculation, {self.text}"
+        return f"{found}: the right value is {self.right_value}.{later}"
+
+
+def guard_charges(report: GuardReport, result: TraceResult) -> list[Charge]:
+    """Return charges that add up to the plain score less the guarded one.
+
+    Idle sentences share equally what unlabelling them costs. Then each factor takes its part of what is left.
+    """
+    flagged = [(guard, number) for number, guards in enumerate(report.idle, start=1) for guard in guards]
+    charges = []
+    for guard in sorted({guard for guard, _ in flagged}):
+        sentences = [number for name, number in flagged if name == guard]
+        charges.append(Charge(guard, (report.plain - report.score) * len(sentences) / len(flagged), sentences))
+    left = report.score
+    for guard, factor in report.factors.items():
+        if factor < 1:
+            false = _sentence_numbers(report.false_calculations, result) if guard == "arithmetic" else []
+            charges.append(Charge(guard, left * (1 - factor), sorted(set(false))))
+            left *= factor
+    return charges
+
+
+def false_calculations(reasoning: str, result: TraceResult) -> list[FalseCalculation]:
+    """Return the false calculations in a scored text."""
+    found = check_steps(reasoning)
+    return [
+        FalseCalculation(number, " ".join(step.text.split()), _spelled(step.value), step.corrected)
+        for step, number in zip(found, _sentence_numbers(found, result), strict=True)
+    ]
+
+
+def _sentence_numbers(steps: Sequence[Calculation], result: TraceResult) -> list[int]:
+    starts = [sentence.start for sentence in result.sentences]
+    return [max(1, bisect_right(starts, step.end - 1)) for step in steps]
+
+
+def _spelled(value: Fraction) -> str:
+    if value.denominator == 1:
+        return str(value)
+    decimal = f"{float(value):.10g}"
+    return decimal if Fraction(decimal) == value else f"{value}, about {float(value):.6g}"
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    """Write `[2, 3, 4, 7]` as `2 to 4, 7`."""
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda item: item[1] - item[0])]
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -1,0 +1,121 @@
+"""How a run was rewarded, as the training recipe recorded it in `run.json`."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..files.row import Row
+from ..files.tables import read_rows
+from ..rewards.guarded import MIN_SENTENCES
+from ..rewards.length import LengthReward
+from ..rewards.registry import REWARD_NAMES
+from ..scorer import TraceScorer
+from ..tagging.remote import is_address
+from ..tagging.sources import PAPER_REPOSITORY
+
+_ADVANTAGE_SETTINGS = ("reward_funcs", "reward_weights", "scale_rewards", "multi_objective_aggregation")
+_SCALINGS = {"true": "group", "false": "none"}  # TRL also takes a truth value.
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """A run's mix and settings. The defaults are those of a file that belongs to no run.
+
+    Attributes:
+        record: The `run.json` that they come from.
+        signature: The scorer's.
+        changed_after: The checkpoints after which the run went on under another mix.
+    """
+
+    record: Path | None = None
+    weights: dict[str, float] = field(default_factory=dict)
+    scale_rewards: str = "group"
+    aggregation: str = "sum_then_normalize"
+    num_generations: int | None = None
+    instruction: str = ""
+    strict: bool = False
+    min_sentences: int = MIN_SENTENCES
+    length: LengthReward = field(default_factory=LengthReward)
+    tagger: str | None = None
+    segmenter: str | None = None
+    dtype: str = "auto"
+    signature: str | None = None
+    changed_after: list[str] = field(default_factory=list)
+
+    def load_scorer(self, tagger: str | None, segmenter: str | None, device: str | None, dtype: str) -> TraceScorer:
+        """Load the run's scorer, except where the user chose otherwise."""
+        segmenter = segmenter or self.segmenter
+        if tagger or os.environ.get("TRACE_REWARD_TAGGER") or not self.tagger:
+            return TraceScorer(tagger, segmenter, device, dtype)
+        try:
+            return TraceScorer(self.tagger, segmenter, device, self.dtype if dtype == "auto" else dtype)
+        except (ValueError, OSError) as error:
+            error.add_note(f"This is the tagger of {self.record}. Name another with --tagger.")
+            raise
+
+    def other_scorer(self, scorer: TraceScorer) -> list[str]:
+        """Return a line of warning if the run was paid by another scorer."""
+        if self.signature is None or scorer.signature == self.signature:
+            return []
+        return [f"The run was scored with {self.signature}, so what is computed here may differ from what it paid."]
+
+
+def read_run_settings(source: Path) -> RunSettings:
+    """Return the settings of the run whose folder, `completions/` or table of completions `source` is."""
+    folder = source if source.is_dir() else source.parent
+    if folder.resolve().name == "completions":
+        folder = folder.resolve().parent
+    elif not source.is_dir():
+        return RunSettings()
+    if not (path := folder / "run.json").is_file():
+        return RunSettings()
+    run = next(read_rows(path), Row("", {}))
+    if not run.find("config.reward_funcs"):  # Some other program's.
+        return RunSettings()
+    try:
+        return _settings(path, run.values)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged ({error!r}). Restore it, or move it away.") from error
+
+
+def reward_name(spelling: str) -> str:
+    """Return a built-in reward's name without the `_reward` of its column, and any other name as it is."""
+    bare = spelling.strip().lower().removesuffix("_reward")
+    return bare if bare in REWARD_NAMES else spelling.strip()
+
+
+def _settings(path: Path, run: dict[str, Any]) -> RunSettings:
+    config, usual = run["config"], RunSettings()
+    names = [reward_name(name) for name in config["reward_funcs"]]
+    scaling = str(config.get("scale_rewards", usual.scale_rewards)).lower()
+    limit = config.get("length_max_tokens") or config.get("max_completion_length")
+    bounds = config.get("length_min_tokens"), config.get("length_soft_tokens")
+    return RunSettings(
+        record=path,
+        weights=dict(zip(names, map(float, config.get("reward_weights") or [1] * len(names)), strict=True)),
+        scale_rewards=_SCALINGS.get(scaling, scaling),
+        aggregation=config.get("multi_objective_aggregation", usual.aggregation),
+        num_generations=config.get("num_generations"),
+        instruction=(config.get("instruction") or "").strip(),
+        strict=config.get("strict_accuracy", usual.strict),
+        min_sentences=config.get("guard_min_sentences", usual.min_sentences),
+        length=LengthReward.for_limit(limit, *bounds) if limit else usual.length,
+        tagger=_tagger(config.get("tagger"), run.get("signature")),
+        segmenter=config.get("segmenter"),
+        dtype=config.get("tagger_dtype", usual.dtype),
+        signature=run.get("signature"),
+        changed_after=[
+            earlier["until"]
+            for earlier in run.get("earlier", [])
+            if any(earlier["config"].get(key) != config.get(key) for key in _ADVANTAGE_SETTINGS)
+        ],
+    )
+
+
+def _tagger(configured: str | None, signature: str | None) -> str | None:
+    """Name the run's tagger. A server is long gone, and a tagger from the environment shows only in the signature."""
+    if configured and not is_address(configured):
+        return configured
+    named = (signature or "").removeprefix("tagger:").partition("@")[0]
+    return {"compact": "compact", PAPER_REPOSITORY: "paper"}.get(named)

@@ -1,0 +1,204 @@
+"""Saved rollouts, and their rewards: read where the file has them, computed where it does not."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..files import columns, fields
+from ..files.row import Row
+from ..files.traces import Trace
+from ..prompts import question_text
+from ..rewards.base import Reward, RewardResult
+from ..rewards.gated import GatedReward
+from ..rewards.guarded import GuardedTraceReward
+from ..rewards.registry import REWARD_NAMES, RewardBuilder
+from ..rewards.rollout import Rollout
+from ..scorer import TraceScorer
+from .run_settings import RunSettings, reward_name
+
+
+@dataclass(frozen=True)
+class SavedRollout(Rollout):
+    """A Rollout with the row that it was read from."""
+
+    row: Row = field(default=Row("", {}), repr=False, compare=False)
+
+
+def saved_rollout(trace: Trace, run: RunSettings, gold_column: str | None = None) -> SavedRollout:
+    """Rebuild the Rollout that a trainer would have given its rewards."""
+    row = trace.row
+    golds = {name: row[name] for name in gold_columns(row, gold_column) if not fields.is_blank(row[name])}
+    cut_off = fields.number(row, row.find("truncated", "cut_off") or logged_note(row, "cut_off"))
+    rollout = SavedRollout.from_completion(
+        trace.completion,
+        question=question_of(trace, run),
+        prompt=trace.prompt,
+        gold=golds or None,
+        tokens=_token_count(row),
+        cut_off=None if math.isnan(cut_off) else bool(cut_off),
+    )
+    assert isinstance(rollout, SavedRollout)
+    return replace(rollout, row=row)
+
+
+def question_of(trace: Trace, run: RunSettings) -> str:
+    """Return a trace's question. TRL logs only the prompt, to which the recipe added its instruction."""
+    if trace.question and trace.question.strip():
+        return trace.question
+    return question_text(trace.prompt).removesuffix(f"\n\n{run.instruction}") if trace.prompt else ""
+
+
+def gold_columns(row: Row, given: str | None = None) -> list[str]:
+    """Return the row's columns of gold answers, in the order in which they are tried."""
+    if given:
+        return [row.find(given) or logged_note(row, given) or row.column(given)]
+    return [column for column in (*map(row.find, columns.GOLD), logged_note(row, "gold")) if column]
+
+
+def logged_note(row: Row, name: str) -> str | None:
+    """Find the column of a reward's note, which TRL logs as `<reward>/<name>`."""
+    return next((column for column in row.values if column.endswith(f"/{name}")), None)
+
+
+def logged_rewards(row: Row) -> list[str]:
+    """Return the names of the rewards that a row holds in columns named `*_reward`."""
+    return [reward_name(column) for column in row.values if column.lower().endswith("_reward")]
+
+
+class ColumnReward(Reward):
+    """Reads a saved rollout's reward from its row."""
+
+    kind = "column"
+
+    def __init__(self, name: str, column: str) -> None:
+        super().__init__(f"{name.removesuffix('_reward')}_reward")
+        self.column = column
+
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        return [_result(fields.number(_row(rollout), self.column)) for rollout in rollouts]
+
+    def settings(self) -> dict[str, object]:
+        return {"column": self.column}
+
+
+class Verdicts(Reward):
+    """Reads a saved rollout's verdict from the first of `columns` that its row has, and else grades it."""
+
+    kind = "verdicts"
+
+    def __init__(self, grader: Reward, columns: Sequence[str] = columns.VERDICT) -> None:
+        super().__init__(grader.__name__)
+        self.grader, self.columns, self.gold_columns = grader, columns, grader.gold_columns
+
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        found = [_row(rollout).find(*self.columns) for rollout in rollouts]
+        to_grade = [index for index, rollout in enumerate(rollouts) if not found[index] and rollout.gold is not None]
+        graded = dict(zip(to_grade, self.grader.evaluate([rollouts[index] for index in to_grade]), strict=True))
+        return [
+            RewardResult(graded[index].value) if index in graded else _result(fields.verdict(_row(rollout), column))
+            for index, (rollout, column) in enumerate(zip(rollouts, found, strict=True))
+        ]
+
+    def settings(self) -> dict[str, object]:
+        return {"grader": f"({self.grader.signature})"}
+
+
+class SavedRewards(RewardBuilder):
+    """Builds the rewards of a file's rollouts. `sources` says where each one's values come from.
+
+    A reward that `first`, the file's first rollout, holds in a column is read from there, also inside a gate.
+    `accuracy` is otherwise the verdict. With `regrade`, neither it nor what it gates is read.
+    """
+
+    def __init__(
+        self,
+        first: SavedRollout,
+        run: RunSettings,
+        load_scorer: Callable[[], TraceScorer],
+        verdict_columns: Sequence[str] = columns.VERDICT,
+        regrade: bool = False,
+    ) -> None:
+        settings = {"length": run.length, "strict": run.strict, "min_sentences": run.min_sentences}
+        super().__init__(load_scorer, **settings)  # type: ignore[arg-type]
+        self._computing = RewardBuilder(lambda: self.scorer, **settings)  # type: ignore[arg-type]
+        self._unloaded = RewardBuilder()  # Shows what a reward is made of, and loads no tagger.
+        self._first, self._regrade = first, regrade
+        self.verdicts = Verdicts(self._computing.build("accuracy"), verdict_columns)
+        self.sources: dict[str, str] = {}
+
+    def build(self, name: str) -> Reward:
+        name, row = reward_name(name), self._first.row
+        if name not in REWARD_NAMES:
+            cure = f"The built-in rewards are: {', '.join(REWARD_NAMES)}."
+            return self._read(name, row.find(name, f"{name}_reward") or row.column(name, cure=cure))
+        kind = self._unloaded.build(name)
+        if (column := row.find(f"{name}_reward")) and not (self._regrade and kind.gold_columns):
+            return self._read(name, column)
+        if name == "accuracy":
+            self.sources[name] = "the verdicts"
+            return self.verdicts
+        if kind.needs_tokens and self._first.tokens is None:
+            raise ValueError(
+                f"The reward {name} counts tokens. Give them in a column `tokens`, or name the policy's tokenizer "
+                "with audit's --tokenizer."
+            )
+        if isinstance(kind, GuardedTraceReward) and not self._first.question and self._first.prompt is None:
+            raise ValueError(
+                f"{row.place}: the guarded reward compares the reasoning with its question, and there is none. Name "
+                "its column with --prompt-column, or give a --text its --question."
+            )
+        reward = super().build(name)
+        if isinstance(reward, GatedReward):
+            self.sources[name] = (
+                f"{reward_name(reward.reward.__name__)}, gated on {reward_name(reward.accuracy.__name__)}"
+            )
+        else:
+            self.sources[name] = f"computed as {reward.signature}"
+        return reward
+
+    def build_alone(self, names: Iterable[str]) -> dict[str, Reward]:
+        """Build rewards by name, for a command that takes each rollout by itself."""
+        rewards = {reward_name(name): self.build(name) for name in names}
+        has_verdict = self._first.row.find(*self.verdicts.columns) or gold_columns(self._first.row)
+        for name, reward in rewards.items():
+            if reward.needs_group:
+                raise ValueError(f"The reward {name} compares the rollouts of a group. Compute it with `audit`.")
+            if reward.gold_columns and not has_verdict:
+                raise ValueError(f"The reward {name} needs verdicts. Give a column `correct` or `gold`.")
+        return rewards
+
+    def compares_groups(self, name: str) -> bool:
+        """Whether the reward of this name, logged or not, pays for agreement within a group."""
+        return name in REWARD_NAMES and self._unloaded.build(name).needs_group
+
+    def guarded(self, names: Iterable[str]) -> GuardedTraceReward | None:
+        """Return the guarded reward, to be computed, if one of the named rewards is it or gates it."""
+        for name in set(map(reward_name, names)) & set(REWARD_NAMES):
+            paying: object = self._unloaded.build(name)
+            while isinstance(paying, GatedReward):
+                paying = paying.reward
+            if isinstance(paying, GuardedTraceReward):
+                guarded = self._computing.build(paying.__name__)
+                assert isinstance(guarded, GuardedTraceReward)
+                return guarded
+        return None
+
+    def _read(self, name: str, column: str) -> Reward:
+        self.sources[name] = f"column {column}"
+        return ColumnReward(name, column)
+
+
+def _row(rollout: Rollout) -> Row:
+    assert isinstance(rollout, SavedRollout)
+    return rollout.row
+
+
+def _result(value: float) -> RewardResult:
+    return RewardResult(None if math.isnan(value) else value)
+
+
+def _token_count(row: Row) -> int | None:
+    tokens = row.get(*columns.TOKENS)
+    if isinstance(tokens, list):
+        return len(tokens)
+    return int(str(tokens)) if str(tokens).isdecimal() else None

@@ -1,0 +1,1 @@
+"""What `trace-reward score` writes: a record for each trace, and a summary by model."""

@@ -1,0 +1,134 @@
+"""Score traces into the records of an output file."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ...files import columns
+from ...files.records import Record
+from ...files.scores import FORMAT_VERSION, PLACES
+from ...files.traces import Trace
+from ...rewards.base import Reward
+from ...rewards.guard_report import GuardReport
+from ...rewards.guarded import GuardedTraceReward
+from ...scorer import TraceResult, TraceScorer
+from ..charges import false_calculations, guard_charges
+from ..run_settings import RunSettings
+from ..saved import gold_columns, logged_note, saved_rollout
+
+ADDED_COLUMNS = (
+    *("score", "state_validity", "transition_coherence", "num_sentences", "label"),
+    *("signature", "format_version", "guards", "interrupted"),
+)
+
+# Enough to fill a GPU, and little to lose to an interrupt.
+BATCH_ROWS = 512
+_BATCH_CHARACTERS = 250_000
+_CONTEXT = ("model", "benchmark", "domain", "step", "advantage", "problem_id", "question", "truncated", "tokens")
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Turns traces into records.
+
+    Attributes:
+        keeps_columns: Whether a record is the input's whole row, and not the authors' record.
+        rewards: Those to compute beside the score, by name.
+        guarded: The reward whose guards the records explain.
+    """
+
+    scorer: TraceScorer
+    keeps_columns: bool
+    run: RunSettings
+    rewards: Mapping[str, Reward]
+    guarded: GuardedTraceReward | None
+
+    @property
+    def signatures(self) -> dict[str, str]:
+        """The signature of each reward that is computed."""
+        return {reward.__name__: reward.signature for reward in (*self.rewards.values(), self.guarded) if reward}
+
+    def records(self, traces: list[Trace]) -> list[Record]:
+        """Score one batch."""
+        results = self.scorer.score(trace.reasoning for trace in traces)
+        build = self._whole_row if self.keeps_columns else _authors_record
+        records = [build(trace, result) for trace, result in zip(traces, results, strict=True)]
+        rollouts = [saved_rollout(trace, self.run) for trace in traces] if self.rewards or self.guarded else []
+        for reward in self.rewards.values():
+            for record, paid in zip(records, reward.evaluate(rollouts), strict=True):
+                record[reward.__name__] = _rounded(paid.value)
+        if self.guarded:
+            reports = self.guarded.explain(rollouts)
+            for record, trace, result, report in zip(records, traces, results, reports, strict=True):
+                record["guards"] = _guards(trace, result, report)
+        return records
+
+    def _whole_row(self, trace: Trace, result: TraceResult) -> Record:
+        values = trace.row.values
+        return {kept_name(name, values): value for name, value in values.items()} | {
+            "score": result.score,
+            "state_validity": _rounded(result.state_validity),
+            "transition_coherence": _rounded(result.transition_coherence),
+            "num_sentences": len(result.sentences),
+            "label": _labels(result),
+            "signature": self.scorer.signature,
+            "format_version": FORMAT_VERSION,
+        }
+
+
+def kept_name(column: str, values: dict[str, Any]) -> str:
+    """Return the name under which an input's column is kept: its own `score` becomes `input_score`."""
+    if column in ADDED_COLUMNS:
+        while column in values:
+            column = f"input_{column}"
+    return column
+
+
+def batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
+    """Gather traces into batches of bounded size."""
+    batch: list[Trace] = []
+    characters = 0
+    for trace in traces:
+        batch.append(trace)
+        characters += len(trace.reasoning)
+        if len(batch) >= BATCH_ROWS or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _authors_record(trace: Trace, result: TraceResult) -> Record:
+    """Return the authors' four keys and, if the row can be judged or compared, what the other commands read of it."""
+    row = trace.row
+    record = {
+        "id": trace.id,
+        "label": _labels(result),
+        "num_sentences": len(result.sentences),
+        "score": result.score,
+    }
+    judging = [*filter(None, map(row.find, columns.VERDICT)), *gold_columns(row)]
+    judging += [column for column in row.values if column.lower().endswith("_reward")]
+    if judging or row.find("model"):
+        record |= {
+            name: row[name] for name in (*_CONTEXT, logged_note(row, "cut_off"), *judging) if name and row.find(name)
+        }
+        record |= {} if trace.prompt in (None, trace.question) else {"prompt": trace.prompt}
+        record |= {"reply": trace.parts.answer} if trace.parts.has_thought else {}
+    return record
+
+
+def _guards(trace: Trace, result: TraceResult, report: GuardReport) -> Record:
+    return {
+        "guarded_score": _rounded(report.value),
+        "charges": [asdict(charge) | {"amount": _rounded(charge.amount)} for charge in guard_charges(report, result)],
+        "false_calculations": [asdict(false) for false in false_calculations(trace.reasoning, result)],
+    }
+
+
+def _labels(result: TraceResult) -> list[dict[str, list[str]]]:
+    return [{sentence.text: sorted(map(str, sentence.labels))} for sentence in result.sentences]
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, PLACES)
