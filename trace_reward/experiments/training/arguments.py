@@ -23,7 +23,7 @@ class ScorerArguments:
         default=None, metadata={"help": "paper, compact, a hub id or a folder. Default: $TRACE_REWARD_TAGGER or paper."}
     )
     segmenter: str | None = field(default=None, metadata={"help": "A spaCy pipeline. Default: the built-in rules."})
-    tagger_dtype: str = field(default="auto", metadata={"help": "auto, float32 or bfloat16."})
+    tagger_dtype: str = field(default="auto", metadata={"help": "auto, float32, bfloat16 or int8."})
 
 
 @dataclass
