@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from serving import ChecksumTagger, port_of, serving
 from trace_reward import TraceScorer
-from trace_reward.tagging.remote import MAX_SENTENCES
+from trace_reward.tagging.remote import MAX_SENTENCES, _opener
 
 TEXT = "There are 4 bags of 6 apples. So there are 24 apples."
 LOCAL = TraceScorer(ChecksumTagger())
@@ -98,6 +98,7 @@ def test_loopback_ignores_proxy_variables(address, refusing_address, monkeypatch
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("http_proxy", refusing_address)
+    _opener.cache_clear()  # It reads the variables once.
     monkeypatch.setenv("TRACE_REWARD_PATIENCE", "5")
     for host in ("127.0.0.1", "localhost"):
         assert TraceScorer(f"http://{host}:{port_of(address)}").score([TEXT]) == LOCAL.score([TEXT])

@@ -8,6 +8,7 @@ import os
 import time
 import urllib.request
 from collections.abc import Iterator, Sequence
+from functools import cache
 from http import HTTPStatus
 from http.client import HTTPException
 from urllib.error import HTTPError
@@ -125,8 +126,7 @@ class RemoteTagger:
         request = urllib.request.Request(self.address + TAG_ROUTE, body, {"Content-Type": "application/json"})
         if token := read_token():
             request.add_unredirected_header("Authorization", f"Bearer {token}")
-        proxies: dict[str, str] | None = {} if is_loopback(urlsplit(self.address).hostname or "") else None
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler(proxies))
+        opener = _opener(direct=is_loopback(urlsplit(self.address).hostname or ""))
         try:
             with opener.open(request, timeout=timeout) as reply:
                 return reply.read()
@@ -136,6 +136,12 @@ class RemoteTagger:
             if error.code >= 500 or error.code in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS):
                 raise
             raise ValueError(f"{request.full_url} refused the request ({error}).") from error
+
+
+@cache
+def _opener(direct: bool) -> urllib.request.OpenerDirector:
+    """Follows the proxy variables unless `direct`. Building one costs more than a request."""
+    return urllib.request.build_opener(urllib.request.ProxyHandler({} if direct else None))
 
 
 def _is_busy(error: Exception) -> bool:

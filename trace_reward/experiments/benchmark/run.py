@@ -17,7 +17,7 @@ import torch
 
 from ... import TraceScorer
 from ...tagging.model_tagger import ModelTagger
-from . import sections, speed, workloads
+from . import sections, served, speed, workloads
 from .random_model import save_random_deberta
 from .real_traces import load_traces
 from .setting import Setting, sentences_of
@@ -29,6 +29,7 @@ SECTIONS: dict[str, Callable[[Setting], None]] = {
     "rewards": sections.rewards,
     "growth": sections.growth,
     "precision": sections.precision,
+    "served": served.served,
 }
 _TOKENIZER_TRACES = 1500
 

@@ -3,15 +3,17 @@
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
 from ...scorer import TraceScorer
 from .measuring import seconds
+from .setting import Setting
 
 CALLERS = 32
+_BASELINE = "one local batch"
 
 
 @contextmanager
@@ -27,23 +29,28 @@ def running_server(*options: str) -> Iterator[str]:
             server.terminate()
 
 
-def served(name: str, device: str, dtype: str, texts: Sequence[str], repeats: int) -> None:
-    """Print the rates of a local batch, of callers who share a server, and of local calls with one text each."""
-    if len(texts := list(dict.fromkeys(texts))[:CALLERS]) < CALLERS:
-        print(f"\nThere are only {len(texts)} texts for {CALLERS} callers. Raise --characters.")
-    local = TraceScorer(name, device=device, dtype=dtype, cache_size=0)
-    options = ("--tagger", name, "--device", device, "--dtype", dtype, "--cache-size", "0")
-    with running_server(*options) as address, ThreadPoolExecutor(CALLERS) as callers:
-        client, singles = TraceScorer(address), [[text] for text in texts]
-        methods = {
-            "one local batch": partial(local.score, texts),
-            f"{len(texts)} callers of a server": lambda: list(callers.map(client.score, singles)),
-            "local, one text a call": lambda: list(map(local.score, singles)),
+def served(setting: Setting) -> None:
+    """Print the rates on the shortest texts, where a request's own cost weighs most, and on the longest."""
+    texts, local = sorted(dict.fromkeys(setting.texts), key=len), TraceScorer(setting.tagger, cache_size=0)
+    options = ("--tagger", setting.name, "--device", str(setting.tagger.device), "--dtype", setting.options.dtype)
+    with running_server(*options, "--cache-size", "0") as address:
+        print("\n| texts | method | completions/s | share of the local batch's rate |\n| --- | --- | --- | --- |")
+        for batch in (texts[:CALLERS], texts[-CALLERS:]):
+            times = _median_seconds(local, TraceScorer(address), batch, setting.options.repeats)
+            load = f"{len(batch)} of {statistics.mean(map(len, batch)):,.0f} characters"
+            for method, time in times.items():
+                print(f"| {load} | {method} | {len(batch) / time:.1f} | {times[_BASELINE] / time:.0%} |", flush=True)
+
+
+def _median_seconds(local: TraceScorer, client: TraceScorer, texts: list[str], repeats: int) -> dict[str, float]:
+    """The median, and not the best: how requests fall into batches is chance, and a run meets every case."""
+    singles = [[text] for text in texts]
+    with ThreadPoolExecutor(CALLERS) as callers:
+        methods: dict[str, Callable[[], object]] = {
+            _BASELINE: partial(local.score, texts),
+            "served, a caller for each text": lambda: list(callers.map(client.score, singles)),
+            "local, a call for each text": lambda: list(map(local.score, singles)),
         }
-        # Interleaved, so that a slow spell of the machine hits every method. The first round warms up.
-        rounds = [[seconds(method) for method in methods.values()] for _ in range(repeats + 1)][1:]
-    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    print(f"\n| {sum(map(len, texts)):,} characters | completions/s | share of the local batch's rate |")
-    print("| --- | --- | --- |")
-    for label, time in zip(methods, medians, strict=True):
-        print(f"| {label} | {len(texts) / time:.1f} | {medians[0] / time:.0%} |")
+        # Interleaved, so that a slow spell of the machine hits every method.
+        _warm_up, *rounds = ({name: seconds(method) for name, method in methods.items()} for _ in range(repeats + 1))
+    return {name: statistics.median(times[name] for times in rounds) for name in methods}
