@@ -7,8 +7,6 @@ from typing import Any
 from .delimiters import REASONING_TAGS, as_pair, tag_names
 from .thoughts import split_text
 
-__all__ = ["REASONING_TAGS", "Completion", "SplitCompletion", "opens_thought", "split_completion", "tag_names"]
-
 Message = Mapping[str, Any]
 Completion = str | Message | Sequence[Message] | None
 
@@ -41,8 +39,8 @@ def split_completion(completion: Completion, *, reasoning_tags: Iterable[Any] = 
     tags = tag_names(reasoning_tags)
     thoughts: list[str] = []
     replies: list[str] = []
-    for message in filter(_is_from_model, _messages(completion)):
-        text, fields = _content(message)
+    for message in filter(_is_from_model, as_messages(completion)):
+        text, fields = message_content(message)
         tagged, turns = split_text(text, tags, prefilled=not fields)
         thoughts += fields + tagged
         replies += turns
@@ -50,19 +48,12 @@ def split_completion(completion: Completion, *, reasoning_tags: Iterable[Any] = 
     return SplitCompletion(reasoning, replies[-1].strip() if replies else "", has_thought=bool(thoughts))
 
 
-def question_text(prompt: Completion) -> str:
-    """A plain prompt, or a chat's last user turn."""
-    if isinstance(prompt, str):
-        return prompt
-    return next((_content(turn)[0] for turn in reversed(_messages(prompt)) if turn.get("role") == "user"), "")
-
-
 def opens_thought(prompt: Completion, reasoning_tags: Iterable[Any]) -> bool:
     """Whether the prompt ends on an opening tag, so that the completion starts inside a thought."""
-    turns = _messages(prompt)
+    turns = as_messages(prompt)
     if not turns or not _is_from_model(turns[-1]):
         return False
-    ending = _content(turns[-1])[0].rstrip().lower()
+    ending = message_content(turns[-1])[0].rstrip().lower()
     openings = [as_pair(tag)[0].rstrip().lower() for tag in tag_names(reasoning_tags)]
     return ending.endswith((*openings, "<|channel|>analysis<|message|>"))
 
@@ -71,7 +62,8 @@ def _is_from_model(message: Message) -> bool:
     return str(message.get("role", "assistant")).strip().lower() in _MODEL_ROLES
 
 
-def _messages(completion: Completion) -> list[Message]:
+def as_messages(completion: Completion) -> list[Message]:
+    """Return a string, one message or many as a list of messages."""
     if completion is None or isinstance(completion, str):
         return [{"content": completion}]
     if isinstance(completion, Mapping):
@@ -83,8 +75,8 @@ def _messages(completion: Completion) -> list[Message]:
     raise TypeError(f"Expected a string or a list of message dictionaries, got {str(completion)[:80]}.")
 
 
-def _content(message: Message) -> tuple[str, list[str]]:
-    """A message's text, and the thoughts that it holds apart from the text."""
+def message_content(message: Message) -> tuple[str, list[str]]:
+    """Return a message's text, and the thoughts that it holds apart from the text."""
     fields = [text for key in _REASONING_FIELDS if (text := _block_text(message.get(key)))][:1]
     content = message.get("content")
     if content is None or isinstance(content, str) or not isinstance(content, Iterable):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from .completions import Completion, _content, _messages
+from .completions import Completion, as_messages, message_content
 from .steps.instructions import asks_something, gives_numbers
 
 _MEDIA = ("image", "video", "audio")
@@ -48,14 +48,14 @@ def has_media(prompt: Completion) -> bool:
     """Whether a prompt holds an image, a video or a sound."""
     if _IMAGE_TOKEN.search(prompt_text(prompt)):
         return True
-    contents = [turn.get("content") for turn in _messages(prompt)]
+    contents = [turn.get("content") for turn in as_messages(prompt)]
     blocks = [block for content in contents if isinstance(content, list | tuple) for block in content]
     kinds = [str(block.get("type")) for block in blocks if isinstance(block, Mapping)]
     return any(medium in kind for kind in kinds for medium in _MEDIA)
 
 
 def _texts(prompt: Completion, *roles: str) -> list[str]:
-    return [_content(turn)[0] for turn in _messages(prompt) if turn.get("role") in roles]
+    return [message_content(turn)[0] for turn in as_messages(prompt) if turn.get("role") in roles]
 
 
 def _opens_problem(turn: str) -> bool:

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from known_cases import each_case, model_text
 from trace_reward import AccuracyReward, accuracy_reward
-from trace_reward.grading import symbolic
 
 pytestmark = pytest.mark.filterwarnings("ignore:accuracy_reward")
 
@@ -141,6 +140,22 @@ def test_a_worked_solution_without_a_mark_gives_way_to_the_answer_column():
     assert accuracy_reward(["#### 7"], solution=["we add them up " * 20], answer=[7]) == [1]
 
 
+def test_gold_columns_that_mostly_disagree_are_reported_once():
+    reward = AccuracyReward()
+    with pytest.warns(UserWarning, match="8 of 8 completions have gold columns that disagree") as warned:
+        for _ in range(2):
+            assert reward(["#### 5"] * 8, solution=["5"] * 8, answer=["7"] * 8) == [1] * 8
+    assert len(warned) == 1
+
+
+def test_logged_golds_grade_a_run_again():
+    replies, logged = ["Answer: Lisboa", "#### 5", "#### 5"], {}
+    golds = [["Lisbon", "Lisboa"], "Work.\n#### 7", "N/A"]
+    paid = accuracy_reward(replies, solution=golds, truncated=[False, True, None], log_extra=logged.__setitem__)
+    assert accuracy_reward(replies, solution=logged["accuracy_reward/gold"]) == paid == [1, 0, None]
+    assert logged["accuracy_reward/cut_off"] == ["false", "true", ""]
+
+
 def test_a_missing_gold_lists_the_columns():
     with pytest.raises(ValueError, match=r"present are: label, question\."):
         accuracy_reward(["7"], prompts=["?"], question=["?"], label=[7])
@@ -153,13 +168,6 @@ def test_threads_get_their_own_symbolic_verdicts_around_a_tower():
     with ThreadPoolExecutor(8) as pool:
         grades = list(pool.map(lambda answer: accuracy_reward([answer], solution=[32])[0], answers))
     assert grades == [0, 0, 1, 0, 0, 0, 0, 0]
-
-
-def test_a_killed_grader_is_replaced():
-    assert symbolic.symbolically_equal("x+1", "1+x")
-    symbolic._WORKER._process.kill()
-    symbolic._WORKER._process.wait()
-    assert symbolic.symbolically_equal("x+2", "2+x")
 
 
 def test_no_process_outlives_a_killed_trainer():

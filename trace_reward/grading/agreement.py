@@ -25,9 +25,9 @@ from .grader import read_values
 from .markers import DOUBTS, ORS, any_word
 from .marks import MAX_ANSWER_CHARACTERS, Mark
 from .numbers import parse_number
+from .prose import last_sentences
 
 _HEDGE = re.compile(any_word(ORS + DOUBTS), re.IGNORECASE)
-_UNMARKED_TYPES = (NUMBER, CHOICE, YES_NO)
 
 
 def final_answer(reply: str, *, cut_off: bool | None = None) -> str | None:
@@ -39,12 +39,14 @@ def final_answer(reply: str, *, cut_off: bool | None = None) -> str | None:
     commitment = find_commitment(reply, cut_off=cut_off, is_answer=lambda mark: True)
     if commitment.marks and len(commitment.marks[-1].text) > MAX_ANSWER_CHARACTERS:
         return None
-    for answer_type in _likely_types(commitment.marks[-1]) if commitment.marks else _UNMARKED_TYPES:
+    for answer_type in (
+        _likely_types(commitment.marks[-1]) if commitment.marks else _unmarked_types(commitment.unmarked)
+    ):
         if commitment.marks:
             values = read_values(reply, answer_type, strict=True, cut_off=cut_off)
         else:
             values = answer_type.read_unmarked(commitment.unmarked)
-        if values:
+        if values and (commitment.marks or NO_VALUE not in values):
             return _only_answer(values, answer_type)
     return None
 
@@ -72,10 +74,17 @@ def _likely_types(mark: Mark) -> tuple[AnswerType, ...]:
     return (NUMBER,) if own is EXPRESSION and re.fullmatch(r"[^,;]*=[-\d./ ]+", text) else (own,)
 
 
+def _unmarked_types(text: str) -> tuple[AnswerType, ...]:
+    """Return the types to try where nothing is marked. Numbers come first if the text ends on one."""
+    if any(character.isdigit() for sentence in last_sentences(text)[:1] for character in sentence):
+        return NUMBER, MOMENT, CHOICE, EXPRESSION
+    return CHOICE, YES_NO, NUMBER
+
+
 def _only_answer(values: list[Value], answer_type: AnswerType) -> str | None:
     if NO_VALUE in values:
         return None
-    texts = [readings(value.text)[-1].rstrip(".") if answer_type is TEXT else value.text for value in values]
+    texts = [(readings(value.text)[-1] if answer_type is TEXT else value.text).rstrip(".") for value in values]
     numbers = [parse_number(text) for text in texts]
     differ = any(
         text != texts[-1] and not (number and numbers[-1] and number.matches(numbers[-1]))

@@ -18,7 +18,7 @@ _SPELLINGS = {
     "binom": r"\\(?:[dt]?binom|choose)",
 }
 _OPERATION_WORDS = {
-    "*": r"times|multiplied by",
+    "*": r"times|multiplied by|(?<=% )of",
     "+": "plus",
     "-": "minus",
     "/": "divided by",
@@ -31,6 +31,7 @@ _NAMED_OPERATION = re.compile(rf"\b({'|'.join(_NAMED_OPERATIONS)}) (?:of|between
 _TOKEN = re.compile(rf"\d++(?:\.\d++)?|(?<=\\)[a-zA-Z]++|binom|{FUNCTIONS}|[^\W\d_]|[-+/^!%|]")
 _FRACTION = re.compile(r"-?(?:\\[dt]?frac\{?(\d++)\}?\{?(\d++)\}?|(\d++) ?/ ?(\d++))")
 _OFFERS_OPTIONS = re.compile(r"\bwhich (?:is|of|one|number|fraction|expression)\b", re.IGNORECASE)
+_DECIMAL = re.compile(r"-?[\d.]++ ?\\?%?")
 _POWER = re.compile(r"\d++\^\{?\d++\}?")
 
 
@@ -42,7 +43,7 @@ def echoes_question(answer: str, gold: str, question: str) -> bool:
     >>> echoes_question("7731 \\\\times 48213 - 19", "372734684", "Calculate 48213 * 7731 - 19.")
     True
     """
-    if not question or answer.lstrip("-").replace(".", "", 1).isdigit():
+    if not question or _DECIMAL.fullmatch(answer):
         return False
     parts = _parts(strip_formatting(answer))
     if parts.total() < 2 or parts == _parts(strip_formatting(gold)) or _OFFERS_OPTIONS.search(question):
@@ -61,14 +62,16 @@ def _expressions(question: str) -> list[Counter[str]]:
     """Return the parts of each expression in a question, and of each side of its equations."""
     delimited = re.findall(r"\$([^$]++)\$", question)
     text = _NAMED_OPERATION.sub(lambda m: f"{m[2]} {_NAMED_OPERATIONS[m[1]]} {m[3]}", strip_formatting(question))
+    text = re.sub(r"square root of (\d++)", r"\\sqrt{\1}", text)
     for sign, words in _OPERATION_WORDS.items():
-        text = re.sub(rf"(?<=[\d)]) (?:{words})\b", f" {sign}", text)
+        text = re.sub(rf"(?<=[\d)%]) (?:{words})\b", f" {sign}", text)
     formulas = [*map(strip_formatting, delimited), *(stretch.text for stretch in find_stretches(text))]
     return [_parts(side) for formula in formulas for side in re.split(r"=|[.?:] ", formula)]
 
 
 def _parts(formula: str) -> Counter[str]:
     """Count a formula's numbers, letters and operations, whatever their order and spelling."""
+    formula = re.sub(r"(?<=frac)(\d)(\d)", r"{\1}{\2}", formula)
     for sign, spellings in _SPELLINGS.items():
         formula = re.sub(spellings, f" {sign} ", formula)
     return Counter(_TOKEN.findall(formula))

@@ -20,15 +20,24 @@ _OR, _DOUBT, _DENIAL = any_word(markers.ORS), any_word(markers.DOUBTS), any_word
 _INTERJECTION = rf"{any_word(markers.INTERJECTIONS)}[,.:!… ]++"
 _CORRECTION = re.compile(any_word(markers.CORRECTIONS + markers.RETRACTIONS), re.IGNORECASE)
 _ALTERNATIVE = re.compile(rf"{_OR}|{_DOUBT}|\b(?:might|could|also)\b", re.IGNORECASE)
-_RECONSIDERS = re.compile(rf"{_CORRECTION.pattern}|{_DOUBT}|\b(?:or|hmm|let me|let's)\b", re.IGNORECASE)
-_IS_WRONG = rf" ?(?:(?:is|was|'s|’s|seems) {any_word(markers.WRONG)}|(?:isn't|can't be|cannot be) (?:right|correct))"
+_RECONSIDERS = re.compile(rf"{_DOUBT}|\b(?:wait|actually|hmm|hold on|let me|let's|(?-i:Or|But))\b", re.IGNORECASE)
+_IS_WRONG = (
+    rf" ?(?:(?:is|was|'s|’s|seems|looks) {any_word(markers.WRONG)}"
+    r"|(?:isn't|can't be|cannot be|does(?:n't| not) (?:seem|look)) (?:right|correct))"
+)
+# What takes back the mark before it.
 _RETRACTION = re.compile(
-    # The mark itself, or the sentence right after it, calls it wrong.
-    rf"\A{_CLOSERS}(?:[.,!]?\s*+(?:that|this|which)(?: answer)?)?{_IS_WRONG}"
-    rf"|{_INTERJECTION}(?:that|this|it)(?: answer| result)?{_IS_WRONG}|\bmy (?:\w+ )?answer{_IS_WRONG}"
-    rf"|(?<!if )(?<!whether )(?<!case )(?<!unless ){any_word(markers.RETRACTIONS)}|\bwait[,.!]? no[,.!]"
-    rf"|(?:{_INTERJECTION}(?:it(?: is|'s| should be| must be)|I meant?|make that)(?: actually)?|\bcorrection:)"
-    r" [-$\\(*]{0,4}(?-i:[\dA-Z]|(?:yes|no|true|false)[.,!])",
+    "|".join(
+        (
+            rf"\A{_CLOSERS}(?:[.,!]?\s*+(?:that|this|which)(?: answer)?)?{_IS_WRONG}",  # "That is wrong."
+            rf"{_INTERJECTION}(?:that|this|it)(?: answer| result)?{_IS_WRONG}|\bmy (?:\w++ )?answer{_IS_WRONG}",
+            rf"(?<!if )(?<!whether )(?<!case )(?<!unless ){any_word(markers.RETRACTIONS)}",
+            r"\b(?:wait|actually)[,.!]? no[,.!]",
+            # "Actually, it is 5", but not "Actually, it is easy to check".
+            rf"(?:{_INTERJECTION}(?:it(?: is|'s| should be| must be)|I meant?|make that)(?: actually)?|\bcorrection:)"
+            r" [-$\\(*]{0,4}(?-i:[\dA-Z]|(?:yes|no|true|false)[.,!])",
+        )
+    ),
     re.IGNORECASE,
 )
 _DENIED = re.compile(
@@ -47,7 +56,8 @@ _OFFERED_AFTER = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _OFFERED_BEFORE = re.compile(
-    rf"(?P<value>\$[^$]++\$|\\\([^$]{{1,40}}?\\\)|(?<!\S)[^\s,]++),? (?P<offer>{_OR}(?: {_DOUBT})?){_OPENERS}\Z",
+    rf"(?P<value>\$[^$]++\$|\\\([^$]{{1,40}}?\\\)|(?<=between )\S++(?= and)|(?<!\S)[^\s,]++(?! and)),? "
+    rf"(?P<offer>{_OR}(?: {_DOUBT})?|(?<=[^$)] )and){_OPENERS}\Z",
     re.IGNORECASE,
 )
 _ASIDE_END = re.compile(rf"{SENTENCE_END.pattern}|[,;] |(?<!\\)\)(?=\W*\Z)")
@@ -55,7 +65,7 @@ _APPROXIMATION = re.compile(rf"{any_word(markers.APPROXIMATIONS)}|≈|\\approx",
 
 _ENDING = re.compile(r"(?:[.!。！।]|\\\]|\d\)?\}?\\?%?(?: ?(?P<unit>[^\W\d_]++))?)[\"'”)*_$\\\s]*+\Z")
 _NEW_PROBLEM = re.compile(
-    rf"^[#*\[ ]{{0,6}}(?:New |Next )?{any_word(markers.PROBLEM_HEADINGS)}(?: #?\d++)?(?:\**+[:：\]]|(?<=\d)\.)"
+    rf"^[#*\[ ]{{0,6}}(?:New |Next )?{any_word(markers.PROBLEM_HEADINGS)}(?: #?\d++)?(?:\**+[:：\]]|(?<=\d)[.\n])"
     rf"|(?P<speaker>(?:^[#* ]{{0,6}}|(?<=[.$])){any_word(markers.SPEAKERS)}:|^user$)",
     re.MULTILINE,
 )
@@ -103,7 +113,7 @@ def unretracted_answers(marks: list[Mark], text: str) -> list[Mark]:
     standing = [marks[-1]]
     for earlier in reversed(marks[:-1]):
         gap = text[earlier.end : standing[0].start]
-        words = re.sub(r"(?i)\bthe\b", "", strip_formatting(gap[:1000]))
+        words = re.sub(r"(?i)\b(?:the|and)\b", "", strip_formatting(gap[:1000]))
         moves_on = SENTENCE_END.search(gap) and re.search(r"[^\W\d_]{2}", words)
         offers_another = (len(gap) < _NEAR and _ALTERNATIVE.search(gap)) or (len(gap) < 25 and PHRASE.search(gap))
         if _CORRECTION.search(text, earlier.end, standing[0].end) or (moves_on and not offers_another):

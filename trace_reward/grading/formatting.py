@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from ..delimiters import any_of
-from .markers import CJK_SCALES, SCALES
+from .markers import CJK_SCALES, SCALES, SHORT_SCALES
 
 _SAME_CHARACTERS = str.maketrans(
     {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # Full-width forms.
@@ -30,6 +30,7 @@ _GROUPED = re.compile(
     r"|(\.)\d{3}(?:(?:\.\d{3})++(?!\.?\d)|(?=,\d\d?(?![.,]?\d))))"
 )
 _SCALED = re.compile(rf"(?<=\d)(?:[ -]?{any_of(SCALES)}s?\b){{1,3}}", re.IGNORECASE)
+_SHORT_SCALE = re.compile(rf"([$€£]\d[\d.,]*+)([{''.join(SHORT_SCALES)}])\b", re.IGNORECASE | re.ASCII)
 _CJK_PART = re.compile(rf"(\d{{1,9}}(?:\.\d{{1,9}})?) ?([{''.join(CJK_SCALES)}]{{1,2}})(?![米克瓦卡分])")
 _CJK_SCALED = re.compile(rf"(?<![\d.])(?:{_CJK_PART.pattern} ?){{1,4}}(?P<rest>\d{{1,9}})?")
 _NEGATIVE = re.compile(r"(?:\bnegative |(?:\A|(?<=\bis )|(?<== ))minus |[负負])(?=\.?\d|\\[dt]?frac)", re.IGNORECASE)
@@ -45,8 +46,10 @@ def strip_formatting(text: str) -> str:
     ('1200.50', '-5', '2e6')
     """
     text = _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text.translate(_SAME_CHARACTERS))
-    text = _LATEX_DECIMAL_COMMA.sub(".", text).replace("{,}", ",")
+    text = _LATEX_DECIMAL_COMMA.sub(".", text).replace("{,}", ",").replace("{:}", ":")
     text = _TEXT_COMMAND.sub(r" \1", _TEXT_COMMAND.sub(r" \1", text))  # Twice, for one inside another.
+    if text.count("$") < 2:  # Else `$2k + 1$` is algebra.
+        text = _SHORT_SCALE.sub(lambda money: f"{money[1]}e{SHORT_SCALES[money[2].lower()]}", text)
     text = _MARKUP.sub("", _ROOT.sub(r"\\sqrt{\1}", latex_powers(text)))
     text = _SPACING.sub(" ", text).strip()
     text = _GROUPED.sub(lambda number: number[0].replace(number[1] or number[2] or ",", ""), text)

@@ -1,5 +1,6 @@
 """Read a gold answer from a data set's cell, or from the best of several columns."""
 
+import contextlib
 import json
 import math
 import re
@@ -10,7 +11,8 @@ from enum import IntEnum
 from functools import lru_cache
 from numbers import Rational, Real
 
-from .answer_types import CHOICE, TEXT, type_of
+from ..completions import split_completion
+from .answer_types import CHOICE, EXPRESSION, TEXT, type_of
 from .extraction import unretracted_answers
 from .formatting import strip_formatting
 from .markers import NO_GOLD, NO_GOLD_AS_WRITTEN
@@ -24,7 +26,8 @@ _MAX_WORDS = 30  # More, with no marked answer, is a worked solution.
 _MAX_ALIASES_CHARACTERS = 100_000
 _WORD = re.compile(r"(?<!\S)[a-z]{2,}")
 _QUOTED_LIST = re.compile(r"\[\s*+(?:['\"].*['\"],?\s*)\]", re.DOTALL)
-_ESCAPE = re.compile(r"\\([\\'\"])|\\n(?![a-z])")  # Not JSON's other escapes: they start \frac and \text.
+_QUOTED = re.compile(r"\"((?:[^\"\\]|\\.)*+)\"|'((?:[^'\\]|\\.)*+)'", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:([\\'\"])|u([0-9a-f]{4}))")  # Not JSON's other escapes: they start \frac and \text.
 
 
 class _Source(IntEnum):
@@ -47,7 +50,8 @@ class Gold:
         """The gold as a string, which `read_gold` reads back as the same gold."""
         # An answer that would be misread alone, such as "None", stays in a box.
         texts = [alias if _read_text(alias)[0] == (alias,) else f"\\boxed{{{alias}}}" for alias in self.aliases]
-        return texts[0] if len(texts) == 1 else json.dumps(texts, ensure_ascii=False)
+        quoted = ['"' + re.sub(r'([\\"])', r"\\\1", text) + '"' for text in texts]
+        return texts[0] if len(texts) == 1 else f"[{', '.join(quoted)}]"
 
 
 def read_gold(value: object) -> Gold | None:
@@ -111,6 +115,10 @@ def _read_text(cell: str) -> tuple[tuple[str, ...], _Source]:
     text = cell.strip()
     if (aliases := _quoted_list(text)) is not None:
         return _read_cell(aliases)
+    if text.startswith("{") and '"ground_truth"' in text:  # A `reward_model` that was saved as text.
+        with contextlib.suppress(ValueError):
+            return _read_cell(json.loads(text))
+    text = split_completion(text).answer or text
     answer, source = _marked_answer(text) or (text, _Source.UNMARKED_SENTENCE if _is_sentence(text) else _Source.ALONE)
     plain = strip_formatting(answer[: MAX_ANSWER_CHARACTERS + 1])
     is_missing = not plain or plain.casefold() in NO_GOLD or text in NO_GOLD_AS_WRITTEN
@@ -122,8 +130,8 @@ def _quoted_list(text: str) -> list[str] | None:
     """Read a list of strings that was saved as text. `[1, 6]` is an interval."""
     if len(text) > _MAX_ALIASES_CHARACTERS or not _QUOTED_LIST.fullmatch(text):
         return None
-    strings = re.findall(r"\"((?:[^\"\\]|\\.)*+)\"|'((?:[^'\\]|\\.)*+)'", text, re.DOTALL)
-    return [_ESCAPE.sub(lambda match: match[1] or "\n", double or single) for double, single in strings]
+    strings = [double or single for double, single in _QUOTED.findall(text)]
+    return [_ESCAPE.sub(lambda escape: escape[1] or chr(int(escape[2], 16)), string) for string in strings]
 
 
 def _marked_answer(text: str) -> tuple[str, _Source] | None:
@@ -150,8 +158,9 @@ def _marked_answer(text: str) -> tuple[str, _Source] | None:
 
 def _is_sentence(text: str) -> bool:
     """Whether an unmarked text reads as a sentence or a calculation, and not as a bare answer."""
-    count = len(_WORD.findall(text))
-    return "=" in text or count > 4 or (count > 1 and (text.endswith(".") or bool(re.search(r"\d", text))))
+    is_prose = re.search(r"(?<![\\\w])[^\W\d_]{3}", text) and re.search(r"\d|[.。]\Z", text)
+    has_no_plain_type = len(text) > MAX_ANSWER_CHARACTERS or type_of(text) in (TEXT, EXPRESSION)
+    return has_no_plain_type and bool("=" in text or is_prose or len(_WORD.findall(text)) > 4)
 
 
 def _is_working(text: str) -> bool:

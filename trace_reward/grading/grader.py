@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 
-from .answer_types import CHOICE, NO_VALUE, AnswerType, Context, Value, Verdict, type_of
+from .answer_types import CHOICE, MOMENT, NO_VALUE, NUMBER, AnswerType, Context, Value, Verdict, type_of
 from .answer_types.choice import split_label
 from .extraction import find_commitment
 from .formatting import strip_formatting
 from .gold import Gold, column_golds
 from .marks import MAX_ANSWER_CHARACTERS
+
+_DECISIVE = (CHOICE, MOMENT)
 
 
 def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, cut_off: bool | None = None) -> Verdict:
@@ -27,8 +29,9 @@ def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, c
             continue
         verdict = Verdict.WRONG if NO_VALUE in values else answer_type.compare(values, answer, Context(question, reply))
         verdicts[answer_type].add(verdict)
-        if verdict is Verdict.RIGHT and (answer_type is CHOICE or not verdicts[CHOICE]):
-            return verdict  # The right text does not make up for the wrong letter.
+        # The right text does not make up for the wrong letter, nor the right year for the wrong date.
+        if verdict is Verdict.RIGHT and not any(verdicts[other] for other in _DECISIVE if other is not answer_type):
+            return verdict
     found = set().union(*verdicts.values())
     if not found:
         return Verdict.UNREADABLE
@@ -63,7 +66,7 @@ def _is_too_long(text: str) -> bool:
 
 
 def _accepted_answers(gold: Gold) -> list[tuple[AnswerType, str]]:
-    """Return each answer that a gold accepts, with its type, and letters first. "(B) 12" accepts both B and 12."""
+    """Return the answers that a gold accepts with their types, decisive ones first. "(B) 12" accepts both B and 12."""
     accepted = []
     for alias in gold.aliases:
         letter, option_text = split_label(strip_formatting(alias))
@@ -73,4 +76,6 @@ def _accepted_answers(gold: Gold) -> list[tuple[AnswerType, str]]:
             accepted.append((type_of(alias), alias))
         if alias in ("e", "i", "j"):  # A constant, or an option.
             accepted.append((CHOICE, alias))
-    return sorted(accepted, key=lambda answer: answer[0] is not CHOICE)
+        elif type_of(alias) is MOMENT and NUMBER.recognises(alias):  # "4 PM"
+            accepted.append((NUMBER, alias))
+    return sorted(accepted, key=lambda answer: answer[0] not in _DECISIVE)

@@ -41,7 +41,7 @@ LANGUAGES = (
     Language(("resposta",), ("é",), ("ou",), decimal_comma=True),
     Language(("risposta",), ("è",), ("oppure",), decimal_comma=True),
     Language(("odpowiedź",), ("to",), ("lub", "albo"), decimal_comma=True),
-    Language(("ответ", "відповідь"), ("—",), ("или", "або"), decimal_comma=True),
+    Language(("ответ", "відповідь"), (), ("или", "або"), decimal_comma=True),
     Language(("cevap", "yanıt"), (), ("veya",), decimal_comma=True),
     Language(("jawaban", "jawabannya"), ("adalah",), ("atau",), decimal_comma=True),
     Language(("đáp án",), ("là",), ("hoặc",), decimal_comma=True),
@@ -94,13 +94,28 @@ DANGLING_WORDS = frozenset(
     "we which with".split()
 )
 # With a colon, at the start of a line, these begin a problem that a base model has made up.
-PROBLEM_HEADINGS = ("Question", "Q", "Problem", "Exercise", "Example", "Task", "Instruction", "问题", "题目")
+PROBLEM_HEADINGS = ("Question", "Q", "Problem", "Exercise", "Instruction", "问题", "题目")
 SPEAKERS = ("Human", "User", "USER")
 
 YES = ("yes", "true", "ja", "oui", "sí", "sim", "да", "是", "是的", "对", "はい")
 NO = ("no", "false", "nein", "non", "não", "нет", "否", "不是", "错", "いいえ")
 # What data sets hold where they have no answer. Letter case counts in the second row: Na is sodium.
-NO_GOLD = ("n/a", "#n/a", "n.a.", "nan", "<na>", "notfound", "proof", "tbd", "-", "--", "?", "...", "[]", "{}")
+NO_GOLD = (
+    "n/a",
+    "#n/a",
+    "n.a.",
+    "nan",
+    "<na>",
+    "notfound",
+    "proof",
+    "omitted",
+    "-",
+    "--",
+    "?",
+    "[]",
+    "{}",
+    "\\boxed{}",
+)
 NO_GOLD_AS_WRITTEN = ("NA", "None", "null", "NULL")
 
 # Powers of ten.
@@ -109,10 +124,12 @@ SCALES = {
     **{"million": 6, "millionen": 6, "millones": 6, "milhões": 6, "milioni": 6, "mln": 6, "млн": 6, "миллионов": 6},
     **{"billion": 9, "milliard": 9, "milliarden": 9, "bn": 9, "млрд": 9, "trillion": 12, "tausend": 3, "тысяч": 3},
 }
+SHORT_SCALES = {"k": 3, "m": 6, "b": 9}  # After a sum of money.
 CJK_SCALES = {"百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8, "천": 3, "만": 4, "억": 8}
 # For each kind of unit, the spellings of each unit. Two units of one kind make equal numbers different answers.
 UNITS = {
     "era": ("bc bce b.c b.c.e", "ad ce a.d c.e"),
+    "half of the day": ("am a.m", "pm p.m"),
     "length": (
         *("mm millimeter millimetre", "cm centimeter centimetre", "m meter metre", "km kilometer kilometre"),
         *("inch inches", "ft foot feet", "yd yard", "mi mile"),

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..delimiters import any_of, as_pair
 from .formatting import strip_formatting
-from .markers import ANSWER_TAGS, BOX_COMMANDS, FILLERS, LANGUAGES, NOUN_MODIFIERS, any_word
+from .markers import ANSWER_TAGS, BOX_COMMANDS, DOUBTS, FILLERS, INTERJECTIONS, LANGUAGES, NOUN_MODIFIERS, ORS, any_word
 
 MAX_ANSWER_CHARACTERS = 1000
 MAX_MARKS = 20  # Only the last few can decide the answer.
@@ -31,14 +31,19 @@ _NOUN = any_word([noun for language in LANGUAGES for noun in language.nouns])
 _VERB = any_word([verb for language in LANGUAGES for verb in language.verbs])
 PHRASE = re.compile(
     rf"(?:{_NOUN}|final_answer|answers)(?: {any_word(NOUN_MODIFIERS)}| to (?:the|this|your|that)\b[\w ]{{1,40}}?)?"
-    rf"(?:[ \t*\"'}}]*+(?:{_VERB}|[:：=])|(?:(?<=\*\*answer)|(?<=final answer)|(?<=# answer))\**+[ \t\r]*+(?=\n))"
+    rf"(?:[ \t*\"'}}]*+(?:{_VERB}|[:：=]|(?<= )[-–—] )"
+    r"|(?:(?<=\*\*answer)|(?<=final answer)|(?<=# answer))\**+[ \t\r]*+(?=\n))"
     rf"(?:[\s:：,]|\*++(?=[\s:]|\Z)|{any_word(FILLERS)})*+",
     re.IGNORECASE,
 )
-# Not after "Dr.", an initial or the letter of an option, nor where display maths opens.
+# A full stop after "Dr.", "Jan.", an initial or the letter of an option ends no sentence, unless "Wait" follows it.
+_NO_ABBREVIATION = (
+    r"(?<!\b[A-Z][a-z])(?<!Mrs)(?<!\b[ap]\.m)(?<!\b(?:Jan|Feb|Mar|Apr|Aug|Sep|Oct|Nov|Dec))"
+    r"(?:(?<!\b[A-Z])|(?<=\d [A-Z])|(?<=°[A-Z]))"
+)
+_AFTERTHOUGHT = rf"(?=\.\**+ (?i:{any_word(INTERJECTIONS)}[,.!]|{any_word(ORS + DOUBTS)}|that(?: is|'s)\b))"
 SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z][a-z])(?<!Mrs)(?<!\b[A-Z])(?<!\b[ap]\.m)(?<!\b(?:Jan|Feb|Mar|Apr|Aug|Sep|Oct|Nov|Dec))[.?]\**\s"
-    r"|(?<!\d)!\s|(?<!\\\[)(?<!\$\$)\n|[。।]"
+    rf"(?=[.?!\n。।])(?:(?:{_NO_ABBREVIATION}|{_AFTERTHOUGHT})[.?]\**+\s|(?<!\d)!\s|(?<!\\\[)(?<!\$\$)\n|[。।])"
 )
 
 

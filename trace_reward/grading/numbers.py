@@ -18,7 +18,7 @@ _WORD = re.compile(
     r"|\b[aAI](?= (?:\d|[a-z]{2}))|\bI'\w+|[A-Z](?:[&-][A-Za-z]+)+|\b(?:[A-Za-z]\.){1,2}[A-Za-z]\b|\b[àéè])"
     r"(?:[/-][^\W\d_]+|\^\{?[23]\}?|[²³])*+(?![\w{(])"
 )
-_DECIMAL = r"(?:\d+\.?\d*|\.\d+)"
+_DECIMAL = r"(?:\d++\.?+\d*+|\.\d++)"
 _NUMBER = re.compile(
     rf"""(?P<sign>[-+]?)[ ]?(?:
         (?P<decimal>{_DECIMAL}) (?:(?:[eE]|[ ]?(?:\\times|\\cdot|[×*x])[ ]?10\^\{{?)(?P<exponent>[-+]?\d{{1,3}})\}}?)?
@@ -93,7 +93,10 @@ def _units(words: str) -> dict[str, str]:
     """Return the first unit of each kind in the first few words."""
     names = [word.rstrip(".") for word in re.findall(r"[a-z][a-z.]*", words.casefold())[:3]]
     units = (_UNIT_OF.get(name) or _UNIT_OF.get(name.removesuffix("s") if len(name) > 2 else "") for name in names)
-    return dict(reversed([unit for unit in units if unit]))
+    found = dict(reversed([unit for unit in units if unit]))
+    if not found and re.match(r" [A-Z][a-z]{2}", words):  # As in "12 Monkeys".
+        return {"name": names[0].removesuffix("s")}
+    return found
 
 
 def result_of(expression: str) -> str:

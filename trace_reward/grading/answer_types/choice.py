@@ -8,7 +8,7 @@ from ..marks import MAX_ANSWER_CHARACTERS, Mark
 from ..prose import last_sentences
 from .base import NO_VALUE, AnswerType, Value
 
-_NOUN = r"(?i:(?:the )?(?:answer )?(?:options?|choices?|letter|alternative|statement)\b:? ?|选项)"
+_NOUN = r"(?i:(?:the )?(?:answer )?(?:options?|choices?|letter|alternative|statement|la)\b:? ?|选项)"
 _OR = f"(?i:{any_word(ORS + DOUBTS)})"
 _REASON = f"(?i:{any_word(REASONS)})"
 # A bare letter is no option in "C + 1", "C4" or "B-cells", nor where it is the word "A" or "I".
@@ -16,7 +16,7 @@ _BARE = (
     rf"(?:[B-HJ-Z]|[AI](?! (?!{_REASON}|{_OR}|(?:and|is|only)\b)[a-z]|'))"
     r"(?![A-Za-z0-9(^_]|[-.][A-Za-z]| ?[+=*^<>\\]| ?- ?\d++\Z)"
 )
-_LETTER = rf"(?:[(\[{{\"'*] ?(?P<enclosed>[A-Za-z]) ?[)\]}}\"'*]|(?P<bare>{_BARE}|[a-z](?=[):]|\.(?: |\Z)|\Z)))"
+_LETTER = rf"(?:[(\[{{\"'*] ?(?P<enclosed>[A-Za-z]) ?[)\]}}\"'*]|(?P<bare>{_BARE}|[a-z](?= ?\)|:|\.(?: |\Z)|\Z)))"
 _LEADING = re.compile(rf"[-#>: ]{{0,6}}{_NOUN}?{_LETTER}\)?")
 _NEXT = re.compile(rf"(?P<joint>(?:[ ,;/&(]|{_OR}|\band\b|\bit\b)+?){_NOUN}?{_LETTER}\)?(?! (?:is|are|was)\b)")
 _RUN = re.compile(r"(?=[A-H]{2})A?B?C?D?E?F?G?H?")
@@ -32,9 +32,12 @@ _CALLED_RIGHT = re.compile(
     rf"(?<![^ ]){_NOUN}?\(?([A-J])\)? (?:is|seems|would be) (?:therefore |thus )?(?:the )?"
     r"(?:only |most )?(?:correct|right|best|answer|closest|accurate|appropriate)\b"
 )
-_RIVAL = re.compile(rf"{_OR}[, ]*+(?:it is |it's )?{_NOUN}?(?:\(([A-J])\)|([A-J])(?=[).:]|\Z))")
+# "A whale or (D) a shark" offers D. "Vitamin A or D" does not.
+_RIVAL = re.compile(rf"(?<!\w [A-Z] ){_OR}[, ]*+(?:it is |it's )?{_NOUN}?(?:\(([A-J])\)|([A-J])(?=[).:]|\Z))")
+_OTHER_OPTION = re.compile(rf"(?:{_OR}|\band)[, ]*+\(?([A-J])\b")
 _ABOUT_OPTIONS = re.compile(r"\W*(?:both|either|neither|all|none|only)\b", re.IGNORECASE)
-_REJECTS = re.compile(rf"{any_word(DENIALS + WRONG)}|\b(?:eliminat|rules? out|ruled out)", re.IGNORECASE)
+_REJECTS = re.compile(rf"{any_word(DENIALS)}|\b(?:eliminat|rules? out|ruled out)", re.IGNORECASE)
+_CALLED_WRONG = re.compile(rf"\)? (?:is|are) (?:{any_word(WRONG)}|not\b)")
 
 
 class Choice(AnswerType):
@@ -57,18 +60,13 @@ class Choice(AnswerType):
             return []
         bold = [strip_formatting(span) for span in bold_spans(mark.text)]
         stressed = [value for span in bold if _is_option(span) for value in _leading_letters(span)]
-        claim = re.split(rf",? (?!not\b){_REASON}(?! is\b| corresponds?| match)|, not\b", text, maxsplit=1)[0]
-        named = list(_EXPLICIT.finditer(claim)) or list(_EXPLICIT.finditer(text))
-        if named and _REJECTS.search(text[max(0, named[0].start() - 12) : named[0].end() + 16].partition(",")[0]):
-            return [NO_VALUE]
-        rivals = list(_RIVAL.finditer(claim)) if named or stressed else []
-        return stressed + [_letter(match) for match in ([] if stressed else named) + rivals]
+        return stressed + [_letter(rival) for rival in _RIVAL.finditer(text)] if stressed else _named_letters(text)
 
     def read_unmarked(self, text: str) -> list[Value]:
         lines = [strip_formatting(line) for line in text[-MAX_ANSWER_CHARACTERS:].splitlines() if line.strip()]
         options = [line for line in lines if _is_option(line)]
         ends_on_a_list = len(lines) > 1 and _is_option(lines[-1]) and _is_option(lines[-2])
-        if lines and _is_option(lines[-1]) and not ends_on_a_list and not _REJECTS.search(lines[-1][:24]):
+        if lines and _is_option(lines[-1]) and not ends_on_a_list:
             return _leading_letters(lines[-1])
         for sentence in [] if ends_on_a_list else last_sentences(text)[:1]:
             if (values := self.read(Mark(f"so {sentence}", "sentence"))) and NO_VALUE not in values:
@@ -101,6 +99,19 @@ def _letter(match: re.Match[str]) -> Value:
     return Value(next(filter(None, match.groups())))
 
 
+def _named_letters(text: str) -> list[Value]:
+    """Read the options that a sentence names, as in "19.6 N, which is option C", apart from those that it rejects."""
+    named = list(_EXPLICIT.finditer(text))
+    letters = []
+    for match in named:
+        before, after = text[: match.start()].rpartition(",")[2], text[match.end() :]
+        if letters and re.search(r"\b(?:because|since|while|whereas|unlike)\b", text[: match.start()]):
+            break
+        if not _REJECTS.search(before[-12:]) and not _CALLED_WRONG.match(after):
+            letters += [match, *filter(None, [_OTHER_OPTION.match(after.lstrip(", "))])]
+    return [NO_VALUE] if named and not letters else [_letter(match) for match in letters]
+
+
 def _leading_letters(text: str) -> list[Value]:
     """Read the letter at the start of a text. "A and C" is one answer of two letters, and "A or C" is two answers."""
     match = _LEADING.match(text)
@@ -115,7 +126,7 @@ def _leading_letters(text: str) -> list[Value]:
         if match and match["joint"] == " " and match["bare"] and text[match.start() - 1] == ")" != match[0][-1]:
             break
     option_text = re.split(_REASON, rest, maxsplit=1)[0]
-    if re.match(rf" is {any_word(WRONG)}", rest):
+    if _CALLED_WRONG.match(rest):
         return [NO_VALUE]
     if not _ABOUT_OPTIONS.match(option_text) and not _LEADING.match(option_text.lstrip(".: ")):
         answers += [_letter(rival).text for rival in _RIVAL.finditer(option_text)]

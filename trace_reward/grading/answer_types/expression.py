@@ -3,7 +3,7 @@
 import re
 
 from ..echo import echoes_question
-from ..formatting import latex_powers, strip_formatting
+from ..formatting import latex_powers, scale_of, strip_formatting
 from ..markers import BOUNDS, DENIALS, DOUBTS, JOINERS, ORS, any_word
 from ..marks import MAX_ANSWER_CHARACTERS, Mark
 from ..numbers import FUNCTIONS, result_of
@@ -50,7 +50,7 @@ class Expression(AnswerType):
         listed = ", ".join(formulas)
         if _spelling(listed) == _spelling(gold):
             return Verdict.RIGHT
-        if echoes_question(listed, gold, context.question):
+        if _scale(listed) != _scale(gold) or echoes_question(listed, gold, context.question):
             return Verdict.WRONG
         verdict = compare_symbolically(gold, listed)
         if verdict is Verdict.WRONG and len(formulas) == 2:  # Perhaps one answer in two forms.
@@ -76,6 +76,11 @@ def _delimited(text: str) -> list[str]:
         formulas.append(match[1] or match[2])
         end = match.end()
     return formulas
+
+
+def _scale(formula: str) -> int:
+    """Return the power of ten in a formula's words, which math-verify would drop as a unit."""
+    return sum(map(scale_of, re.findall(r"[A-Za-z]{4,}", formula)))
 
 
 def _latex(formula: str) -> str:

@@ -29,7 +29,7 @@ _FORMS = [
     )
 ]
 _FILLER = re.compile(r"(?:[ ,.]|\b(?:at|on|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b)*+", re.IGNORECASE)
-_OFFERED_TOGETHER = re.compile(rf"{any_word(ORS + DOUBTS)}|\A\W*+(?:{any_word(JOINERS)}\W*+)?\Z", re.IGNORECASE)
+_OFFERED_TOGETHER = re.compile(rf"{any_word(ORS + DOUBTS)}|\A[- ,;/.(]*+(?:{any_word(JOINERS)} )?\Z", re.IGNORECASE)
 _DENIED = re.compile(rf"(?:{any_word(DENIALS)}(?: be)?(?: at| on)?|\b(?:before|after)) \Z", re.IGNORECASE)
 _RANGE = r"(?:st|nd|rd|th)?(?: (?:or|to) |-)"
 _HALF_A_DAY = 12 * 3600

@@ -9,7 +9,7 @@ from ...steps.numbers import find_numbers
 from ..echo import echoes_question
 from ..formatting import bold_spans, scale_of, strip_formatting
 from ..markers import LANGUAGES, any_word
-from ..marks import Mark
+from ..marks import MAX_ANSWER_CHARACTERS, Mark
 from ..numbers import Number, Stretch, find_stretches, parse_number, result_of, units_differ
 from ..prose import concluding_stretches, stated_stretches
 from .base import NO_VALUE, AnswerType, Context, Value, Verdict
@@ -18,7 +18,8 @@ from .expression import compare_symbolically
 
 _EQUATIONS = re.compile(r"[,;] ?(?=[^,;=]{1,12}=)")
 _FULL_HOUR = re.compile(r"(?<=\d):00(?= ?[ap]\.?m\b)", re.IGNORECASE)
-_WRAPPED = re.compile(r"\A(?:\[([^\[\],]++)\]|\\?\{([^{},]+?)\\?\}|\*([^*]++)\*|\"([^\"]++)\")\Z")
+_ERA_FIRST = re.compile(r"\bA\.?D\.? (\d++)")
+_WRAPPED = re.compile(r"\A(?:\[([^\[\],]++)\]|\\?\{([^{},]+?)\\?\}|[*_]([^*_]++)[*_]|\"([^\"]++)\")\Z")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d++,\d++ ?%?")
 _THOUSANDS_DOT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _DECIMAL_COMMA_LANGUAGE = re.compile(
@@ -35,7 +36,7 @@ class PlainNumber(AnswerType):
         return _read_gold(gold) is not None
 
     def read(self, mark: Mark) -> list[Value]:
-        text = _FULL_HOUR.sub("", mark.text)
+        text = _plain_numbers(mark.text)
         label, option_text = split_label(strip_formatting(text))
         stretches = stated_stretches(replace(mark, text=option_text if label else text))
         if stretches is None:
@@ -46,7 +47,7 @@ class PlainNumber(AnswerType):
         return spelled[:1] or ([Value(mark.text)] if mark.kind == "box" else [])
 
     def read_unmarked(self, text: str) -> list[Value]:
-        stretches = concluding_stretches(_FULL_HOUR.sub("", text))
+        stretches = concluding_stretches(_plain_numbers(text[-2 * MAX_ANSWER_CHARACTERS :]))
         if stretches is None:
             return [NO_VALUE]
         values = _values(stretches, Mark(text, "sentence")) or _spelled_out(text.strip()[:100])
@@ -79,8 +80,14 @@ def _read_gold(gold: str) -> Value | None:
     if not found:
         return next((value for value in _spelled_out(text) if not value.unit), None)
     number = found[0]
-    is_plain = len(found) == 1 and not number.before and len(number.after.split()) <= _MAX_UNIT_WORDS
+    is_unit = len(number.after.split()) <= _MAX_UNIT_WORDS and not number.after.startswith(". ")
+    is_plain = len(found) == 1 and not number.before and is_unit
     return Value(number.text, number.after) if is_plain and parse_number(number.text) else None
+
+
+def _plain_numbers(text: str) -> str:
+    """Write "2:00 pm" and "AD 44" as a number before its unit."""
+    return _ERA_FIRST.sub(r"\1 AD", _FULL_HOUR.sub("", text))
 
 
 def _values(stretches: list[Stretch], mark: Mark) -> list[Value]:

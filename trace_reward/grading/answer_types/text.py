@@ -21,11 +21,13 @@ _SHORT_TEXT = re.compile(
 _TOKEN = re.compile(r"(?<!\w)-(?=\d)|\d++(?:\.\d++)*+|[^\W\d_]++|[^\w\s.,;:!?'\"“”‘«»「」《》。()\[\]{}*_-]")
 _ARTICLES = ("a", "an", "the")
 _EXPLANATION = re.compile(
-    rf",? (?:because|since|due to)\b|, (?:{any_word(REASONS)}|(?:the|a|an|who|where)\b)| \(| - |(?<=\w\w)\. |; "
+    rf",? (?:because|since|due to)\b|, (?:{any_word(REASONS)}|(?:the|a|an|who|where)\b)| \("
+    r"|(?: -|(?<=\w\w)\.|;) (?=(?:[^\s.;]++ ){2})"  # Before a clause, not before a second candidate.
 )
 _UNCOMMITTED = re.compile(any_word(ORS + DOUBTS), re.IGNORECASE)
 _DENIAL = re.compile(any_word(DENIALS), re.IGNORECASE)
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|[Ii]t's)\b:? ")
+_LIST = re.compile(r"\band\b|/|, [A-Z]\w*(?:,|\.?\Z)")
 _POLITE_ENDING = re.compile(r"(?:です|입니다)[。.]?\Z")
 
 
@@ -52,7 +54,7 @@ class Text(AnswerType):
 def words(text: str) -> list[str]:
     """Return a text's words in lower case, without accents, punctuation and the articles before them."""
     letters = unicodedata.normalize("NFKD", strip_formatting(text).casefold().replace("\\&", "&").replace("&", " and "))
-    plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]++|(?<=\b[a-z])\.(?=[a-z]\b)|'", "", letters)
+    plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]++|(?<=\b[a-z])\. ?(?=[a-z]\b)|'", "", letters)
     tokens = _TOKEN.findall(plain)
     return [token for token in tokens[:-1] if token not in _ARTICLES] + tokens[-1:]
 
@@ -70,5 +72,5 @@ def readings(said: str) -> list[str]:
     if not _DENIAL.search(claim):
         bold = bold_spans(said)
         found += _COPULA.split(claim)[1:] if len(_COPULA.findall(claim)) == 1 else []
-        found += bold if len(bold) == 1 and strip_formatting(bold[0]) in claim else []
+        found += bold if len(bold) == 1 and strip_formatting(bold[0]) in claim and not _LIST.search(claim) else []
     return found

@@ -1,0 +1,63 @@
+import os
+import signal
+import threading
+
+import pytest
+
+from trace_reward import AccuracyReward
+from trace_reward.grading import batch_budget, symbolic
+from trace_reward.grading.symbolic import symbolically_equal
+
+
+def worker():
+    symbolic._cached_verdict.cache_clear()
+    assert symbolically_equal("x+1", "1+x")
+    return symbolic._WORKER._process
+
+
+def test_towers_are_given_up_at_once_with_a_warning():
+    towers = [f"\\boxed{{{base}^{{9^{{9^{{9}}}}}}}}" for base in range(2, 66)]
+    with pytest.warns(UserWarning, match="gave up on 64 of 65"), batch_budget() as budget:
+        assert AccuracyReward()([*towers, "\\boxed{2^5}"], solution=[32] * 65) == [0] * 64 + [1]
+    assert budget.limit == 1.5  # They did not use up the time of honest answers.
+
+
+def test_slow_answers_shrink_the_limit_and_an_honest_one_is_still_graded(monkeypatch):
+    monkeypatch.setattr(symbolic, "_LIMITS", ((0.3, 0.4), (float("inf"), 0.2)))
+    slow = "\\sum_{k=1}^{9999999} \\sin(k^2)"
+    with batch_budget() as budget:
+        assert [symbolically_equal("3", slow) for _ in range(3)] == [None] * 3
+        assert budget.limit == 0.2
+        assert symbolically_equal("64", "2^{6}")
+    with batch_budget() as budget:
+        assert budget.limit == 0.4
+
+
+def test_a_killed_worker_is_replaced():
+    worker().kill()
+    assert symbolically_equal("x+2", "2+x")
+
+
+def test_a_worker_killed_during_a_comparison_costs_no_right_answer():
+    process = worker()
+    process.send_signal(signal.SIGSTOP)
+    threading.Timer(0.2, process.kill).start()
+    assert symbolically_equal("x+2", "2+x")
+
+
+def test_a_stopped_worker_is_replaced(monkeypatch):
+    process = worker()
+    monkeypatch.setattr(symbolic, "_SILENCE_SECONDS", 2.0)
+    process.send_signal(signal.SIGSTOP)
+    assert symbolically_equal("x+2", "2+x")
+    with pytest.raises(ProcessLookupError):
+        os.kill(process.pid, 0)
+
+
+@pytest.mark.filterwarnings("ignore:accuracy_reward")
+def test_an_answer_given_up_for_lost_workers_is_graded_afresh():
+    reward = AccuracyReward()
+    with batch_budget() as budget:
+        budget.lost_workers = symbolic._MAX_LOST_WORKERS
+        assert reward(["\\boxed{3^4}"], solution=[81]) == [0]
+    assert reward(["\\boxed{3^4}"], solution=[81]) == [1]
