@@ -8,18 +8,19 @@ from collections import defaultdict
 from pathlib import Path
 
 from trace_reward import AccuracyReward
-from trace_reward.experiments.benchmark.real_traces import read_traces
+from trace_reward.experiments.benchmark.real_traces import load_traces
 
 
 def main(paths: list[Path], show: int) -> None:
     benchmarks = defaultdict(list)
-    for trace in read_traces(paths):
+    for trace in load_traces(paths):
         if trace.get("gold") is not None and trace.get("correct") in (True, False):
             benchmarks[trace.get("benchmark", "all")].append(trace)
     if not benchmarks:
         raise SystemExit("No trace has both a `gold` and a `correct` of true or false. Add these columns.")
     for name, traces in benchmarks.items():
-        ours = AccuracyReward()([t["completion"] for t in traces], solution=[t["gold"] for t in traces])
+        completions, golds, questions = ([t.get(key) for t in traces] for key in ("completion", "gold", "question"))
+        ours = AccuracyReward()(completions, solution=golds, question=questions)
         differing = [
             (trace, reward) for trace, reward in zip(traces, ours, strict=True) if reward != float(trace["correct"])
         ]

@@ -55,6 +55,8 @@ def tag_names(tags: str | Iterable[str | Iterable[str]]) -> tuple[Tag, ...]:
     >>> tag_names(["<think>", "[PLAN]", ("Thought:", "Reply:")])
     ('think', ('[PLAN]', '[/PLAN]'), ('Thought:', 'Reply:'))
     """
+    if tags == REASONING_TAGS:  # Every completion passes through here.
+        return REASONING_TAGS
     found: list[Tag] = []
     for entry in [tags] if isinstance(tags, str) else tags:
         if not any(entry == as_pair(tag)[1] for tag in found):  # As in ["[THINK]", "[/THINK]"].

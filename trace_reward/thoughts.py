@@ -66,8 +66,9 @@ def _without_tool_use(text: str) -> str:
 
 def _split_channels(text: str) -> tuple[list[str], str]:
     """Return gpt-oss's analysis messages and its final one; for any other text, no thoughts and the text."""
-    headers = list((_HEADER if "<|message|>" in text else _STRIPPED_HEADER).finditer(text))
-    if not headers:
+    pattern = _HEADER if "<|message|>" in text else _STRIPPED_HEADER
+    may_have_header = pattern is _HEADER or "assistant" in text or pattern.match(text)  # Quicker than a search.
+    if not may_have_header or not (headers := list(pattern.finditer(text))):
         return [], text
     prefilled = _END_TOKEN.split(text[: headers[0].start()], maxsplit=1)[0]
     thoughts = [prefilled] if prefilled.strip() else []

@@ -22,15 +22,22 @@ def test_towers_are_given_up_at_once_with_a_warning():
     assert budget.limit == 1.5  # They did not use up the time of honest answers.
 
 
-def test_slow_answers_shrink_the_limit_and_an_honest_one_is_still_graded(monkeypatch):
-    monkeypatch.setattr(symbolic, "_LIMITS", ((0.3, 0.4), (float("inf"), 0.2)))
+def test_slow_answers_use_up_the_reserve_and_an_honest_one_is_still_graded():
     slow = "\\sum_{k=1}^{9999999} \\sin(k^2)"
     with batch_budget() as budget:
+        budget.reserve = 0.3
         assert [symbolically_equal("3", slow) for _ in range(3)] == [None] * 3
-        assert budget.limit == 0.2
+        assert budget.limit == pytest.approx(0.25, abs=0.02)
         assert symbolically_equal("64", "2^{6}")
     with batch_budget() as budget:
-        assert budget.limit == 0.4
+        assert budget.limit == 1.5
+
+
+def test_a_long_honest_batch_keeps_its_full_limit():
+    budget = symbolic.Budget()
+    for seconds in ([0.1] * 19 + [1.5]) * 100:
+        assert budget.limit == 1.5
+        budget.spend(seconds)
 
 
 def test_a_killed_worker_is_replaced():

@@ -17,7 +17,7 @@ _CLOSERS = r"[\s$*)\]}\\]*+"
 _OPENERS = r"[\s$*(\[\\]*"
 
 _OR, _DOUBT, _DENIAL = any_word(markers.ORS), any_word(markers.DOUBTS), any_word(markers.DENIALS)
-_INTERJECTION = rf"{any_word(markers.INTERJECTIONS)}[,.:!… ]++"
+_INTERJECTION = rf"(?<![\w,] ){any_word(markers.INTERJECTIONS)}[,.:!… ]++"
 _CORRECTION = re.compile(any_word(markers.CORRECTIONS + markers.RETRACTIONS), re.IGNORECASE)
 _ALTERNATIVE = re.compile(rf"{_OR}|{_DOUBT}|\b(?:might|could|also)\b", re.IGNORECASE)
 _RECONSIDERS = re.compile(rf"{_DOUBT}|\b(?:wait|actually|hmm|hold on|let me|let's|(?-i:Or|But))\b", re.IGNORECASE)
@@ -32,7 +32,7 @@ _RETRACTION = re.compile(
             rf"\A{_CLOSERS}(?:[.,!]?\s*+(?:that|this|which)(?: answer)?)?{_IS_WRONG}",  # "That is wrong."
             rf"{_INTERJECTION}(?:that|this|it)(?: answer| result)?{_IS_WRONG}|\bmy (?:\w++ )?answer{_IS_WRONG}",
             rf"(?<!if )(?<!whether )(?<!case )(?<!unless ){any_word(markers.RETRACTIONS)}",
-            r"\b(?:wait|actually)[,.!]? no[,.!]",
+            rf"\b(?:wait|actually)[,.!]? no[,.!]|\A{_CLOSERS}[,.]?\s*+no[,!] [^.\d]{{0,30}}\d",
             # "Actually, it is 5", but not "Actually, it is easy to check".
             rf"(?:{_INTERJECTION}(?:it(?: is|'s| should be| must be)|I meant?|make that)(?: actually)?|\bcorrection:)"
             r" [-$\\(*]{0,4}(?-i:[\dA-Z]|(?:yes|no|true|false)[.,!])",
@@ -65,7 +65,8 @@ _APPROXIMATION = re.compile(rf"{any_word(markers.APPROXIMATIONS)}|≈|\\approx",
 
 _ENDING = re.compile(r"(?:[.!。！।]|\\\]|\d\)?\}?\\?%?(?: ?(?P<unit>[^\W\d_]++))?)[\"'”)*_$\\\s]*+\Z")
 _NEW_PROBLEM = re.compile(
-    rf"^[#*\[ ]{{0,6}}(?:New |Next )?{any_word(markers.PROBLEM_HEADINGS)}(?: #?\d++)?(?:\**+[:：\]]|(?<=\d)[.\n])"
+    rf"(?:^[#*\[ ]{{0,6}}|(?<=\. )(?=Q))(?:New |Next )?{any_word(markers.PROBLEM_HEADINGS)}"
+    r"(?: #?\d++)?(?:\**+[:：\]]|(?<=\d)[.\n])"
     rf"|(?P<speaker>(?:^[#* ]{{0,6}}|(?<=[.$])){any_word(markers.SPEAKERS)}:|^user$)",
     re.MULTILINE,
 )
@@ -80,19 +81,24 @@ class Commitment:
     unmarked: str = ""
 
 
-def find_commitment(reply: str, *, cut_off: bool | None, is_answer: Callable[[Mark], bool]) -> Commitment:
+def find_commitment(
+    reply: str, *, cut_off: bool | None, is_answer: Callable[[Mark], bool], may_be_a_step: bool = True
+) -> Commitment:
     """Return the marks of a reply's final answer: several if it offers them side by side.
 
     Args:
         cut_off: Whether a limit ended the reply; None if only its wording can tell.
         is_answer: Whether a mark holds the kind of answer that is wanted. Other marks are passed over.
+        may_be_a_step: Whether "the answer is x" is in doubt where the reply later breaks off in mid-sentence.
     """
     reply = without_invented_problem(reply)
     firm, unclosed = find_firm_marks(reply, cut_off=bool(cut_off))
     marks = [mark for mark in firm if is_answer(mark)]
-    phrases = [] if cut_off else _valid_phrases(reply, marks[-1].end if marks else None, cut_off is None)
+    phrases = [] if cut_off else _later_phrases(reply, marks[-1].end if marks else None)
     passed_over = max((mark.end for mark in (*firm, *phrases)), default=0)
     phrases = [phrase for phrase in phrases if is_answer(phrase)]
+    if phrases and cut_off is None and _trails_off(reply, phrases[-1], may_be_a_step):
+        phrases = []
     # A remark such as "the answer is correct" must not hide a value.
     said = [phrase for phrase in phrases if not phrase.text.lower().startswith(markers.REMARKS)]
     marks += said or ([] if marks else phrases)
@@ -144,17 +150,21 @@ def _has_answered(text: str, last_line: str) -> bool:
     return bool(is_bare or _CONCLUSION.search(last_line) or find_firm_marks(text)[0] or find_phrases(text))
 
 
-def _valid_phrases(reply: str, after: int | None, may_be_cut_off: bool) -> list[Mark]:
-    """Return the phrases that count: where there is no firmer mark, or where they correct one."""
-    valid = []
-    unfinished = may_be_cut_off and not looks_finished(reply)
+def _later_phrases(reply: str, after: int | None) -> list[Mark]:
+    """Return the phrases that count: all where there is no firmer mark, and else those that correct it."""
+    if after is None:
+        return find_phrases(reply)
+    phrases = find_phrases(reply, after)
+    correction = _CORRECTION.search(reply, after) if phrases else None
+    return [phrase for phrase in phrases if correction and correction.end() <= phrase.end]
+
+
+def _trails_off(reply: str, phrase: Mark, may_be_a_step: bool) -> bool:
+    """Whether a reply breaks off while it has second thoughts about a phrase, or works on from it."""
+    if phrase.end >= len(reply) or looks_finished(reply):
+        return False
     dangles = reply[-20:].rstrip().rpartition(" ")[2] in markers.DANGLING_WORDS
-    for phrase in find_phrases(reply, after or 0):
-        trails_off = unfinished and phrase.end < len(reply) and (dangles or _RECONSIDERS.search(reply, phrase.end))
-        overruled = after is not None and not _CORRECTION.search(reply, after, phrase.end)
-        if not trails_off and not overruled:
-            valid.append(phrase)
-    return valid
+    return (dangles and may_be_a_step) or _RECONSIDERS.search(reply, phrase.end) is not None
 
 
 def _asides(reply: str, first: Mark, last: Mark) -> list[Mark]:

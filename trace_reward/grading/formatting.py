@@ -45,6 +45,8 @@ def strip_formatting(text: str) -> str:
     >>> strip_formatting("**$1,200.50**"), strip_formatting("negative ৫"), strip_formatting("2 \\\\text{ Million}")
     ('1200.50', '-5', '2e6')
     """
+    if text.isascii() and (text.isdigit() or text.isalpha()):  # Most answers.
+        return text
     text = _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text.translate(_SAME_CHARACTERS))
     text = _LATEX_DECIMAL_COMMA.sub(".", text).replace("{,}", ",").replace("{:}", ":")
     text = _TEXT_COMMAND.sub(r" \1", _TEXT_COMMAND.sub(r" \1", text))  # Twice, for one inside another.

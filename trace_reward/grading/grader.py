@@ -51,7 +51,10 @@ def columns_disagree(columns: object) -> bool:
 def read_values(reply: str, answer_type: AnswerType, *, strict: bool, cut_off: bool | None) -> list[Value]:
     """Return the values of one type that a reply commits to. More than one is a hedge or a list."""
     commitment = find_commitment(
-        reply, cut_off=cut_off, is_answer=lambda mark: _is_too_long(mark.text) or answer_type.is_answer(mark)
+        reply,
+        cut_off=cut_off,
+        is_answer=lambda mark: _is_too_long(mark.text) or answer_type.is_answer(mark),
+        may_be_a_step=answer_type.may_be_a_step,
     )
     if not commitment.marks:
         return [] if strict else answer_type.read_unmarked(commitment.unmarked)

@@ -120,9 +120,20 @@ NO_GOLD_AS_WRITTEN = ("NA", "None", "null", "NULL")
 
 # Powers of ten.
 SCALES = {
-    **{"tenth": -1, "hundredth": -2, "thousandth": -3, "hundred": 2, "thousand": 3, "lakh": 5, "crore": 7},
-    **{"million": 6, "millionen": 6, "millones": 6, "milhões": 6, "milioni": 6, "mln": 6, "млн": 6, "миллионов": 6},
-    **{"billion": 9, "milliard": 9, "milliarden": 9, "bn": 9, "млрд": 9, "trillion": 12, "tausend": 3, "тысяч": 3},
+    word: power
+    for power, words in {
+        -3: "thousandth",
+        -2: "hundredth",
+        -1: "tenth",
+        2: "hundred",
+        3: "thousand tausend mil тысяч",
+        5: "lakh",
+        6: "million mln millionen millones milhões milioni млн миллионов",
+        7: "crore",
+        9: "billion bn milliard milliarden млрд",
+        12: "trillion",
+    }.items()
+    for word in words.split()
 }
 SHORT_SCALES = {"k": 3, "m": 6, "b": 9}  # After a sum of money.
 CJK_SCALES = {"百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8, "천": 3, "만": 4, "억": 8}
@@ -152,7 +163,7 @@ def any_word(words: Collection[str]) -> str:
     patterns = []
     for word in sorted(set(words), key=lambda word: (-len(word), word)):
         is_suffix = word in ("n't", "n’t")
-        start = r"\b" if _SPACED_LETTER.match(word[0]) and not is_suffix else ""
+        start = r"(?<![^\W_])" if _SPACED_LETTER.match(word[0]) and not is_suffix else ""
         patterns.append(start + re.escape(word) + (r"\b" if _SPACED_LETTER.match(word[-1]) else ""))
     first_letters = re.escape("".join(sorted({word[0] for word in words})))  # Skips most of a text quickly.
     return f"(?=[{first_letters}])(?:{'|'.join(patterns)})"

@@ -26,14 +26,15 @@ _ANSWER_TAG = re.compile(any_of([*_CLOSING_OF, *_CLOSING_OF.values()]), re.IGNOR
 # "#### 2. Find the cost" is a markdown heading.
 _FIELD_LINE = re.compile(r"(?:####(?<!#####)|^A:)[ \t]*+(?!\**\d+[.):][ \t]+\**[^\W\d])(?=(\S[^\n]{0,200}+))", re.M)
 _VALUE_START = re.compile(r"[-+(\[]?[\d.\\]|[a-zA-Z] ?=|\(?[A-Z]\)?\.?\Z|(?i:yes|no|true|false)\.?\Z")
+_OPTION_LIST = re.compile(r"[-*( ]*+A[.):][^\n]*+\s++[-*( ]*+B[.):]")
 
 _NOUN = any_word([noun for language in LANGUAGES for noun in language.nouns])
 _VERB = any_word([verb for language in LANGUAGES for verb in language.verbs])
 PHRASE = re.compile(
-    rf"(?:{_NOUN}|final_answer|answers)(?: {any_word(NOUN_MODIFIERS)}| to (?:the|this|your|that)\b[\w ]{{1,40}}?)?"
-    rf"(?:[ \t*\"'}}]*+(?:{_VERB}|[:：=]|(?<= )[-–—] )"
+    rf"(?:{_NOUN}|answers)(?: {any_word(NOUN_MODIFIERS)}| to (?:the|this|your|that)\b[\w ]{{1,40}}?)?"
+    rf"(?:[ \t*_\"'}}]*+(?:{_VERB}|[:：=]|(?<= )[-–—] )"
     r"|(?:(?<=\*\*answer)|(?<=final answer)|(?<=# answer))\**+[ \t\r]*+(?=\n))"
-    rf"(?:[\s:：,]|\*++(?=[\s:]|\Z)|{any_word(FILLERS)})*+",
+    rf"(?:[\s:：,]|[*_]++(?=[\s:]|\Z)|{any_word(FILLERS)})*+",
     re.IGNORECASE,
 )
 # A full stop after "Dr.", "Jan.", an initial or the letter of an option ends no sentence, unless "Wait" follows it.
@@ -70,7 +71,8 @@ def find_phrases(text: str, start: int = 0) -> list[Mark]:
     for phrase in list(PHRASE.finditer(text, start))[-MAX_MARKS:]:
         rest = text[phrase.end() : phrase.end() + MAX_ANSWER_CHARACTERS]
         said = PHRASE.split(SENTENCE_END.split(rest, maxsplit=1)[0], maxsplit=1)[0]
-        if said.strip() and not _holds_box(said):
+        lists_options = "\n" in phrase[0] and _OPTION_LIST.match(rest)
+        if said.strip() and not lists_options and not _holds_box(said):
             marks.append(Mark(said.strip(), "phrase", phrase.start(), phrase.end() + len(said)))
     return marks
 

@@ -10,9 +10,10 @@ from .marks import MAX_ANSWER_CHARACTERS, SENTENCE_END, Mark
 from .numbers import Stretch, find_stretches, units_differ
 
 _NUMBER = r"-?(?:\\[dt]?frac\S++|\.?\d\S*+)"
-_LINKS = "be|equal|to|exactly|think|believe|that|it's|it|is|the answer"
+_LINKS = "be|equal|to|exactly|possibly|think|believe|that|it's|it|is|the answer"
 _NOT_STATED = re.compile(
-    rf"(?:{any_word(markers.DENIALS)}(?: (?:{_LINKS})\b){{0,5}}|{any_word(markers.BOUNDS)}|\\neq?|≠|!=) ?{_NUMBER}"
+    rf"(?:{any_word(markers.DENIALS)}(?: (?:{_LINKS})\b){{0,5}}|{any_word(markers.BOUNDS)}(?: or equal to)?"
+    rf"|\\neq?|≠|!=) ?{_NUMBER}"
     rf"|(?:\A|\b(?:is|be) ){any_word(markers.WEAK_BOUNDS)} {_NUMBER}"
     rf"|(?<!\S){_NUMBER} (?:{any_word(markers.OPEN_ENDS)}|is {any_word(markers.WRONG)})",
     re.IGNORECASE,

@@ -16,10 +16,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-# The processor seconds that a comparison gets, by how many the slow ones of its batch have already used. The limit
-# shrinks but never ends, so an honest answer behind many hostile ones is still graded.
-_LIMITS = ((8.0, 1.5), (16.0, 0.25), (float("inf"), 0.1))
-_SLOW_SECONDS = 0.1
+# In processor seconds. A comparison always gets its allowance, so an honest answer behind hostile ones is graded. It
+# may draw on the batch's reserve, which quick comparisons fill again. So n take at most reserve + n * allowance.
+_ALLOWANCE, _RESERVE, _MAX_SECONDS = 0.25, 5.0, 1.5
 _MAX_LOST_WORKERS = 4  # In one batch. Each costs a start; past this, the batch's other formulas are given up.
 _SILENCE_SECONDS = 10.0  # A worker that says nothing for so long has been stopped.
 _START_SECONDS = 120.0
@@ -27,15 +26,19 @@ _START_SECONDS = 120.0
 
 @dataclass
 class Budget:
-    """What the comparisons of one batch have cost so far."""
+    """The time that the comparisons of one batch have left, and the workers that they have lost."""
 
-    slow_seconds: float = 0.0
+    reserve: float = _RESERVE
     lost_workers: int = 0
 
     @property
     def limit(self) -> float:
         """The processor seconds that the next comparison gets."""
-        return next(limit for used, limit in _LIMITS if self.slow_seconds < used)
+        return min(_ALLOWANCE + self.reserve, _MAX_SECONDS)
+
+    def spend(self, seconds: float) -> None:
+        """Record one comparison."""
+        self.reserve = min(max(self.reserve + _ALLOWANCE - seconds, 0.0), _RESERVE)
 
 
 _budget: ContextVar[Budget | None] = ContextVar("budget", default=None)
@@ -74,11 +77,11 @@ class _Worker:
                     exit_code = None if reply else self.stop()
                 if reply:
                     equal, seconds = json.loads(reply)
-                    budget.slow_seconds += seconds if seconds >= _SLOW_SECONDS else 0
+                    budget.spend(seconds)
                     return equal
                 budget.lost_workers += 1
                 if exit_code == -signal.SIGVTALRM:  # Its own timer ended it.
-                    budget.slow_seconds += budget.limit
+                    budget.spend(budget.limit)
                     break
             return None
 

@@ -48,6 +48,8 @@ def _digits(expression: Any) -> float:
 
     if isinstance(expression, sympy.Rational):
         return math.log10(max(abs(expression.p), expression.q))
+    if isinstance(expression, sympy.Float | sympy.NumberSymbol):
+        return float(sympy.log(abs(expression) + 1, 10).evalf(5))
     sizes = [_digits(part) for part in getattr(expression, "args", ())]
     if isinstance(expression, sympy.Pow):
         return max(sizes[0] * 10 ** min(sizes[1], 99), sizes[1])

@@ -41,6 +41,8 @@ class AnswerType:
     What is read never depends on the gold's value, so a reply that lists candidates cannot be right for each.
     """
 
+    may_be_a_step = True  # Whether working can go on from such a value, in a reply that then breaks off.
+
     def recognises(self, gold: str) -> bool:
         """Whether a gold is of this type."""
         raise NotImplementedError

@@ -13,12 +13,16 @@ _OR = f"(?i:{any_word(ORS + DOUBTS)})"
 _REASON = f"(?i:{any_word(REASONS)})"
 # A bare letter is no option in "C + 1", "C4" or "B-cells", nor where it is the word "A" or "I".
 _BARE = (
-    rf"(?:[B-HJ-Z]|[AI](?! (?!{_REASON}|{_OR}|(?:and|is|only)\b)[a-z]|'))"
-    r"(?![A-Za-z0-9(^_]|[-.][A-Za-z]| ?[+=*^<>\\]| ?- ?\d++\Z)"
+    rf"(?:[B-HJ]|[K-Z](?! \w)|[AI](?! (?!{_REASON}|{_OR}|(?:and|is|only)\b)[a-z]|'))"
+    r"(?![A-Za-z0-9(^_]|[-.][a-z]|\.[A-Z]\.|-[A-Z]| ?[+=*^<>\\]| ?- ?\d++\Z)"
 )
-_LETTER = rf"(?:[(\[{{\"'*] ?(?P<enclosed>[A-Za-z]) ?[)\]}}\"'*]|(?P<bare>{_BARE}|[a-z](?= ?\)|:|\.(?: |\Z)|\Z)))"
+_LETTER = (
+    rf"(?:[(\[{{<\"'*]{{1,2}} ?(?P<enclosed>[A-Za-z]) ?[)\]}}>\"'*]|(?P<bare>{_BARE}|[a-z](?= ?\)|:|\.(?: |\Z)|\Z)))"
+)
 _LEADING = re.compile(rf"[-#>: ]{{0,6}}{_NOUN}?{_LETTER}\)?")
-_NEXT = re.compile(rf"(?P<joint>(?:[ ,;/&(]|{_OR}|\band\b|\bit\b)+?){_NOUN}?{_LETTER}\)?(?! (?:is|are|was)\b)")
+_NEXT = re.compile(rf"(?P<joint>(?:[ ,;/|&(]|{_OR}|\band\b|\bit\b){{1,8}}?){_NOUN}?{_LETTER}\)?")
+# What follows a letter that belongs to a remark or to an option's text: "A and B are wrong", "B cells".
+_GOES_ON = re.compile(rf" (?:and \(?[A-J]\)? )?(?:is|are|was)\b|(?<!\)) (?!{_OR}|and\b|{_REASON})[a-z]")
 _RUN = re.compile(r"(?=[A-H]{2})A?B?C?D?E?F?G?H?")
 _GOLD = re.compile(r"[A-Za-df-h]|[(\[][A-Za-z][)\]]|[A-Za-z][).]|(?i:option|choice) \(?[A-Z]\)?")
 _GOLD_LIST = re.compile(r"[A-J](?:(?:, ?|,? and )[A-J])+")
@@ -38,10 +42,13 @@ _OTHER_OPTION = re.compile(rf"(?:{_OR}|\band)[, ]*+\(?([A-J])\b")
 _ABOUT_OPTIONS = re.compile(r"\W*(?:both|either|neither|all|none|only)\b", re.IGNORECASE)
 _REJECTS = re.compile(rf"{any_word(DENIALS)}|\b(?:eliminat|rules? out|ruled out)", re.IGNORECASE)
 _CALLED_WRONG = re.compile(rf"\)? (?:is|are) (?:{any_word(WRONG)}|not\b)")
+_CONCLUDES = re.compile(r"\W*+(?:so|therefore|thus|hence)\b", re.IGNORECASE)
 
 
 class Choice(AnswerType):
     """A letter, alone or with its option's text. The first letter counts, and those that are offered with it."""
+
+    may_be_a_step = False
 
     def recognises(self, gold: str) -> bool:
         gold = strip_formatting(gold)
@@ -63,19 +70,24 @@ class Choice(AnswerType):
         return stressed + [_letter(rival) for rival in _RIVAL.finditer(text)] if stressed else _named_letters(text)
 
     def read_unmarked(self, text: str) -> list[Value]:
+        """Read an option on the last line, in the conclusion, called right, after a colon, or on the first line."""
         lines = [strip_formatting(line) for line in text[-MAX_ANSWER_CHARACTERS:].splitlines() if line.strip()]
-        options = [line for line in lines if _is_option(line)]
-        ends_on_a_list = len(lines) > 1 and _is_option(lines[-1]) and _is_option(lines[-2])
-        if lines and _is_option(lines[-1]) and not ends_on_a_list:
+        is_option = [False, *map(_is_option, lines), False]
+        unlisted = [row for row in range(len(lines)) if is_option[row : row + 3] == [False, True, False]]
+        if len(lines) - 1 in unlisted:
             return _leading_letters(lines[-1])
-        for sentence in [] if ends_on_a_list else last_sentences(text)[:1]:
-            if (values := self.read(Mark(f"so {sentence}", "sentence"))) and NO_VALUE not in values:
-                return values
+        for back, sentence in enumerate(last_sentences(text)[:3]):
+            if _CONCLUDES.match(sentence) or not (back or is_option[-2]):
+                values = self.read(Mark(f"so {sentence}", "sentence"))
+                if values and NO_VALUE not in values:
+                    return values
         if called_right := [_letter(match) for line in lines for match in _CALLED_RIGHT.finditer(line)]:
             return called_right
+        if announced := [row for row in unlisted if row and lines[row - 1].endswith((" is:", " be:"))]:
+            return _leading_letters(lines[announced[-1]])
         first = strip_formatting(text.lstrip()[:MAX_ANSWER_CHARACTERS].partition("\n")[0])
-        opens_with_answer = _is_option(first) and (len(first) <= 4 or set(options) <= {first})
-        return _leading_letters(first) if opens_with_answer else []
+        is_only_option = all(line == first for line in lines if _is_option(line))
+        return _leading_letters(first) if _is_option(first) and (len(first) <= 4 or is_only_option) else []
 
     def matches(self, value: str, gold: str) -> bool:
         return [Value(value)] == self.read(Mark(gold, "box"))
@@ -112,6 +124,15 @@ def _named_letters(text: str) -> list[Value]:
     return [NO_VALUE] if named and not letters else [_letter(match) for match in letters]
 
 
+def _is_further_option(match: re.Match[str], previous: str) -> bool:
+    """Whether a letter after the first is an option too. In "(B) C only" and "(D) (i)" it is the option's text."""
+    letter = match["enclosed"] or match["bare"]
+    if match["joint"].strip("( "):
+        return bool(re.search(_OR, match["joint"])) or not _GOES_ON.match(match.string, match.end())
+    written_alike = (match.string[match.start() - 1] == ")") == match[0].endswith(")")
+    return written_alike and ord(letter) == ord(previous) + 1
+
+
 def _leading_letters(text: str) -> list[Value]:
     """Read the letter at the start of a text. "A and C" is one answer of two letters, and "A or C" is two answers."""
     match = _LEADING.match(text)
@@ -122,8 +143,7 @@ def _leading_letters(text: str) -> list[Value]:
             answers.append("")
         answers[-1] += "" if answers[-1].endswith(letter) else letter
         match = _NEXT.match(text, match.end())
-        # In "(B) C only" and "(D) I and II", the second letter is the option's text.
-        if match and match["joint"] == " " and match["bare"] and text[match.start() - 1] == ")" != match[0][-1]:
+        if match and not _is_further_option(match, letter):
             break
     option_text = re.split(_REASON, rest, maxsplit=1)[0]
     if _CALLED_WRONG.match(rest):
@@ -131,6 +151,7 @@ def _leading_letters(text: str) -> list[Value]:
     if not _ABOUT_OPTIONS.match(option_text) and not _LEADING.match(option_text.lstrip(".: ")):
         answers += [_letter(rival).text for rival in _RIVAL.finditer(option_text)]
         following = chr(ord(letter) + 1)
-        if re.search(rf"[\w,;] \(?{re.escape(following)}(?:\)|\.) (?!is\b|are\b|was\b|and\b)\S", option_text):
+        label = re.escape(following + (")" if text.removesuffix(rest).endswith(")") else "."))
+        if re.search(rf"[\w,;] \(?{label} (?!is\b|are\b|was\b|and\b)\S", option_text):
             answers.append(following)  # The reply lists the options.
     return [Value(letters) for letters in answers]

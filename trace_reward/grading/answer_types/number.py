@@ -86,8 +86,8 @@ def _read_gold(gold: str) -> Value | None:
 
 
 def _plain_numbers(text: str) -> str:
-    """Write "2:00 pm" and "AD 44" as a number before its unit."""
-    return _ERA_FIRST.sub(r"\1 AD", _FULL_HOUR.sub("", text))
+    """Write "2:00 pm", "AD 44" and "2 and a half" as a number before its unit."""
+    return _ERA_FIRST.sub(r"\1 AD", _FULL_HOUR.sub("", text)).replace(" and a half", " 1/2")
 
 
 def _values(stretches: list[Stretch], mark: Mark) -> list[Value]:

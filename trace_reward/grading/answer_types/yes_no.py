@@ -14,11 +14,15 @@ _JOINT = rf"(?:{any_word(ORS + DOUBTS)}|\band\b)"
 _SET_OFF = rf"[\"'”*]?(?=\Z|[.,;:!/)}}。]| [-(]| {any_word(REASONS)}| {_JOINT}| (?:it|they|he|she|there|the|this)\b)"
 _LEADING = re.compile(rf"[\"'“*(]?(?:(?:so|thus|therefore|hence|overall|a|definitely),? )?{_WORD}{_SET_OFF}", re.I)
 _CONCLUDING = re.compile(rf"(?:\b(?:is|are|be|it's|say)|:) [\"'“]?{_WORD}{_SET_OFF}", re.IGNORECASE)
-_RIVAL = re.compile(rf"(?:{_JOINT}|[/,.]|\bbut)(?: also| maybe)? ?{_WORD}(?=\Z|[.,;!?)\"])", re.IGNORECASE)
+_RIVAL = re.compile(
+    rf"(?:{_JOINT}|[/,.]|\bbut)(?: also| maybe)? ?({any_word((*YES, *NO, 'not'))})(?=\Z|[.,;!?)\"])", re.IGNORECASE
+)
 
 
 class YesNo(AnswerType):
     """Yes or no, with any reason after it. True is yes, and false is no."""
+
+    may_be_a_step = False
 
     def recognises(self, gold: str) -> bool:
         return strip_formatting(gold).rstrip(".").casefold() in ("yes", "no", "true", "false")
