@@ -77,6 +77,11 @@ def test_with_work_required_a_crowd_earns_nothing_for_an_answer_that_nobody_work
     assert pay([lazy] * 4, ConsensusReward(require_work=True)) == [0] * 4
 
 
+def test_with_work_required_real_sums_do_not_back_a_number_of_the_question_that_follows_them():
+    drifting = "Al has 3 * 14 = 42 figs. So 42 - 5 = 37 figs are left. The answer is 14."
+    assert max(pay([drifting] * 4, ConsensusReward(require_work=True))) <= 0.05
+
+
 def test_with_work_required_a_bare_guess_does_not_ride_on_the_others():
     worked, _, guess = pay([WORKED, WORKED, "#### 37"], ConsensusReward(require_work=True))
     assert worked > 0.8 and guess == 0

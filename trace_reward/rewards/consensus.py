@@ -44,7 +44,7 @@ class _Vote:
 
     @cached_property
     def work(self) -> Work:
-        return read_work(self.question, self.reasoning, self.reply)
+        return read_work(self.question, self.reasoning, self.answer or "")
 
 
 class ConsensusReward(Reward):

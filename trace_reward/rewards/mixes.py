@@ -32,9 +32,9 @@ MIXES = {
         {"accuracy": 1.0, "gated_guarded_trace": 0.25, "length": 0.1},
         {"scale_rewards": "none", "multi_objective_aggregation": "sum_then_normalize"},
     ),
-    # Experimental. Agreement leads; the guarded score, which charges for false calculations, breaks its ties.
+    # Experimental. Agreement leads: in a group of 8, one vote is worth more than the whole guarded score.
     "no_gold": MixDefinition(
-        {"worked_consensus": 1.0, "guarded_trace": 0.15, "length": 0.05},
+        {"worked_consensus": 1.0, "guarded_trace": 0.1, "length": 0.05},
         {"scale_rewards": "none", "multi_objective_aggregation": "sum_then_normalize"},
     ),
 }

@@ -81,7 +81,7 @@ def _names_a_quantity(equation: Equation, before: str) -> bool:
     left, previous = equation.left, equation.before
     has_unit = any(token.kind is Kind.UNIT for token in left.tokens)
     if left.is_one_number:
-        opens_a_clause = previous is None or previous.kind is Kind.BREAK or previous.symbol.lower() in _CONNECTIVES
+        opens_a_clause = previous is None or previous.kind is not Kind.WORD or previous.symbol.lower() in _CONNECTIVES
         return len(left.tokens) > 1 or not opens_a_clause or equation.relation != "="
     is_fraction = len(left.numbers) == 2 and any(token.symbol in ("bar", "frac") for token in left.tokens)
     if is_fraction and (

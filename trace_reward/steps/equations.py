@@ -38,7 +38,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Equation:
-    """Two sides, at least one of which computes something. `a = b = c` is two equations."""
+    """One link of a chain that computes something: `a = b = c` is two equations."""
 
     left: Side
     relation: str  # "=", "≈", or "is" for any verb.
@@ -71,9 +71,12 @@ def _equations_among(tokens: list[Token]) -> Iterator[Equation]:
             continue
         before = tokens[previous] if previous >= 0 else None
         stretch = tokens[previous + 1 : index]
-        left = last_right if last_right and last_right.tokens == stretch else _left_side(stretch, before)
+        chained = last_right is not None and last_right.tokens == stretch
+        left = last_right if chained else _left_side(stretch, before)
         right = left and _right_side(tokens[index + 1 : following])
-        if left and right and not (left.is_one_number and right.is_one_number):
+        if left and right and left.is_one_number and right.is_one_number and not chained:
+            right = None  # "1 dozen = 12" computes nothing, and starts no chain.
+        if left and right:
             yield Equation(left, tokens[index].symbol, right, before)
 
 

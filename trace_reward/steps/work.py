@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from .derivation import derive, read_answer
+from .derivation import derive
 from .grounding import contributions, relevance
 from .question import read_question
-from .words import read_text
+from .words import read_sentence, read_text
 
 _ENOUGH_CONTRIBUTIONS = 5
 
@@ -17,20 +17,21 @@ class Work(NamedTuple):
     effort: float  # In [0, 1]: how far the reasoning is about the question, and adds to it.
 
 
-def read_work(question: str, reasoning: str, reply: str) -> Work:
-    """Judge the work of a trace. It needs no tagger.
+def read_work(question: str, reasoning: str, answer: str) -> Work:
+    """Judge the work behind `answer`, a result of `final_answer`. It needs no tagger.
 
     >>> read_work("Al has 3 bags of 14 figs. How many figs?", "3 * 14 = 42", "42")
     Work(backs_answer=True, effort=1.0)
     >>> read_work("Al has 3 bags of 14 figs. How many figs?", "It is 42.", "42")
     Work(backs_answer=False, effort=0.0)
     """
-    problem, sentences = read_question(question), read_text(reasoning)
-    answer = read_answer(reply, problem)
-    derivation = derive(sentences, problem, answer)
-    if derivation is not None and derivation.reaches_answer:
+    problem, sentences, stated = read_question(question), read_text(reasoning), read_sentence(answer)
+    derivation = derive(sentences, problem, stated)
+    if derivation is not None and derivation.by_formula:
         return Work(backs_answer=True, effort=1.0)
-    is_given = bool(answer.numbers) and len(answer.tokens) == 1 and answer.tokens[0] in problem.terms
-    added = min(1.0, contributions(sentences, problem) / _ENOUGH_CONTRIBUTIONS) ** 2
     on_topic = relevance(sentences, problem) if problem.terms else 1.0
+    if derivation is not None and derivation.reaches_answer:
+        return Work(backs_answer=True, effort=on_topic)
+    is_given = bool(stated.numbers) and len(stated.tokens) == 1 and stated.tokens[0] in problem.terms
+    added = min(1.0, contributions(sentences, problem) / _ENOUGH_CONTRIBUTIONS) ** 2
     return Work(backs_answer=derivation is None and not is_given, effort=added * on_topic)
