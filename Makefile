@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 FLOORS ?= .venv-floors
+TRAINER_ENVS ?= .venv-trainers
+TRAINERS := swift verl openrlhf unsloth
 
-.PHONY: install demo test test-floors lint gpu-check
+.PHONY: install demo test test-floors $(TRAINERS:%=test-%) lint gpu-check
 
 install: $(INSTALLED)
 
@@ -25,6 +27,17 @@ test-floors: $(FLOORS)/.installed
 $(FLOORS)/.installed: pyproject.toml constraints-floors.txt
 	$(PYTHON) -m venv $(FLOORS)
 	$(FLOORS)/bin/pip install --quiet --no-compile -c constraints-floors.txt -e ".[train,serve]" hypothesis pytest
+	touch $@
+
+# Each trainer pins its own versions, so each has its own environment: make test-swift, test-verl and so on.
+$(TRAINERS:%=test-%): test-%: $(TRAINER_ENVS)/%/.installed
+	OMP_NUM_THREADS=1 $(TRAINER_ENVS)/$*/bin/pytest tests/trainers/under_$*.py
+
+$(TRAINER_ENVS)/%/.installed: tests/trainers/%.txt pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet uv
+	$(@D)/bin/uv pip install --quiet --python $(@D) --excludes tests/trainers/without-cuda.txt \
+		-r $< -e ".[serve]" hypothesis pytest $$(grep '^torch==' constraints.txt)
 	touch $@
 
 lint: $(INSTALLED)
