@@ -73,13 +73,14 @@ def test_bfloat16_only_rounds(paper_layout, device):
 
 
 @pytest.mark.parametrize("capability", ["AVX2", "AVX512"])
-def test_fused_and_separate_gelu_agree(paper_layout, monkeypatch, capability):
+def test_the_plain_and_the_prepacked_kernels_agree(paper_layout, monkeypatch, capability):
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
     ours = TraceScorer(paper_layout, device="cpu", dtype="float32").tag(TEXTS)
     np.testing.assert_allclose(ours, stock_probabilities(paper_layout, TEXTS, pooler=False), atol=1e-4)
 
 
 def test_a_torch_without_onednns_private_operators_gives_the_same_values(paper_layout, monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     monkeypatch.setattr(torch.ops, "mkldnn", object())
     ours = TraceScorer(paper_layout, device="cpu", dtype="float32").tag(TEXTS)
     np.testing.assert_allclose(ours, stock_probabilities(paper_layout, TEXTS, pooler=False), atol=1e-4)

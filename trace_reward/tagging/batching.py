@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 def plan_batches(
     lengths: Sequence[int], max_tokens: int, max_bytes: float, sentence_bytes: Callable[[int], int]
 ) -> Iterator[list[int]]:
-    """Indices by rising length, in runs that fit both budgets. A sentence too large for them goes alone."""
+    """Yield batches of indices, by rising length, that fit both budgets. A sentence too large for them goes alone."""
     batch: list[int] = []
     tokens = used = 0
     cost = {length: sentence_bytes(length) for length in set(lengths)}

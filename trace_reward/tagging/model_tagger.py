@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from ..elements import ELEMENTS
 from . import MEMORY_BUDGET_MB, Probabilities
 from .backends import packed
+from .backends.layers import activation_dtype
 from .backends.packing import TokenIds, padded_length
 from .backends.stock import StockClassifier
 from .batching import plan_batches
@@ -132,7 +133,7 @@ class ModelTagger:
         inner = getattr(self._config, "intermediate_size", None) or 4 * hidden
         length = padded_length(length)
         scores = 8 * getattr(self._config, "num_attention_heads", 1) * length
-        return length * (6 * hidden + 2 * inner + scores) * packed.activation_dtype(self.dtype).itemsize
+        return length * (6 * hidden + 2 * inner + scores) * activation_dtype(self.dtype).itemsize
 
     @contextmanager
     def _model_on_device(self) -> Iterator[nn.Module]:

@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 import torch
 
-from ...tagging.backends.dense import PrepackedDense, can_prepack
+from ...tagging.backends.dense import PrepackedDense, should_prepack
 from ...tagging.backends.int8 import Int8Dense
 
 
@@ -62,14 +62,14 @@ def matrix_product_rate(device: torch.device, dtype: torch.dtype) -> float:
     else:
         inputs, weight = torch.randn(rows, 768, device=device, dtype=dtype), weight.to(dtype)
         products = [partial(torch.mm, inputs, weight.T, out=inputs.new_empty(rows, 3072))]
-        if can_prepack(device, dtype):
+        if should_prepack(device, dtype):
             products.append(partial(PrepackedDense(weight, bias.to(dtype)), inputs))
     return 2 * rows * 768 * 3072 / min(seconds(product) for product in products for _ in range(10))
 
 
 def forward_flops(config: Any, lengths: list[int]) -> int:
-    """The weight products that cannot be avoided: no padding, no attention scores, token 0 alone at the end."""
-    qkv = 3 * config.hidden_size**2
-    rest = config.hidden_size**2 + 2 * config.hidden_size * config.intermediate_size
+    """The operations of our products with weights: no padding, no attention scores, token 0 alone at the end."""
+    keys_and_values = 2 * config.hidden_size**2
+    rest = 2 * config.hidden_size**2 + 2 * config.hidden_size * config.intermediate_size
     layers = config.num_hidden_layers
-    return 2 * (sum(lengths) * (layers * qkv + (layers - 1) * rest) + len(lengths) * rest)
+    return 2 * (sum(lengths) * (layers * keys_and_values + (layers - 1) * rest) + len(lengths) * rest)

@@ -10,6 +10,7 @@ from ... import TraceScorer
 from ...tagging import Tagger
 from ...tagging.backends import packed
 from ...tagging.backends.int8 import can_run_int8
+from ...tagging.backends.layers import activation_dtype
 from ...tagging.checkpoint import Checkpoint, load_checkpoint
 from ...tagging.identity import identify
 from ...tagging.model_tagger import ModelTagger
@@ -97,7 +98,7 @@ def _peers(setting: Setting, checkpoint: Checkpoint) -> dict[str, Method]:
     if "authors" in wanted:
         peers["authors' method (our rewrite)"] = AuthorsMethod(checkpoint, setting.spacy_pipeline, device)
     if "pipeline" in wanted:
-        peers["sorted pipeline"] = SortedPipeline(checkpoint, device, packed.activation_dtype(setting.tagger.dtype))
+        peers["sorted pipeline"] = SortedPipeline(checkpoint, device, activation_dtype(setting.tagger.dtype))
     if "onnx" in wanted and device.type == "cpu" and is_installed("onnx", "onnxruntime"):
         from .onnx_peer import OnnxTagger
 

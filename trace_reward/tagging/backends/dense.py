@@ -17,12 +17,13 @@ def has_onednn(device: torch.device, library: str, *operators: str) -> bool:
     )
 
 
-def can_prepack(device: torch.device, dtype: torch.dtype) -> bool:
-    """Whether `PrepackedDense` can run. Where it cannot, `Dense` gives the same values."""
-    operators = ("_reorder_linear_weight", "_linear_pointwise", "_is_mkldnn_bf16_supported")
-    return has_onednn(device, "mkldnn", *operators) and (
-        dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
+def should_prepack(device: torch.device, dtype: torch.dtype) -> bool:
+    """Whether `PrepackedDense` can run, and is the faster kernel. `Dense` gives the same values."""
+    if not has_onednn(device, "mkldnn", "_reorder_linear_weight", "_linear_pointwise", "_is_mkldnn_bf16_supported"):
+        return False
+    if dtype == torch.float32:  # With AVX2 alone, torch's plain product is faster, and so is a separate GELU.
+        return torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 class Dense(nn.Module):
@@ -45,17 +46,13 @@ class Dense(nn.Module):
 
 
 class PrepackedDense(Dense):
-    """A linear layer whose weight is laid out for oneDNN's kernels once, at load time."""
+    """A linear layer whose weight is laid out for oneDNN's kernels once, at load time. GELU is fused into it."""
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__(torch.ops.mkldnn._reorder_linear_weight(weight, 1024), bias)
-        # With AVX2, oneDNN's fused GELU costs several times as much as a pass of its own.
-        self._fuses_gelu = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
     def forward(self, inputs: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
 
     def gelu(self, inputs: Tensor) -> Tensor:
-        if self._fuses_gelu:
-            return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "gelu", [], "none")
-        return super().gelu(inputs)
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "gelu", [], "none")

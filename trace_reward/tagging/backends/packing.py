@@ -25,7 +25,7 @@ def _round_up(count: int, multiple: int) -> int:
 
 
 def upload(arrays: Sequence[NDArray[np.int64]], device: torch.device) -> list[torch.Tensor]:
-    """One transfer for all the arrays; on CUDA a pinned one, which the host does not wait for."""
+    """Move arrays to the device in one transfer. On CUDA it is a pinned one, which the host does not wait for."""
     flat = torch.from_numpy(np.concatenate([array.ravel() for array in arrays]))
     flat = flat.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else flat.to(device)
     parts = flat.split([array.size for array in arrays])
@@ -42,7 +42,7 @@ class Group:
 
 @dataclass(frozen=True)
 class PackedBatch:
-    """All tokens end to end, so that only attention ever pays for padding."""
+    """A batch with all its tokens end to end, so that only attention ever pays for padding."""
 
     token_ids: torch.Tensor
     positions: torch.Tensor
@@ -52,6 +52,7 @@ class PackedBatch:
 
 
 def pack(sentences: TokenIds, device: torch.device, dtype: torch.dtype) -> PackedBatch:
+    """Lay sentences out on the device. Neighbours of one padded length form a group, so sort them first."""
     lengths = np.array([len(ids) for ids in sentences], dtype=np.int64)
     padded = np.array([padded_length(len(ids)) for ids in sentences], dtype=np.int64)
     starts = lengths.cumsum() - lengths

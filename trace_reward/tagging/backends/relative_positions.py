@@ -25,7 +25,10 @@ def offset_embeddings(encoder: Any, config: Any) -> Tensor:
 
 
 class RelativeBias(nn.Module):
-    """`bias[i, j] = (query[i] . position_key[i - j] + key[j] . position_query[i - j]) * scale`."""
+    """Computes what DeBERTa adds to the attention scores for the tokens' offsets.
+
+    `bias[i, j] = (query[i] . position_key[i - j] + key[j] . position_query[i - j]) * scale`
+    """
 
     position_keys: Tensor
     position_queries: Tensor
@@ -43,7 +46,16 @@ class RelativeBias(nn.Module):
         self.register_buffer("position_queries", table(attention.query_proj(embeddings)))
 
     def forward(self, query: Tensor, key: Tensor) -> Tensor:
-        """`[sentences, length, heads, size]` twice, to `[sentences, heads, length, length]`."""
+        """From `[sentences, length, heads, size]` twice, to `[sentences, heads, length, length]`.
+
+        `query` may hold token 0 alone, and then so does the result.
+        """
+        if query.shape[1] == 1:
+            length = key.shape[1]
+            position_keys = self.position_keys[:, _ZERO_OFFSET : _ZERO_OFFSET + length]
+            position_queries = self.position_queries[:, _ZERO_OFFSET - length + 1 : _ZERO_OFFSET + 1].flip(1)
+            from_query = (query.transpose(1, 2) * position_keys).sum(3)
+            return (from_query + (key.transpose(1, 2) * position_queries).sum(3))[:, :, None]
         return _by_offset(query, self.position_keys) + _by_offset(key, self.position_queries).transpose(2, 3)
 
 
