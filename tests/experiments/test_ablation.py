@@ -7,7 +7,7 @@ from trl import TrlParser
 import gsm8k_grpo
 from trace_reward.experiments.ablation import ablate
 from trace_reward.experiments.ablation.plan import read_plan
-from trace_reward.experiments.ablation.results import paired_differences
+from trace_reward.experiments.ablation.results import COMPARED, paired_differences
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
 from trace_reward.experiments.evaluation.arguments import EvalArguments
 from trace_reward.experiments.training.arguments import parse_arguments
@@ -87,10 +87,17 @@ def test_resuming_failing_and_changing(smoke, tmp_path, launched):
     assert run(broken={**good, "seeds": [0]}, good=good)["failed"] == []  # It had kept nothing, so it may be mended.
 
 
-def test_differences_are_paired_by_seed_and_by_problem():
-    def scores(*values):
-        return dict.fromkeys(("accuracy", "trace", "tokens"), values)
+def scores(*values):
+    return dict.fromkeys(COMPARED, values)
 
+
+def test_differences_leave_out_the_problems_to_which_a_figure_does_not_apply():
+    nan = float("nan")
+    assert paired_differences({0: scores(1, nan, 1)}, {0: scores(0, nan, 1)})["derived"]["mean"] == 0.5
+    assert set(paired_differences({0: scores(nan)}, {0: scores(nan)})["derived"].values()) == {None}
+
+
+def test_differences_are_paired_by_seed_and_by_problem():
     runs = {0: scores(11, 22), 1: scores(52, 63), 2: scores(93, 104), 9: scores(0, 0)}
     result = paired_differences(runs, {2: scores(90, 100), 1: scores(50, 60), 0: scores(10, 20)})
     assert result["seeds"] == [0, 1, 2]

@@ -7,7 +7,13 @@ from hypothesis import strategies as st
 
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
 from trace_reward.experiments.evaluation.arguments import EvalArguments
-from trace_reward.experiments.evaluation.outputs import METRICS, read_outputs, summarize
+from trace_reward.experiments.evaluation.outputs import (
+    METRICS,
+    append_outputs,
+    read_measured_outputs,
+    read_outputs,
+    summarize,
+)
 from trace_reward.experiments.evaluation.policy import Generation, Policy
 from trace_reward.files.records import read_record
 
@@ -68,6 +74,23 @@ def test_grading_tells_marked_unmarked_and_unfinished_answers_apart(compact):
     ]
     judged = gsm8k_eval.Judge(compact)(generations, ["4"] * 3)
     assert [(row["accuracy"], row["strict_accuracy"]) for row in judged] == [(1, 1), (1, 0), (0, 0)]
+
+
+def test_the_working_is_measured_in_outputs_that_were_stored_without_it(tmp_path):
+    figs = "Al has 3 bags of 14 figs and eats 5. How many figs are left?"
+    cases = [
+        (figs, "He has 3 * 14 = 42. Then 42 - 5 = 37. The answer is \\boxed{37}.", True, False),
+        (figs, "He has 3 * 14 = 44. The answer is \\boxed{31}.", False, True),
+        (figs, "The answer is \\boxed{37}.", False, False),
+        ("What is the capital of France?", "It is \\boxed{Paris}.", None, False),
+    ]
+    stored = dict.fromkeys(("accuracy", "strict_accuracy", "trace", "tokens", "truncated"), False)
+    for problem, (prompt, completion, *_) in enumerate(cases):
+        append_outputs(tmp_path, [stored | {"problem": problem, "prompt": prompt, "completion": completion}])
+    measured = read_measured_outputs(tmp_path)
+    assert [(output["derived"], output["false_calculation"]) for output in measured] == [case[2:] for case in cases]
+    assert (summarize(measured)["derived"], summarize(measured)["false_calculation"]) == (1 / 3, 1 / 4)
+    assert summarize(measured[3:])["derived"] is None
 
 
 def outputs(problems):

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...files.records import Record
+from ...terminal import printable
 from ..evaluation.outputs import METRICS
 from .plan import ADVANTAGE_SETTINGS, GUARD_SETTING, UNTRAINED
 from .results import COMPARED, CURVES
@@ -22,10 +23,13 @@ _COLUMNS = {  # Title, scale, decimal places.
     "tokens": ("Tokens", 1, 1),
     "sentences": ("Sentences", 1, 1),
     "truncated": ("Truncated, %", 100, 1),
+    "derived": ("Answer derived, %", 100, 1),
+    "false_calculation": ("False calculation, %", 100, 1),
 }
 
 
 def write_report(results: Record, output_dir: Path) -> Path:
+    """Write report.md and its picture, and return the report's path."""
     sections = ["# Ablation", *_warnings(results), *_evaluation(results), *_differences(results), *_arms(results)]
     if any(arm["runs"] for arm in results["arms"].values()):
         _draw_curves(results["arms"]).savefig(output_dir / _CURVES_FILE, dpi=130)
@@ -57,12 +61,14 @@ def _evaluation(results: Record) -> list[str]:
             f"of {low:.1%} to {high:.1%}."
         )
     for name, arm in results["arms"].items():
-        cells = [
-            " ± ".join(_number(arm[part][metric], metric) for part in ("mean", "sd") if arm[part][metric] is not None)
-            for metric in METRICS
-        ]
+        cells = [_mean_and_sd(arm, metric) for metric in METRICS]
         rows.append([f"`{name}`", str(len(arm["runs"])), *cells])
     return ["## Evaluation", " ".join(notes), _table(["Arm", "Seeds", *(_COLUMNS[m][0] for m in METRICS)], rows)]
+
+
+def _mean_and_sd(arm: Record, metric: str) -> str:
+    mean, sd = _number(arm["mean"][metric], metric), arm["sd"][metric]
+    return mean if sd is None else f"{mean} ± {_number(sd, metric)}"
 
 
 def _differences(results: Record) -> list[str]:
@@ -130,9 +136,9 @@ def _draw_curves(arms: Record) -> Figure:
     return figure
 
 
-def _number(value: float, metric: str, sign: str = "") -> str:
+def _number(value: float | None, metric: str, sign: str = "") -> str:
     _, scale, places = _COLUMNS[metric]
-    return f"{value * scale:{sign}.{places}f}"
+    return "n/a" if value is None else f"{value * scale:{sign}.{places}f}"
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -140,5 +146,5 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _verbatim(text: str) -> str:
-    """An indented block, which nothing inside it can close."""
-    return "\n".join(f"    {line}" for line in text.splitlines())
+    """Show text as an indented block, which nothing inside it can close, with its control characters spelled out."""
+    return "\n".join(f"    {line}" for line in printable(text).splitlines())

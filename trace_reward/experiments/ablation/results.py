@@ -8,10 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from ...files.records import Record, read_record
-from ..evaluation.outputs import EVAL_RECORD, METRICS, by_problem, mean_interval, read_outputs, summarize
+from ..evaluation.outputs import (
+    EVAL_RECORD,
+    METRICS,
+    by_problem,
+    known_mean,
+    mean_interval,
+    read_measured_outputs,
+    summarize,
+)
+from ..evaluation.working import WORKING_METRICS
 from .plan import UNTRAINED, Plan, run_folder
 
-COMPARED = ("accuracy", "trace", "tokens")
+COMPARED = ("accuracy", "trace", "tokens", *WORKING_METRICS)
 CURVES = {
     "accuracy": "rewards/accuracy_reward/mean",
     "trace": "rewards/trace_reward/mean",
@@ -31,7 +40,7 @@ class Evaluation:
 
 
 def collect_results(plan: Plan, output_dir: Path, complete: Collection[tuple[str, int | None]]) -> Record:
-    """`complete` lists, as arm and seed, the runs that are both trained and evaluated."""
+    """Gather the figures of the `complete` runs, which are given as arm and seed, and compare the arms."""
     untrained = _evaluation(output_dir / UNTRAINED) if (UNTRAINED, None) in complete else None
     evaluations = {
         name: {seed: _evaluation(run_folder(output_dir, name, seed)) for seed in arm.seeds if (name, seed) in complete}
@@ -62,21 +71,22 @@ def collect_results(plan: Plan, output_dir: Path, complete: Collection[tuple[str
 
 
 def paired_differences(runs: Mapping[int, Scores], reference: Mapping[int, Scores]) -> Record:
-    """Paired by seed and by problem. Each interval covers one source of noise, and holds the other fixed."""
+    """Compare two arms, paired by seed and by problem. Each interval covers one of these two sources of noise."""
     seeds = [seed for seed in runs if seed in reference]
     result: Record = {"seeds": seeds}
     for metric in COMPARED:
         gaps = np.array([np.subtract(runs[seed][metric], reference[seed][metric]) for seed in seeds])
+        gaps = gaps[:, ~np.isnan(gaps).any(axis=0)]  # Without the problems to which the metric does not apply.
         result[metric] = {
-            "mean": float(gaps.mean()),
-            "interval_over_seeds": mean_interval(gaps.mean(axis=1)),
-            "interval_over_problems": mean_interval(gaps.mean(axis=0)),
+            "mean": float(gaps.mean()) if gaps.size else None,
+            "interval_over_seeds": mean_interval(gaps.mean(axis=1)) if gaps.size else None,
+            "interval_over_problems": mean_interval(gaps.mean(axis=0)) if gaps.size else None,
         }
     return result
 
 
 def _evaluation(run: Path) -> Evaluation:
-    outputs, record = read_outputs(run / "eval"), read_record(run / "eval" / EVAL_RECORD)
+    outputs, record = read_measured_outputs(run / "eval"), read_record(run / "eval" / EVAL_RECORD)
     if record is None or len(outputs) != record["summary"]["completions"]:
         raise ValueError(f"{run / 'eval'} has lost outputs since it finished. Delete it to evaluate again.")
     scores = {metric: by_problem(outputs, metric) for metric in COMPARED}
@@ -84,10 +94,13 @@ def _evaluation(run: Path) -> Evaluation:
 
 
 def _arm_figures(output_dir: Path, arm: str, runs: Mapping[int, Evaluation]) -> Record:
-    values = {metric: [run.summary[metric] for run in runs.values()] for metric in METRICS}
+    summaries = [run.summary for run in runs.values()]
+    values = {metric: [summary[metric] for summary in summaries if summary[metric] is not None] for metric in METRICS}
     return {
-        "mean": {metric: float(np.mean(values[metric])) if runs else None for metric in METRICS},
-        "sd": {metric: float(np.std(values[metric], ddof=1)) if len(runs) > 1 else None for metric in METRICS},
+        "mean": {metric: known_mean(values[metric]) for metric in METRICS},
+        "sd": {
+            metric: float(np.std(values[metric], ddof=1)) if len(values[metric]) > 1 else None for metric in METRICS
+        },
         "runs": [
             {"seed": seed, **run.summary, "example": run.first_output, "curves": _curves(output_dir, arm, seed)}
             for seed, run in runs.items()

@@ -27,8 +27,9 @@ from ..problems import Problem, load_problems, problems_digest
 from ..settings import exit_on_mistake, with_config_path
 from ..training.rewards import signatures
 from .arguments import FREE_TO_CHANGE, EvalArguments
-from .outputs import EVAL_RECORD, append_outputs, drop_unfinished_line, read_outputs, summarize
+from .outputs import EVAL_RECORD, append_outputs, drop_unfinished_line, read_measured_outputs, read_outputs, summarize
 from .policy import Generation, Policy
+from .working import with_working
 
 
 def main(args: EvalArguments) -> Record:
@@ -57,7 +58,7 @@ def main(args: EvalArguments) -> Record:
             write_record(folder / EVAL_RECORD, {**record, "finished": False})
             drop_unfinished_line(folder)
             _complete(args, policy, judge, problems, wanted, done)
-        summary = summarize(read_outputs(folder))
+        summary = summarize(read_measured_outputs(folder))
         write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
     print(_describe(summary, scorer.signature))
     return summary
@@ -129,7 +130,7 @@ def _complete(
             seeds = [int(digest([args.seed, *item]), 16) % 2**32 for item in batch]
             judged = judge(policy.generate(indices, seeds), [problems[index]["solution"] for index in indices])
             outputs = [
-                {"problem": problem, "sample": sample, **output}
+                with_working({"problem": problem, "sample": sample, "question": problems[problem]["question"]} | output)
                 for (problem, sample), output in zip(batch, judged, strict=True)
                 if (problem, sample) not in done
             ]
@@ -139,13 +140,16 @@ def _complete(
 
 def _describe(summary: Record, signature: str) -> str:
     low, high = summary["accuracy_interval"]
+    derived = "n/a" if summary["derived"] is None else f"{summary['derived']:.1%}"
     return (
         f"problems         {summary['problems']} ({summary['completions']} completions)\n"
         f"accuracy         {summary['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%})\n"
         f"strict accuracy  {summary['strict_accuracy']:.1%}\n"
         f"TRACE            {summary['trace']:.3f} ({signature})\n"
         f"tokens           {summary['tokens']:.1f}\n"
-        f"truncated        {summary['truncated']:.1%}"
+        f"truncated        {summary['truncated']:.1%}\n"
+        f"answer derived   {derived}\n"
+        f"false sums       {summary['false_calculation']:.1%}"
     )
 
 

@@ -9,14 +9,15 @@ import numpy as np
 from scipy import stats
 
 from ...files.records import FORMAT_VERSION, Record
+from .working import WORKING_METRICS, with_working
 
 EVAL_RECORD = "eval.json"
 OUTPUTS = "outputs.jsonl"
-METRICS = ("accuracy", "strict_accuracy", "trace", "tokens", "truncated")
+METRICS = ("accuracy", "strict_accuracy", "trace", "tokens", "truncated", *WORKING_METRICS)
 
 
 def read_outputs(folder: Path) -> list[Record]:
-    """A last line with no line end was cut short by a kill, and does not count."""
+    """Read a folder's outputs. A last line with no line end was cut short by a kill, and does not count."""
     path = folder / OUTPUTS
     outputs = []
     for number, line in enumerate(path.read_bytes().split(b"\n")[:-1] if path.exists() else [], 1):
@@ -25,6 +26,11 @@ def read_outputs(folder: Path) -> list[Record]:
         except ValueError as error:
             raise ValueError(f"{path}, line {number} is damaged ({error}). Delete that line to redo it.") from error
     return outputs
+
+
+def read_measured_outputs(folder: Path) -> list[Record]:
+    """Read a folder's outputs with all the `METRICS`, whichever release wrote them."""
+    return [with_working(output) for output in read_outputs(folder)]
 
 
 def drop_unfinished_line(folder: Path) -> None:
@@ -39,21 +45,28 @@ def append_outputs(folder: Path, outputs: Iterable[Record]) -> None:
 
 
 def by_problem(outputs: Iterable[Record], metric: str) -> list[float]:
-    """Each problem's mean over its samples, in the problems' order."""
+    """Return each problem's mean over its samples, in the problems' order; NaN where the metric does not apply."""
     values = defaultdict(list)
     for output in outputs:
         values[output["problem"]].append(output[metric])
-    return [float(np.mean(values[problem])) for problem in sorted(values)]
+    return [float(np.array(values[problem], dtype=float).mean()) for problem in sorted(values)]
+
+
+def known_mean(values: Iterable[float | None]) -> float | None:
+    """Return the mean of the values that are neither None nor NaN, or None if there is none."""
+    known = [value for value in values if value is not None and not np.isnan(value)]
+    return float(np.mean(known)) if known else None
 
 
 def mean_interval(values: Sequence[float]) -> list[float] | None:
-    """Student's 95% interval of the mean. None where the values do not vary, and so say nothing of their spread."""
+    """Return Student's 95% interval of the mean, or None if the values do not vary and so show no spread."""
     if np.ptp(values) < 1e-12:
         return None
     return [float(bound) for bound in stats.ttest_1samp(values, 0).confidence_interval()]
 
 
 def summarize(outputs: Sequence[Record]) -> Record:
+    """Return each metric's mean over the problems, and the 95% interval of accuracy."""
     accuracy = by_problem(outputs, "accuracy")
     # Samples of one problem are not independent, so the problem is the unit in both intervals.
     interval = mean_interval(accuracy) if len(outputs) > len(accuracy) else None
@@ -62,6 +75,6 @@ def summarize(outputs: Sequence[Record]) -> Record:
     return {
         "problems": len(accuracy),
         "completions": len(outputs),
-        **{metric: float(np.mean(by_problem(outputs, metric))) for metric in METRICS},
+        **{metric: known_mean(by_problem(outputs, metric)) for metric in METRICS},
         "accuracy_interval": np.clip(interval, 0, 1).tolist(),
     }
