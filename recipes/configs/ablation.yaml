@@ -1,4 +1,4 @@
-# The paper's comparison and four further arms, on one GPU. Needs the `vllm` and `report` extras.
+# The paper's comparison and six further arms, on one GPU. Needs the `vllm` and `report` extras.
 format_version: 1
 seeds: [0, 1, 2]
 baseline: accuracy_length
@@ -36,3 +36,8 @@ arms:
   shuffled:  # If this does as well as TRACE, the gain came from noise in the reward.
     reward_funcs: [shuffled_trace, accuracy, length]
     reward_weights: [0.5, 1.0, 0.25]
+
+  gated_mix:
+    reward_mix: gated
+  no_gold_mix:  # Its training never reads the answers; they are only logged.
+    reward_mix: no_gold
