@@ -61,14 +61,19 @@ def _calculations() -> Iterator[tuple[int, str, int, int]]:
             yield large * small, "/", small, large
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def write_splits(splits: dict[str, list[dict[str, str]]], description: str) -> None:
+    """The command: write each split to the folder that the command line names."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="A new folder, to give as dataset_name.")
     folder = parser.parse_args().folder
     try:
         folder.mkdir(parents=True)
     except OSError as error:
         parser.error(f"{error}. Name a folder that does not exist yet.")
-    for split, rows in word_problems().items():
+    for split, rows in splits.items():
         (folder / f"{split}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
         print(f"Wrote {len(rows)} problems to {folder / split}.jsonl.")
+
+
+if __name__ == "__main__":
+    write_splits(word_problems(), __doc__)

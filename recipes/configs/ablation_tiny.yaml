@@ -1,0 +1,50 @@
+# The CPU ablation of docs/experiments.md. It takes about an hour of one core, and does not test the paper's result.
+# First write its problems and train its starting policy:
+#   python recipes/story_problems.py data/story-problems
+#   python recipes/warm_start.py runs/tiny-policy
+# The setting was chosen on runs of accuracy_length alone, with other seeds and on the validation split.
+format_version: 1
+seeds: [0, 1, 2, 3, 4]
+baseline: accuracy_length
+
+train:
+  model_name_or_path: runs/tiny-policy
+  dataset_name: data/story-problems
+  tagger: compact
+  tagger_dtype: float32  # Here and below, so that every CPU computes alike.
+  use_cpu: true
+  bf16: false
+  use_peft: false
+  gradient_checkpointing: false
+  per_device_train_batch_size: 32  # 16 problems of 8 completions a step.
+  gradient_accumulation_steps: 4
+  max_completion_length: 80
+  max_steps: 30
+  learning_rate: 4.0e-4
+  lr_scheduler_type: linear
+  warmup_steps: 3
+  save_steps: 15
+
+eval:
+  dataset_split: test
+  temperature: 0.8  # As in training. Greedy decoding would show only the likeliest style.
+  batch_size: 250
+  dtype: float32
+
+arms:
+  accuracy_length:
+    reward_funcs: [accuracy, length]
+    reward_weights: [1.0, 0.25]
+  paper:
+    reward_mix: paper
+  gated:
+    reward_mix: gated
+  no_gold:
+    reward_mix: no_gold
+  # Once each, to see whether they collapse.
+  trace_alone:
+    reward_funcs: [trace]
+    seeds: [0]
+  consensus_alone:
+    reward_funcs: [consensus]
+    seeds: [0]
