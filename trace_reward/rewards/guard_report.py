@@ -87,8 +87,8 @@ class Guards:
         factors = dict.fromkeys(FACTORS, 1.0)
         if self.min_sentences and not derived:
             factors["length"] = min(1.0, grounding.contributions(earning, question) / self.min_sentences) ** 2
-        # Formulas that lead from the question to the answer are to the point, in whatever language.
-        if self.relevance and question.terms and not (derivation and derivation.by_formula):
+        # Steps that lead from the question to the answer are to the point, in whatever language.
+        if self.relevance and question.terms and not (derivation and derivation.is_beyond_chance):
             factors["relevance"] = grounding.relevance(earning, question)
         if self.conclusion and not is_written(answer, sentences):
             factors["conclusion"] = _UNWRITTEN_ANSWER

@@ -13,6 +13,7 @@ from .words import Wording, is_number, number_token, read_sentence, read_text
 
 _NEEDED_SHARE = 0.5  # Of the question's numbers, since some are distractors.
 _ENOUGH_FORMULAS = 3  # Where algebra has no intermediate numbers to show.
+_MANY = 3
 _ANSWER_MARK = re.compile(r"\\boxed|<answer>|####|^A:", re.MULTILINE)
 _ENDING_CHARACTERS = 400
 
@@ -24,6 +25,7 @@ class Derivation:
     reaches_answer: bool
     by_formula: bool  # The last step is written out, and was checked.
     by_algebra: bool  # The steps could not be followed, and were taken on trust.
+    is_beyond_chance: bool  # By formula, or from so many of the question's numbers that it can be no accident.
     progress: float  # The greatest share of the question's numbers that any one result rests on.
 
 
@@ -64,20 +66,19 @@ def derive(sentences: Sequence[Wording], question: Question, answer: Wording) ->
     """
     if question.kind is Kind.OTHER:
         return None
-    distinct = {sentence.tokens: sentence for sentence in sentences}.values()
-    working = [
-        sentence
-        for sentence in distinct
-        if sentence.tokens not in question.sentences and not loops_within(sentence, question)
-    ]
+    working = [sentence for sentence in question.uncopied(sentences) if not loops_within(sentence, question)]
     ledger = Ledger(question)
     for sentence in [*working, answer]:
         ledger.read(sentence)
     needed = max(min(2, ledger.given_count), math.ceil(_NEEDED_SHARE * ledger.given_count))
-    reached = bool(answer.numbers) and ledger.givens_behind(answer.numbers[0]) >= needed
+    givens = ledger.givens_behind(answer.numbers[0]) if answer.numbers else 0
+    reached = givens >= needed
     by_formula = reached and ledger.has_formula(answer.numbers[0])
     by_algebra = question.kind is Kind.SYMBOLIC and not by_formula and _reached_by_equations(working, question, answer)
-    return Derivation(reached or by_algebra, by_formula, by_algebra, ledger.most_givens_joined() / ledger.given_count)
+    progress = ledger.most_givens_joined() / ledger.given_count
+    return Derivation(
+        reached or by_algebra, by_formula, by_algebra, by_formula or (reached and givens >= _MANY), progress
+    )
 
 
 def is_written(answer: Wording, sentences: Sequence[Wording]) -> bool:

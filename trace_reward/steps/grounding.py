@@ -27,7 +27,9 @@ def _adrift(sentences: Sequence[Wording], question: Question) -> list[bool]:
     known = set(question.terms)
     flags = []
     for sentence in sentences:
-        is_algebra = sentence.is_formula and sentence.has_unknown
+        # Symbols are no terms, and outside word problems a formula's numbers cannot be followed.
+        signs = (sentence.is_formula, sentence.has_unknown)
+        is_algebra = all(signs) if question.kind is Kind.ARITHMETIC else any(signs)
         flags.append(known.isdisjoint(sentence.terms) and not is_algebra)
         if not flags[-1] and sentence.tokens not in question.sentences:
             known |= sentence.terms
@@ -63,21 +65,21 @@ def relevance(sentences: Sequence[Wording], question: Question) -> float:
     overlap = max(len(set(shared)) / len(question.terms), len(shared) / max(len(uses), 1))
     words = {term for term in shared if not is_number(term)}
     if len(words) >= _LEAST_WORDS:
-        overlap = max(
-            overlap, sum(not words.isdisjoint(s.terms) for s in sentences) / len(sentences) * _SENTENCE_WEIGHT
-        )
+        on_topic = sum(not words.isdisjoint(sentence.terms) for sentence in sentences) / len(sentences)
+        overlap = max(overlap, _SENTENCE_WEIGHT * on_topic)
     low, high = _OVERLAP_RAMP
     return min(1.0, max(0.0, (overlap - low) / (high - low)))
 
 
 def contributions(sentences: Sequence[Wording], question: Question) -> int:
     """How much the sentences add to the prompt: new words, formulas, and cases tried. All new numbers count as one."""
-    distinct = {
-        sentence.tokens: sentence for sentence in sentences if sentence.tokens not in question.sentences
-    }.values()
+    distinct = question.uncopied(sentences)
     new = {term for sentence in distinct for term in sentence.terms} - question.prompt_terms
     words = {"0" if is_number(term) else term for term in new}
-    formulas = sum(sentence.is_formula for sentence in distinct)
+    if question.kind is Kind.OTHER and any(sentence.has_unknown for sentence in distinct):
+        words.add("x")  # So do all single letters, as in a word spelled out.
+    sums_count = bool(question.numbers) or not question.terms  # A sum is no work on a question without numbers.
+    formulas = sum(sentence.is_formula and (sums_count or sentence.has_unknown) for sentence in distinct)
     cases = sum(not _HYPOTHESES.isdisjoint(sentence.tokens) and len(sentence.terms) > 1 for sentence in distinct)
     if len(question.terms) >= _PUZZLE_TERMS:
         cases += sum(len(sentence.terms & question.terms) > 2 for sentence in distinct)

@@ -1,6 +1,7 @@
 """What the guards know of a problem: its words, its numbers, and whether its answer is computed."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -8,7 +9,7 @@ from functools import lru_cache
 from .instructions import MAX_PROMPT_CHARACTERS, has_options, problem_sentences
 from .numbers import Number
 from .vocabulary import ASKS_QUANTITY
-from .words import Tokens, read_sentence, read_sentences
+from .words import Tokens, Wording, read_sentence, read_sentences
 
 # Answers that are picked, counted or looked up, which no chain of sums need reach.
 _NOT_ARITHMETIC = re.compile(
@@ -44,6 +45,11 @@ class Question:
     numbers: tuple[Number, ...] = ()
     kind: Kind = Kind.OTHER
     prompt_terms: frozenset[str] = frozenset()  # With the instructions' words, which a policy can copy for free.
+
+    def uncopied(self, sentences: Iterable[Wording]) -> list[Wording]:
+        """Each of a trace's sentences once, without those that it copied from the question."""
+        distinct = {sentence.tokens: sentence for sentence in sentences}
+        return [sentence for tokens, sentence in distinct.items() if tokens not in self.sentences]
 
 
 @lru_cache(maxsize=256)
