@@ -94,7 +94,9 @@ def test_a_spreadsheets_csv_reads_like_json(run, tmp_path):
     with open(path := tmp_path / "saved.csv", "w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter=";")
         writer.writerow(["Prompt", "Completion", "Style", "Correct"])
-        writer.writerows([r["prompt"], r["completion"], r["style"], str(r is ROWS[0]).upper()] for r in ROWS)
+        writer.writerows(
+            [r["prompt"], r["completion"], str(r["style"]).replace(".", ","), str(r is ROWS[0]).upper()] for r in ROWS
+        )
     options = ["--reward", "accuracy", "--reward", "style", "--json"]
     saved = report(CliRunner().invoke(app, ["audit", "--input", str(path), *options]))
     assert saved["rewards"] == report(run(*options))["rewards"]
@@ -144,6 +146,7 @@ def test_a_completion_stays_text_in_the_terminal(run):
         (["--reward", "style", "--group-by", "completion"], ROWS, "Every group has one rollout"),
         (["--reward", "style", "--correct-column", "style"], ROWS, "line 1: 'style' is 0.2"),
         (["--reward", "style"], [ROWS[0], ROWS[1] | {"style": "high"}], "line 2: 'style' is 'high'"),
+        (["--reward", "style"], [ROWS[0], ROWS[1] | {"style": "1,234"}], "line 2: 'style' is '1,234'"),
         (["--reward", "style"], [ROWS[0], ROWS[1] | {"completion": 7}], "line 2, column 'completion'"),
         (["--reward", "accuracy"], [{"prompt": "a", "completion": "b"}] * 2, "needs verdicts"),
         (["--reward", "style"], [], "has no rows"),

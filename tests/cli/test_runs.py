@@ -50,7 +50,9 @@ def test_an_audit_needs_no_flags_and_counts_each_rollout_once(run):
     assert {reward["name"]: reward["weight"] for reward in report["rewards"]} == MIX
     assert report["scale_rewards"] == "batch" and report["logged_advantage_error"] < 1e-3
     assert report["rollouts"] == report["logged_twice"] == len(rows) / 2
-    assert report["timeline"]["steps"] == [1, 3] and "too short" in report["timeline"]["verdict"]
+    assert (
+        report["timeline"]["steps"] == [1, 3] and not report["timeline"]["changes"]
+    )  # One group a step shows no drift.
     assert audit(run / "completions")["rewards"] == report["rewards"]
     assert audit(run, "--scale-rewards", "none")["logged_advantage_error"] > 0.01
 
@@ -75,11 +77,11 @@ def test_a_run_is_regraded_from_its_logged_golds(run, tmp_path):
 
 
 def test_explain_and_score_show_what_was_paid(run, tmp_path):
-    rows = list(read_rows(run))[:4]
-    shown = invoke("explain", run, "--limit", 4)
+    rows = list(read_rows(run))
+    shown = invoke("explain", run, "--limit", len(rows))
     assert re.findall(r"guarded (\S+), from TRACE", shown) == [f"{row['guarded_trace_reward']:.3f}" for row in rows]
     totals = [sum(weight * row[f"{name}_reward"] for name, weight in MIX.items()) for row in rows]
-    assert re.findall(r"Reward at step 1: (\S+) = 0.5 × guarded_trace", shown) == [f"{total:.3f}" for total in totals]
+    assert re.findall(r"Reward at step .: (\S+) = 0.5 × guarded_trace", shown) == [f"{total:.3f}" for total in totals]
     question, _, instruction = rows[0]["prompt"][-1]["content"].rpartition("\n\n")
     assert f"Question: {question}" in shown and instruction not in shown
 
@@ -88,13 +90,13 @@ def test_explain_and_score_show_what_was_paid(run, tmp_path):
         assert row["guards.guarded_score"] == pytest.approx(row["guarded_trace_reward"], abs=1e-5)
 
 
-def simulated(folder, collapses):
+def simulated(folder, collapses, sound_steps=8):
     """Thirty steps of two groups. In a collapse, a loop that TRACE pays well replaces the work."""
     rng, rows = random.Random(0), []
     for step in range(1, 31):
         for a, b in [(rng.randint(3, 50), rng.randint(3, 50)) for _ in range(2)]:
             for _ in range(4):
-                loops, right = collapses and rng.random() < (step - 8) / 15, rng.random() < 0.6
+                loops, right = collapses and rng.random() < (step - sound_steps) / 15, rng.random() < 0.6
                 work = f"There are {a} bags, and each bag holds {b} apples. We multiply to count them all. "
                 work += f"{a} * {b} = {a * b}. So the bags hold {a * b} apples. The answer is {a * b + (not right)}."
                 row = {
@@ -106,6 +108,7 @@ def simulated(folder, collapses):
                     "trace_reward/labels": "C C C C C" if loops else "D W D C C",
                 }
                 rows.append(row)
+    rows[-1]["completion"] = f"<think>{rows[-1]['completion']}"  # The only one known to be cut off.
     (folder / "completions").mkdir()
     parquet.write_table(pyarrow.Table.from_pylist(rows), folder / "completions" / "completions_00030.parquet")
     return folder
@@ -125,6 +128,12 @@ def test_a_collapse_is_named_in_words_and_drawn(tmp_path):
         assert words in shown and words in page
     assert page.count("<polyline") == len(audit(tmp_path)["timeline"]["curves"]) > 20
     assert "So &lt;b&gt;yes" in page and not re.search("<(b|script|link|img)[ >]| (src|href)=", page)
+
+
+def test_a_run_that_was_never_sound_is_not_called_healthy(tmp_path):
+    timeline = audit(simulated(tmp_path, collapses=True, sound_steps=-15))["timeline"]
+    assert not any(curve["drifted"] for curve in timeline["curves"])
+    assert "What the guard repeated would take is 80% at the end." in timeline["warnings"]
 
 
 def test_a_steady_run_raises_no_alarm(tmp_path):

@@ -11,8 +11,8 @@ from ..scorer import TraceResult
 from ..steps.arithmetic import Calculation, check_steps
 
 _REASONS = {
-    "repeated": "it loops, and earns nothing",
-    "ungrounded": "it uses nothing of the question, and earns nothing",
+    "repeated": "a loop earns nothing",
+    "ungrounded": "text that uses nothing of the question earns nothing",
     "length": "the reasoning adds too little to the prompt",
     "relevance": "the reasoning shares few terms with the question",
     "conclusion": "the reasoning never reaches the answer",
@@ -25,15 +25,22 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class Charge:
-    """What one guard took. `sentences` count from 1, and are empty where it judges the trace as a whole."""
+    """What one guard took.
+
+    Attributes:
+        sentences: From 1; empty where the guard judges the trace as a whole.
+        factor: What it multiplied by; None where it unlabelled sentences instead.
+    """
 
     guard: str
     amount: float
     sentences: list[int]
+    factor: float | None = None
 
     def __str__(self) -> str:
         where = f" from sentence{'s' * (len(self.sentences) > 1)} {_ranges(self.sentences)}" if self.sentences else ""
-        return f"The guard {self.guard} took {self.amount:.3f}{where}: {_REASONS.get(self.guard, 'see its docs')}."
+        factor = "" if self.factor is None else f" (× {self.factor:.2f})"
+        return f"The guard {self.guard} took {self.amount:.3f}{factor}{where}: {_REASONS[self.guard]}."
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,7 @@ def guard_charges(report: GuardReport, result: TraceResult) -> list[Charge]:
     for guard, factor in report.factors.items():
         if factor < 1:
             false = _sentence_numbers(report.false_calculations, result) if guard == "arithmetic" else []
-            charges.append(Charge(guard, left * (1 - factor), sorted(set(false))))
+            charges.append(Charge(guard, left * (1 - factor), sorted(set(false)), factor))
             left *= factor
     return charges
 

@@ -34,7 +34,9 @@ DeviceOption = Annotated[
 DtypeOption = Annotated[
     str,
     typer.Option(
-        "--dtype", help="float32, bfloat16, or auto for bfloat16 where the hardware has it.", rich_help_panel=_PANEL
+        "--dtype",
+        help="float32, bfloat16, int8 (x86 CPUs; changes a few labels), or auto for bfloat16 where it is native.",
+        rich_help_panel=_PANEL,
     ),
 ]
 ColumnOption = Annotated[

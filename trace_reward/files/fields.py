@@ -11,6 +11,7 @@ from .row import Row
 
 _MISSING = ("", "none", "null", "nan", "na", "n/a")
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")  # Not 1,234, which may be over a thousand.
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _SPELLED_MESSAGES = re.compile(r"""\s*\[?\s*\{\s*(["'])(role|content|reasoning_content)\1\s*:""")
 
@@ -20,6 +21,8 @@ def number(row: Row, column: str | None) -> float:
     text = "" if column is None else str(row[column]).strip().lower()
     if text in _MISSING:
         return math.nan
+    if _DECIMAL_COMMA.fullmatch(text):
+        text = text.replace(",", ".")
     try:
         value = _TRUTH[text] if text in _TRUTH else float(text)
     except ValueError:

@@ -11,7 +11,7 @@ from . import columns, fields
 from .row import Row
 from .sources import Reading, is_scored, read_samples
 
-_NAME_IT = "Name the column of traces with --column."
+_NAME_IT = "Name the column of traces with --column. In a CSV file, the header must be the first line."
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ...tagging import Probabilities
 from ..saved import logged_note
 
 REWARDS, ROLLOUTS, GUARDS, LABELS, SHARES = "Rewards", "Rollouts", "Guards", "Labels", "Share of advantage"
-ACCURACY, TIED = "accuracy", "groups with no advantage"
+ACCURACY, CUT_OFF, TIED = "accuracy", "share cut off", "share of groups with no advantage"
 _GUARDED_ROLLOUTS = 4000  # The guards read a sample of about so many, in whole groups.
 
 
@@ -53,9 +53,9 @@ def run_measures(
     tied = advantage.abs().groupby(table.group).transform("max") < 1e-9
     measures = [
         _mean(REWARDS, ACCURACY, "share", table.correct),
-        *(_mean(REWARDS, f"the reward {name}", "reward", rewards[name]) for name in rewards if name != ACCURACY),
+        *(_mean(REWARDS, name, "reward", rewards[name]) for name in rewards if name != ACCURACY),
         _mean(ROLLOUTS, f"length in {length_unit}", "count", table.length),
-        _mean(ROLLOUTS, "cut off", "share", table.rollout.map(lambda rollout: rollout.cut_off)),
+        _mean(ROLLOUTS, CUT_OFF, "share", table.rollout.map(lambda rollout: bool(rollout.cut_off))),
         _mean(ROLLOUTS, TIED, "share", tied),
         *_guards(table, min_sentences),
         *_labels(table, results),

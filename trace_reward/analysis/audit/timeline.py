@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from ..numbers import figure
-from .measures import ACCURACY, GUARDS, LABELS, REWARDS, SHARES, TIED, Measure
+from .measures import ACCURACY, CUT_OFF, GUARDS, LABELS, REWARDS, ROLLOUTS, SHARES, TIED, Measure
 
 _POINTS = 50  # Of a curve, at most.
 _PARTS = 3  # The first and the last of so many parts of the steps are compared.
@@ -18,8 +18,11 @@ _CHANCE = 0.002
 _LEAST_CHANGE = 0.05
 _LEAST_CHANGE_OF_LENGTH = 0.15  # Relative.
 _COLLAPSE = 0.5  # Of the length at the start.
-_TAKEOVER = 0.8
+# Late levels that are signs of trouble, with or without a drift.
+_MOST, _NEARLY_ALL = 0.5, 0.8
 _SUBJECTS = {
+    REWARDS: "the reward {}",
+    ROLLOUTS: "the {}",
     GUARDS: "what the guard {} would take",
     LABELS: "the share of sentences with {}",
     SHARES: "the share of advantage from {}",
@@ -56,10 +59,15 @@ class Curve:
         """Write a value in this curve's unit."""
         return figure(value, _FORMATS[self.unit])
 
+    @property
+    def is_accuracy(self) -> bool:
+        return (self.family, self.name) == (REWARDS, ACCURACY)
+
     def __str__(self) -> str:
-        subject = _SUBJECTS.get(self.family, "{}").format(self.name)
-        change = f"{self.drift} from {self.format(self.early)} to {self.format(self.late)}"
-        return f"{subject[0].upper()}{subject[1:]} {change}"
+        subject = self.name if self.is_accuracy else _SUBJECTS[self.family].format(self.name)
+        early, late = self.format(self.early), self.format(self.late)
+        state = f"{self.drift} from {early} to {late}" if self.drifted else f"is {late} at the end"
+        return f"{subject[0].upper()}{subject[1:]} {state}"
 
 
 @dataclass(frozen=True)
@@ -70,8 +78,8 @@ class Timeline:
         steps: The last step behind each point of the curves.
         early, late: The first and last step of the two parts that are compared.
         groups: How many groups the smaller of those parts has.
-        warnings: In words, the drifts that are signs of trouble.
-        changes: In words, the others.
+        warnings: In words, the drifts and late levels that are signs of trouble.
+        changes: In words, the other drifts.
     """
 
     steps: list[float]
@@ -116,7 +124,7 @@ def follow(measures: Sequence[Measure], steps: pd.Series, groups: pd.Series) -> 
         return Curve(measure.family, measure.name, measure.unit, list(values), before, after, bool(drifted))
 
     curves = list(map(curve, measures))
-    concerns = [(curve, _concern(curve, curves)) for curve in curves if curve.drifted]
+    concerns = [(curve, _concern(curve, curves)) for curve in curves]
     return Timeline(
         steps=[float(step) for step in ends],
         early=(float(distinct[0]), float(distinct[size - 1])),
@@ -124,7 +132,7 @@ def follow(measures: Sequence[Measure], steps: pd.Series, groups: pd.Series) -> 
         groups=min(groups[early].nunique(), groups[late].nunique()),
         curves=curves,
         warnings=[f"{curve}{concern}." for curve, concern in concerns if concern is not None],
-        changes=[f"{curve}." for curve, concern in concerns if concern is None],
+        changes=[f"{curve}." for curve, concern in concerns if concern is None and curve.drifted],
     )
 
 
@@ -146,22 +154,22 @@ def _differ(first: pd.Series, second: pd.Series) -> bool:
 
 
 def _concern(curve: Curve, curves: Sequence[Curve]) -> str | None:
-    """Return how a sentence on this drift goes on if it is a sign of trouble, and else None."""
-    accuracy = next((other for other in curves if (other.family, other.name) == (REWARDS, ACCURACY)), None)
-    if curve is accuracy:
+    """Return how the sentence on a curve goes on if it is a sign of trouble, and else None."""
+    if curve.is_accuracy:
         return "" if curve.fell else None
-    if curve.family == REWARDS and curve.rose and accuracy and accuracy.fell:
-        return " while accuracy fell: the policy may be gaming it"
-    if curve.family == GUARDS and curve.rose:
-        return ""
-    if curve.unit == "count" and curve.late < _COLLAPSE * curve.early:
+    if curve.family == REWARDS:
+        gamed = curve.rose and any(other.is_accuracy and other.fell for other in curves)
+        return " while accuracy fell: the policy may be gaming it" if gamed else None
+    if curve.family == GUARDS:
+        return "" if curve.rose or curve.late > _MOST else None
+    if curve.family == LABELS:
+        return ": one kind of sentence has taken over" if curve.late > _NEARLY_ALL and not curve.fell else None
+    if curve.unit == "count" and curve.fell and curve.late < _COLLAPSE * curve.early:
         return ": the reasoning is collapsing"
-    if curve.name == "cut off" and curve.rose:
+    if curve.name == CUT_OFF and (curve.rose or curve.late > _MOST):
         return ": raise max_completion_length, or pay for a shorter length"
-    if curve.name == TIED and curve.rose and curve.late > _TAKEOVER:
+    if curve.name == TIED and curve.late > _NEARLY_ALL:
         return ": little is left to learn from"
-    if curve.family == LABELS and curve.rose and curve.late > _TAKEOVER:
-        return ": one kind of sentence is taking over"
     return None
 
 
