@@ -314,3 +314,16 @@ CASES = [
 @pytest.mark.parametrize(("gold", "reply", "is_right"), CASES)
 def test_only_right_replies_are_paid(gold, reply, is_right):
     assert (grade(reply, read_gold(gold)) is Verdict.RIGHT) == is_right
+
+
+@pytest.mark.parametrize(
+    ("reply", "question", "paid"),
+    [
+        ("Answer: 5 dozen eggs", "How many eggs?", [60]),
+        ("Answer: 5 dozen eggs", "How many dozens of eggs?", [5, 60]),
+        ("Answer: $5 million", "What does it cost?", [5_000_000]),
+        ("Answer: $5 million", "What does it cost, in millions?", [5, 5_000_000]),
+    ],
+)
+def test_a_scale_word_counts_unless_the_question_asks_in_it(reply, question, paid):
+    assert [g for g in (5, 60, 5_000_000) if grade(reply, read_gold(g), question=question) is Verdict.RIGHT] == paid

@@ -28,7 +28,7 @@ def _interrupt(signal_number: int, frame: FrameType | None) -> None:
 
 
 def equivalent(gold: str, answer: str) -> bool | None:
-    """Whether two LaTeX expressions are equal; None for an answer that is too large to work out."""
+    """Whether two LaTeX expressions are equal; None for an answer far too large to be the gold, or to work out."""
     from math_verify import LatexExtractionConfig, parse, verify
 
     golds, answers = (
@@ -37,7 +37,7 @@ def equivalent(gold: str, answer: str) -> bool | None:
     )
     if not golds or not answers:
         return False
-    if _digits(answers[0]) > MAX_DIGITS >= _digits(golds[0]):
+    if _digits(answers[0]) > MAX_DIGITS and _digits(golds[0]) < MAX_DIGITS / 1000:
         return None
     return not _differ_numerically(golds[0], answers[0]) and bool(verify(golds, answers, timeout_seconds=None))
 
@@ -53,8 +53,8 @@ def _digits(expression: Any) -> float:
     sizes = [_digits(part) for part in getattr(expression, "args", ())]
     if isinstance(expression, sympy.Pow):
         return max(sizes[0] * 10 ** min(sizes[1], 99), sizes[1])
-    if isinstance(expression, sympy.factorial):
-        return sizes[0] * 10 ** min(sizes[0], 99)
+    if isinstance(expression, sympy.exp | sympy.factorial | sympy.factorial2 | sympy.gamma):
+        return 10 ** min(sizes[0], 99)
     return max(sizes, default=0.0)
 
 

@@ -64,7 +64,7 @@ class PlainNumber(AnswerType):
                 return Verdict.WRONG
             if (number := _parse_answer(value.text)) is None:
                 formulas.add(value.text)
-            elif not number.matches(wanted) and not _matches_in_context(value.text, number, wanted, context):
+            elif not _matches(number, value, wanted, written, context):
                 return Verdict.WRONG
         if len(formulas) != 1:
             return Verdict.WRONG if formulas else Verdict.RIGHT
@@ -124,10 +124,13 @@ def _parse_answer(text: str) -> Number | None:
     return parse_number(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
 
 
-def _matches_in_context(text: str, number: Number, wanted: Number, context: Context) -> bool:
-    """Whether the number is right as "18 million" for "how many millions?", or as a German reply's 3.400 for 3400."""
-    scales = [scale_of(word) for word in _ASKED_UNIT.findall(context.question)] if "e" in text else []
-    if any(number.value == wanted.value * Fraction(10) ** scale for scale in scales):
-        return True
-    has_thousands_dot = _THOUSANDS_DOT.fullmatch(text) and number.value * 1000 == wanted.value
-    return bool(has_thousands_dot and _DECIMAL_COMMA_LANGUAGE.search(context.reply))
+def _matches(number: Number, said: Value, wanted: Number, written: Value, context: Context) -> bool:
+    """Whether a number equals the gold. A scale word counts, unless the question asks in that scale."""
+    scales = [Fraction(1)]
+    if "dozen" in said.unit[:7].lower() and "dozen" not in written.unit:
+        scales = [Fraction(12), *(scales if "dozen" in context.question else [])]
+    elif "e" in said.text:  # "18 million", for "how many millions?"
+        scales += [Fraction(10) ** -scale_of(word) for word in _ASKED_UNIT.findall(context.question)]
+    elif _THOUSANDS_DOT.fullmatch(said.text) and _DECIMAL_COMMA_LANGUAGE.search(context.reply):
+        scales.append(Fraction(1000))  # A German reply's 3.400.
+    return any(replace(number, value=number.value * scale).matches(wanted) for scale in scales)
