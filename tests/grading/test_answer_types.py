@@ -270,6 +270,10 @@ NUMBERS = {
             "It may be 5, it may be 56.", "I guess 5 or 18 or 56.",
         ],
     ),
+    "18": (
+        ["Then x = 5, and \\boxed{18} is the total.", "So n cannot be \\boxed{18}."],
+        ["The answer cannot be \\boxed{18}.", "It can't be \\boxed{18}.", "The total isn't \\boxed{18}."],
+    ),
     "-5": (["Answer: minus five", "It is 5 degrees below zero.", "\\boxed{－5}"], ["Answer: 5", "10 minus 5."]),
     "4.5": (["Ответ: 4,5", "\\boxed{4,5}", "Answer: 4½", "الجواب ٤٫٥"], ["Answer: 4, 5", "Answer: 45"]),
     "3400": (["Die Antwort ist 3.400.", "Answer: 3'400", "Answer: 3\u202f400"], ["The answer is 3.400."]),

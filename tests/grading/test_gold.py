@@ -48,6 +48,7 @@ GOLDS = [
     ({"reward_model": '{"style": "rule", "ground_truth": "56"}'}, ("56",)),
     ({"answer": {"value": "Lisbon", "aliases": ["Lisboa"], "type": "entity"}}, ("Lisbon", "Lisboa")),
     ({"answers": {"text": ["Lisbon"], "answer_start": [17]}}, ("Lisbon",)),
+    ({"solution": "C", "answer": 2}, ("C",)),
     ({"solution": "5", "answer": "7"}, ("5",)),
     ({"solution": "\\boxed{5}", "answer": "7"}, ("5",)),
     ({"solution": "Leonardo da Vinci", "answer": 2}, ("Leonardo da Vinci",)),

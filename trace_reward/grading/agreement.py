@@ -37,17 +37,14 @@ def final_answer(reply: str, *, cut_off: bool | None = None) -> str | None:
     ('1200', 'C', None)
     """
     commitment = find_commitment(reply, cut_off=cut_off, is_answer=lambda mark: True)
-    if commitment.marks and len(commitment.marks[-1].text) > MAX_ANSWER_CHARACTERS:
-        return None
-    for answer_type in (
-        _likely_types(commitment.marks[-1]) if commitment.marks else _unmarked_types(commitment.unmarked)
-    ):
-        if commitment.marks:
-            values = read_values(reply, answer_type, strict=True, cut_off=cut_off)
-        else:
-            values = answer_type.read_unmarked(commitment.unmarked)
-        if values and (commitment.marks or NO_VALUE not in values):
-            return _only_answer(values, answer_type)
+    if not commitment.marks:
+        for answer_type in _unmarked_types(commitment.unmarked):
+            if (values := answer_type.read_unmarked(commitment.unmarked)) and NO_VALUE not in values:
+                return _only_answer(values, answer_type)
+    elif len(commitment.marks[-1].text) <= MAX_ANSWER_CHARACTERS:
+        for answer_type in _likely_types(commitment.marks[-1]):
+            if values := read_values(reply, answer_type, strict=True, cut_off=cut_off):
+                return _only_answer(values, answer_type)
     return None
 
 
@@ -69,9 +66,11 @@ def _likely_types(mark: Mark) -> tuple[AnswerType, ...]:
     if split_label(text)[0]:
         return (CHOICE,)
     own = type_of(text)
-    if own is TEXT or (own is EXPRESSION and mark.kind != "box" and " " in text and re.search("[a-z]{3} ", text)):
+    is_prose = own is EXPRESSION and mark.kind != "box" and re.search("[a-z]{3} ", text)
+    if own is TEXT or is_prose:
         return CHOICE, YES_NO, MOMENT, NUMBER, TEXT
-    return (NUMBER,) if own is EXPRESSION and re.fullmatch(r"[^,;]*=[-\d./ ]+", text) else (own,)
+    ends_on_a_result = own is EXPRESSION and re.fullmatch(r"[^,;]*=[-\d./ ]+", text)
+    return (NUMBER,) if ends_on_a_result else (own,)
 
 
 def _unmarked_types(text: str) -> tuple[AnswerType, ...]:

@@ -40,8 +40,10 @@ _RETRACTION = re.compile(
     ),
     re.IGNORECASE,
 )
+# What stands before a mark that is denied or only supposed. "n cannot be 5" may answer "which n is impossible?".
 _DENIED = re.compile(
-    rf"(?:{_DENIAL}(?: be| equal(?: to)?| think(?: that)? (?:the|it is|it's))?|\\neq?|≠"
+    r"(?:(?:\bnot|n't)(?: equal to| think(?: that)? (?:the|it is|it's))?"
+    rf"|\b(?:answer|result|it) (?:\w++ )?\w*?{_DENIAL}(?: be| equal)?"
     rf"|\b(?:if|whether|suppose|doubt)(?: that)? the){_OPENERS}\Z",
     re.IGNORECASE,
 )
@@ -55,11 +57,9 @@ _OFFERED_AFTER = re.compile(
     rf"{_CLOSERS}(?P<unit>(?:[a-z]++ ?){{0,2}}?)[\s.,;?(]*+(?P<offer>{OFFER.pattern})(?P<value>.+)",
     re.IGNORECASE | re.DOTALL,
 )
-_OFFERED_BEFORE = re.compile(
-    rf"(?P<value>\$[^$]++\$|\\\([^$]{{1,40}}?\\\)|(?<=between )\S++(?= and)|(?<!\S)[^\s,]++(?! and)),? "
-    rf"(?P<offer>{_OR}(?: {_DOUBT})?|(?<=[^$)] )and){_OPENERS}\Z",
-    re.IGNORECASE,
-)
+_VALUE = r"(?P<value>\$[^$]++\$|\\\([^$]{1,40}?\\\)|(?<!\S)[^\s,]++)"
+_OFFERED_BEFORE = re.compile(rf"{_VALUE},? (?P<offer>{_OR}(?: {_DOUBT})?){_OPENERS}\Z", re.IGNORECASE)
+_RANGE_BEFORE = re.compile(rf"\bbetween {_VALUE} (?P<offer>and){_OPENERS}\Z", re.IGNORECASE)
 _ASIDE_END = re.compile(rf"{SENTENCE_END.pattern}|[,;] |(?<!\\)\)(?=\W*\Z)")
 _APPROXIMATION = re.compile(rf"{any_word(markers.APPROXIMATIONS)}|≈|\\approx", re.IGNORECASE)
 
@@ -91,7 +91,7 @@ def find_commitment(
         is_answer: Whether a mark holds the kind of answer that is wanted. Other marks are passed over.
         may_be_a_step: Whether "the answer is x" is in doubt where the reply later breaks off in mid-sentence.
     """
-    reply = without_invented_problem(reply)
+    reply = _without_invented_problem(reply)
     firm, unclosed = find_firm_marks(reply, cut_off=bool(cut_off))
     marks = [mark for mark in firm if is_answer(mark)]
     phrases = [] if cut_off else _later_phrases(reply, marks[-1].end if marks else None)
@@ -102,7 +102,7 @@ def find_commitment(
     # A remark such as "the answer is correct" must not hide a value.
     said = [phrase for phrase in phrases if not phrase.text.lower().startswith(markers.REMARKS)]
     marks += said or ([] if marks else phrases)
-    marks = [mark for mark in marks if not _DENIED.search(reply[max(0, mark.start - _NEAR) : mark.start])]
+    marks = [mark for mark in marks if not _DENIED.search(_lead_in(reply, mark))]
     if marks:
         last = marks[-1]
         if unclosed is not None and (not last.text.startswith(unclosed) or _CORRECTION.search(reply, last.end)):
@@ -128,7 +128,7 @@ def unretracted_answers(marks: list[Mark], text: str) -> list[Mark]:
     return standing
 
 
-def without_invented_problem(reply: str) -> str:
+def _without_invented_problem(reply: str) -> str:
     """Cut a reply where, having answered, it goes on to a problem or a user's turn of its own making."""
     for heading in islice(_NEW_PROBLEM.finditer(reply), MAX_MARKS):
         before = reply[: heading.start()]
@@ -167,10 +167,15 @@ def _trails_off(reply: str, phrase: Mark, may_be_a_step: bool) -> bool:
     return (dangles and may_be_a_step) or _RECONSIDERS.search(reply, phrase.end) is not None
 
 
+def _lead_in(reply: str, mark: Mark) -> str:
+    return reply[max(0, mark.start - _NEAR) : mark.start]
+
+
 def _asides(reply: str, first: Mark, last: Mark) -> list[Mark]:
     """Return the unmarked values that are offered beside the marks, as in "\\boxed{18} or maybe 5"."""
     asides = []
-    if before := _OFFERED_BEFORE.search(reply[max(0, first.start - _NEAR) : first.start]):
+    lead_in = _lead_in(reply, first)
+    if before := _OFFERED_BEFORE.search(lead_in) or _RANGE_BEFORE.search(lead_in):
         asides.append((before["offer"], before["value"], first.text))
     if after := _OFFERED_AFTER.match(reply[last.end : last.end + _NEAR]):
         asides.append((after["offer"], _ASIDE_END.split(after["value"])[0], f"{last.text} {after['unit']}"))

@@ -67,8 +67,8 @@ def read_gold(value: object) -> Gold | None:
     if not found:
         return None
     best = found[0][0]
-    # One column may give the option's letter, and another its text.
-    others = [aliases for aliases, source in found[1:] if source < _Source.UNMARKED_SENTENCE]
+    # A solution may end on the option's letter where the bare answer is its value, or the other way round.
+    others = [aliases for aliases, source in found[1:] if _Source.ALONE < source < _Source.UNMARKED_SENTENCE]
     return Gold(best + next((aliases for aliases in others if _is_choice(aliases) != _is_choice(best)), ()))
 
 

@@ -19,10 +19,12 @@ _BARE = (
 _LETTER = (
     rf"(?:[(\[{{<\"'*]{{1,2}} ?(?P<enclosed>[A-Za-z]) ?[)\]}}>\"'*]|(?P<bare>{_BARE}|[a-z](?= ?\)|:|\.(?: |\Z)|\Z)))"
 )
+# The letter that opens an answer, and a further one that is joined to it.
 _LEADING = re.compile(rf"[-#>: ]{{0,6}}{_NOUN}?{_LETTER}\)?")
 _NEXT = re.compile(rf"(?P<joint>(?:[ ,;/|&(]|{_OR}|\band\b|\bit\b){{1,8}}?){_NOUN}?{_LETTER}\)?")
 # What follows a letter that belongs to a remark or to an option's text: "A and B are wrong", "B cells".
 _GOES_ON = re.compile(rf" (?:and \(?[A-J]\)? )?(?:is|are|was)\b|(?<!\)) (?!{_OR}|and\b|{_REASON})[a-z]")
+# Golds: AC; C, (C) or Option C (e, i and j may be constants); A, C; and the label in "(C) 12".
 _RUN = re.compile(r"(?=[A-H]{2})A?B?C?D?E?F?G?H?")
 _GOLD = re.compile(r"[A-Za-df-h]|[(\[][A-Za-z][)\]]|[A-Za-z][).]|(?i:option|choice) \(?[A-Z]\)?")
 _GOLD_LIST = re.compile(r"[A-J](?:(?:, ?|,? and )[A-J])+")
@@ -32,6 +34,7 @@ _EXPLICIT = re.compile(
     rf"{_NOUN}\(?([A-J])(?![A-Za-z0-9])|(?<![A-Za-z0-9)])\(([A-J])\)|(?<![^ ])([A-J])\)"
     rf"|(?:\b(?i:is|be|it's|choose|pick|select|go with)|[选是]):? ?(?=[A-J])({_BARE})(?=[.,:!。]|\Z| {_OR})"
 )
+# "Option C is the best."
 _CALLED_RIGHT = re.compile(
     rf"(?<![^ ]){_NOUN}?\(?([A-J])\)? (?:is|seems|would be) (?:therefore |thus )?(?:the )?"
     r"(?:only |most )?(?:correct|right|best|answer|closest|accurate|appropriate)\b"
@@ -114,7 +117,7 @@ def _letter(match: re.Match[str]) -> Value:
 def _named_letters(text: str) -> list[Value]:
     """Read the options that a sentence names, as in "19.6 N, which is option C", apart from those that it rejects."""
     named = list(_EXPLICIT.finditer(text))
-    letters = []
+    letters: list[re.Match[str]] = []
     for match in named:
         before, after = text[: match.start()].rpartition(",")[2], text[match.end() :]
         if letters and re.search(r"\b(?:because|since|while|whereas|unlike)\b", text[: match.start()]):

@@ -69,7 +69,8 @@ def compare_symbolically(gold: str, answer: str) -> Verdict:
 
 def _delimited(text: str) -> list[str]:
     """Return the first formula between maths delimiters, and those listed with it."""
-    formulas, end = [], 0
+    formulas: list[str] = []
+    end = 0
     for match in _DELIMITED.finditer(text):
         if formulas and not _LISTED.fullmatch(text, end, match.start()):
             break
