@@ -6,7 +6,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "trace_reward"
 LAYERS = [
-    {"scorer", "steps", "grading"},
+    {"scorer", "steps", "grading", "prompts"},
     {"rewards"},
     {"files", "integrations"},
     {"analysis", "server"},

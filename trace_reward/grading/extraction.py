@@ -47,6 +47,7 @@ _DENIED = re.compile(
     rf"|\b(?:if|whether|suppose|doubt)(?: that)? the){_OPENERS}\Z",
     re.IGNORECASE,
 )
+_CONDITION = re.compile(r"\b(?:if|had|otherwise)\b[^.!?\n]*+\Z", re.IGNORECASE)
 # "Or maybe", "but it could also be", "or is it".
 OFFER = re.compile(
     rf"(?:(?:but|though|although|however,) )?(?:(?:it|the answer) )?(?:{_OR}|{_DOUBT})"
@@ -103,6 +104,7 @@ def find_commitment(
     said = [phrase for phrase in phrases if not phrase.text.lower().startswith(markers.REMARKS)]
     marks += said or ([] if marks else phrases)
     marks = [mark for mark in marks if not _DENIED.search(_lead_in(reply, mark))]
+    marks[1:] = [mark for mark in marks[1:] if not _is_hypothetical(reply, mark)]
     if marks:
         last = marks[-1]
         if unclosed is not None and (not last.text.startswith(unclosed) or _CORRECTION.search(reply, last.end)):
@@ -165,6 +167,12 @@ def _trails_off(reply: str, phrase: Mark, may_be_a_step: bool) -> bool:
         return False
     dangles = reply[-20:].rstrip().rpartition(" ")[2] in markers.DANGLING_WORDS
     return (dangles and may_be_a_step) or _RECONSIDERS.search(reply, phrase.end) is not None
+
+
+def _is_hypothetical(reply: str, mark: Mark) -> bool:
+    """Whether a phrase says what the answer to another problem would be: "If it were 8, the answer would be 64"."""
+    said = reply[mark.start : mark.end].removesuffix(mark.text)
+    return mark.kind == "phrase" and "would be" in said and _CONDITION.search(_lead_in(reply, mark)) is not None
 
 
 def _lead_in(reply: str, mark: Mark) -> str:

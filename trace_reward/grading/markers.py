@@ -28,9 +28,14 @@ class Language(NamedTuple):
     decimal_comma: bool = False
 
 
+_PRAISE_OF_AN_OPTION = ("correct", "right", "best", "closest", "most appropriate", "most likely")
 LANGUAGES = (
     Language(
-        ("answer", "correct option", "correct choice", "best option", "best choice", "right option", "final result"),
+        (
+            "answer",
+            "final result",
+            *(f"{best} {noun}" for best in _PRAISE_OF_AN_OPTION for noun in ("option", "choice")),
+        ),
         ("is", "are", "should be", "would be", "will be", "must be", "seems to be", "appears to be"),
         ("or",),
     ),
@@ -72,6 +77,8 @@ DENIALS = ("not", "n't", "n’t", "cannot", "never", "anything but", "other than
 BOUNDS = ("more than", "less than", "greater than", "fewer than", "larger than", "smaller than", "bigger than")
 # These bound a value in "the answer is at least 5", but not in "she needs at least 5 buses".
 WEAK_BOUNDS = ("at least", "at most", "up to", "over", "under", "above", "below")
+# "The answer is half of 56" leaves the last step undone.
+OPERATIONS = ("half of", "third of", "quarter of", "square of", "square root of", "cube root of", "twice", "double")
 OPEN_ENDS = ("or more", "or less", "or fewer", "or greater", "or higher", "or lower", "or above", "or below")
 REASONS = ("because", "since", "as", "which", "given", "due to", "so", "while", "whereas", "but", "not", "although")
 

@@ -14,7 +14,8 @@ _LINKS = "be|equal|to|exactly|possibly|think|believe|that|it's|it|is|the answer"
 _NOT_STATED = re.compile(
     rf"(?:{any_word(markers.DENIALS)}(?: (?:{_LINKS})\b){{0,5}}|{any_word(markers.BOUNDS)}(?: or equal to)?"
     rf"|\\neq?|≠|!=) ?{_NUMBER}"
-    rf"|(?:\A|\b(?:is|be) ){any_word(markers.WEAK_BOUNDS)} {_NUMBER}"
+    rf"|(?:\A|\b(?:is|be) )(?:the |a )?{any_word(markers.WEAK_BOUNDS + markers.OPERATIONS)} {_NUMBER}"
+    rf"|{any_word(markers.WRONG)} to (?:say|answer|claim|conclude)(?: (?:{_LINKS})\b){{0,5}} {_NUMBER}"
     rf"|(?<!\S){_NUMBER} (?:{any_word(markers.OPEN_ENDS)}|is {any_word(markers.WRONG)})",
     re.IGNORECASE,
 )
