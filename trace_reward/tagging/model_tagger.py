@@ -23,8 +23,9 @@ from .layout import strip_layout
 from .sources import find_tagger
 from .tokenizing import tokenizer_signature
 
-# A CPU is at full rate on small batches; an accelerator needs enough work to hide its launches.
-_BATCH_TOKENS = {"cpu": 4096, "mps": 8192, "cuda": 32768}
+# A CPU is at full rate on small batches, and larger ones cost it page faults.
+# An accelerator needs enough work to hide its launches.
+_BATCH_TOKENS = {"cpu": 2048, "mps": 8192, "cuda": 32768}
 # A device works on one chunk while the host tokenizes the next.
 _CHUNK_SENTENCES = 4096
 
