@@ -1,4 +1,4 @@
-"""The pipeline: text, sentences, probabilities, labels, score."""
+"""Score texts: split them into sentences, tag those, turn probabilities into labels, and apply the rules."""
 
 import os
 import threading
@@ -19,20 +19,26 @@ from .tagging.remote import RemoteTagger, is_address
 
 MAX_CHARACTERS = 1_000_000  # About twice a thought of 128k tokens.
 
+# Every set of labels, at the index whose bits say which elements it holds.
 _LABEL_SETS = [frozenset(e for bit, e in enumerate(ELEMENTS) if code >> bit & 1) for code in range(1 << len(ELEMENTS))]
 
 
 @dataclass(frozen=True, slots=True)
 class Sentence(Span):
+    """A sentence of a scored text, with its labels."""
+
     labels: frozenset[Element]
 
 
 @dataclass(frozen=True)
 class TraceResult(Score):
+    """A text's score, its two terms, and its labelled sentences."""
+
     sentences: list[Sentence]
 
 
 def default_tagger() -> str:
+    """The tagger that is used when none is named."""
     return os.environ.get("TRACE_REWARD_TAGGER") or "paper"
 
 
@@ -101,7 +107,7 @@ class TraceScorer:
 
     def score(self, texts: Iterable[str]) -> list[TraceResult]:
         """Score each text, tagging the sentences of all of them together. A text may have 1,000,000 characters."""
-        texts = _strings(texts, "texts")
+        texts = _checked_strings(texts, "texts")
         for index, text in enumerate(texts):
             if len(text) > MAX_CHARACTERS:
                 raise ValueError(
@@ -121,8 +127,8 @@ class TraceScorer:
         return results
 
     def tag(self, sentences: Iterable[str]) -> Probabilities:
-        """An array `[n, 8]` of probabilities, its columns in the order of `Element`."""
-        sentences = _strings(sentences, "sentences")
+        """Tag each sentence. Returns an array `[n, 8]` of probabilities, its columns in the order of `Element`."""
+        sentences = _checked_strings(sentences, "sentences")
         pipeline = self._pipeline()
         with pipeline.lock:
             return pipeline.cached.tag(sentences)
@@ -159,7 +165,7 @@ class TraceScorer:
 
 
 class _Pipeline:
-    """The parts that are loaded, and so left out of a pickle."""
+    """A scorer's loaded parts: segmenter, tagger and cache. A pickle leaves them out."""
 
     def __init__(
         self,
@@ -187,7 +193,8 @@ class _Pipeline:
         self.cached = CachedTagger(tagger, cache_size)
 
 
-def _strings(values: Iterable[str], name: str) -> list[str]:
+def _checked_strings(values: Iterable[str], name: str) -> list[str]:
+    """The values as a list, or a `TypeError` that calls them `name`."""
     if isinstance(values, str):
         raise TypeError(f"`{name}` must be a list of strings. Wrap a single string in a list.")
     values = list(values)

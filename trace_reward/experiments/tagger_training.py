@@ -1,6 +1,6 @@
 """Fine-tune an encoder into a tagger that `TraceScorer(tagger=FOLDER)` loads.
 
-    python recipes/train_tagger.py --train_files train.jsonl --eval_file dev.jsonl --output_dir runs/tagger
+    trace-reward train-tagger --train_files train.jsonl --eval_file dev.jsonl --output_dir runs/tagger
 
 Each line holds `text` and `labels`. With `--teacher`, `text` is enough. Every `TrainingArguments` flag works too.
 """
@@ -65,6 +65,7 @@ class TaggerTrainingArguments(TrainingArguments):
 
 
 def read_sentences(paths: list[str], teacher: TraceScorer | None) -> tuple[list[str], NDArray[np.float32]]:
+    """The sentences in the files, and their targets: their labels, or the teacher's probabilities."""
     texts, targets = [], []
     for row in chain.from_iterable(read_rows(Path(path)) for path in paths):
         text, labels = row["text"], [] if teacher else row["labels"]
@@ -79,6 +80,7 @@ def read_sentences(paths: list[str], teacher: TraceScorer | None) -> tuple[list[
 
 
 def build_model(backbone: Path, args: TaggerArguments, prior: NDArray[np.float32]) -> Any:
+    """The backbone with a fresh head, whose bias starts at each label's frequency, and with LoRA if asked for."""
     config = AutoConfig.from_pretrained(
         backbone,
         id2label=dict(enumerate(map(str, ELEMENTS))),

@@ -1,4 +1,4 @@
-"""Text in, sentence spans out."""
+"""Split text into sentence spans, by the built-in rules or with a spaCy pipeline."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,8 @@ __all__ = ["Segmenter", "Span", "load_segmenter", "split_sentences"]
 
 
 class BuiltinSegmenter:
+    """Splits texts with `split_sentences`."""
+
     name = f"builtin@{VERSION}"
 
     def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
@@ -20,4 +22,5 @@ Segmenter = BuiltinSegmenter | SpacySegmenter
 
 
 def load_segmenter(name: str | None) -> Segmenter:
+    """The segmenter for a spaCy pipeline's name or folder, or the built-in one for None."""
     return BuiltinSegmenter() if name is None else SpacySegmenter(name)

@@ -44,10 +44,11 @@ _FINAL_BEFORE_CAPITAL = frozenset(
 
 
 def _is_formula(line: str) -> bool:
+    """Whether a masked line holds maths alone: no word of three letters, and not just one short word."""
     return not _WORD.search(line) and not line.rstrip(_STOPS).isalpha()
 
 
-def _continues(previous: str, line: str, *, listed: bool, blank_between: bool) -> bool:
+def _continues_sentence(previous: str, line: str, *, listed: bool, blank_between: bool) -> bool:
     """Whether `line` goes on with the sentence that the line `previous` left open."""
     last, first = previous[-1], line[0]
     if CODE in (last, first):
@@ -96,6 +97,7 @@ def _ends_sentence(masked: str, match: re.Match[str], sentence_start: int) -> bo
 
 
 def _starts_within_line(text: str, masked: str, start: int, end: int) -> Iterator[int]:
+    """Yield the offsets at which new sentences start inside the line `masked[start:end]`."""
     for match in _STOP.finditer(masked, start, end):
         if match.end() < end and _ends_sentence(masked, match, start):
             cut = start = match.end()
@@ -105,6 +107,7 @@ def _starts_within_line(text: str, masked: str, start: int, end: int) -> Iterato
 
 
 def _sentence_starts(text: str) -> Iterator[int]:
+    """Yield the offset of every sentence after the first, going line by line."""
     masked = mask(text)
     previous = ""
     blank_between = after_heading = False
@@ -127,7 +130,7 @@ def _sentence_starts(text: str) -> Iterator[int]:
         else:
             listed = listed or lone_marker is not None or (after_heading and body[0] not in _FORMULA)
             after_heading = prefix["marker"].startswith("#")
-            if previous and not _continues(previous, body, listed=listed, blank_between=blank_between):
+            if previous and not _continues_sentence(previous, body, listed=listed, blank_between=blank_between):
                 yield line_start if lone_marker is None else lone_marker
             body_start = line_start + prefix.end()
             yield from _starts_within_line(text, masked, body_start, body_start + len(body))

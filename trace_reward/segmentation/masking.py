@@ -35,6 +35,7 @@ _LOOKALIKES = re.compile(f"[{INLINE}{DISPLAY}{CODE}]")
 
 
 def _placeholder(match: re.Match[str]) -> str:
+    """The filler, of the same length, for one formula or piece of code."""
     found = match[0]
     if match.lastgroup is None:  # An escaped character, matched only so that it opens nothing.
         return found
@@ -45,6 +46,6 @@ def _placeholder(match: re.Match[str]) -> str:
 
 
 def mask(text: str) -> str:
-    """The text with formulas and code filled in, bold marks blanked, and `\\n` as the only line end."""
+    """Return the text with formulas and code filled in, bold marks blanked, and `\\n` as the only line end."""
     text = _LOOKALIKES.sub("\0", text).replace("\r\n", " \n").replace("\r", "\n")
     return _PROTECTED.sub(_placeholder, text).replace("**", "  ")

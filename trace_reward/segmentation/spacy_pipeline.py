@@ -17,7 +17,7 @@ _IRRELEVANT_FACTORIES = {"tagger", "morphologizer", "attribute_ruler", "lemmatiz
 
 
 class SpacySegmenter:
-    """Runs only the components that boundaries need, on batches of texts."""
+    """Splits texts with a spaCy pipeline, in batches, running only the components that boundaries need."""
 
     def __init__(self, name: str) -> None:
         import spacy
@@ -48,7 +48,7 @@ class SpacySegmenter:
 
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:
-    """Parts that spaCy reads in linear time, with their offsets. Only hostile or very long texts are altered."""
+    """Yield parts that spaCy reads in linear time, with offsets. Only hostile or very long texts are altered."""
     text = text.encode(errors="replace").decode()
     text = _LONG_RUN.sub(lambda run: run[1] + " " * (len(run[2]) - 20) + run[2][-20:], text)
     start = 0

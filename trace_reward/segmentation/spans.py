@@ -6,7 +6,7 @@ from itertools import pairwise
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """`text` is `source[start:end]`, with no white space at either end."""
+    """A sentence and its offsets: `text` is `source[start:end]`, with no white space at either end."""
 
     text: str
     start: int
@@ -14,7 +14,7 @@ class Span:
 
 
 def spans_from_starts(source: str, starts: list[int]) -> list[Span]:
-    """Each sentence runs to the next one's start. The first also takes whatever lies before it."""
+    """Cut a text at the sentences' starts. The first sentence also takes whatever lies before it."""
     spans = []
     for start, end in pairwise([0, *starts[1:], len(source)]):
         piece = source[start:end].lstrip()

@@ -13,7 +13,7 @@ MEMORY_BUDGET_MB = 1400
 
 @runtime_checkable
 class Tagger(Protocol):
-    """Anything that labels sentences. Give it a `name` attribute to identify it in signatures."""
+    """Anything that labels sentences. Its `name`, `dtype` and `signature_fields`, if any, go into signatures."""
 
     def tag(self, sentences: Sequence[str]) -> Probabilities:
         """Return an array `[len(sentences), 8]`, its columns in the order of `Element`."""

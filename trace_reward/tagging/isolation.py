@@ -41,7 +41,7 @@ def standard_arithmetic(device_type: str) -> Iterator[None]:
 @contextmanager
 def _exact_float32_products() -> Iterator[None]:
     """Turn `tf32` off in both of torch's ways to set it, since CUDA raises an error when they disagree."""
-    backends: list[Any] = [torch.backends.cuda.matmul, torch.backends.mkldnn.matmul]
+    backends: list[Any] = [torch.backends.cuda.matmul, torch.backends.mkldnn.matmul]  # type: ignore[attr-defined]
     precisions = [backend.fp32_precision for backend in backends]
     for backend in backends:
         backend.fp32_precision = "ieee"

@@ -25,7 +25,7 @@ def load_tokenizer(folder: Path) -> Any:
 
     tokenizer = AutoTokenizer.from_pretrained(folder)
     if isinstance(tokenizer, DebertaV2Tokenizer):
-        steps = [normalizers.Lowercase()] if tokenizer.do_lower_case else []
+        steps: list[normalizers.Normalizer] = [normalizers.Lowercase()] if tokenizer.do_lower_case else []
         steps.append(normalizers.Strip())
         if character_map := _character_map(folder):
             steps.append(normalizers.Precompiled(character_map))

@@ -1,6 +1,7 @@
 """The benchmark's smaller sections: the segmenter, the other rewards' cost, growth, and rounding."""
 
 import random
+import warnings
 from functools import partial
 
 import numpy as np
@@ -42,7 +43,9 @@ def rewards(setting: Setting) -> None:
     for kind, traces in setting.workloads.items():
         rollouts = [Rollout.from_completion(trace["completion"], question=trace.get("question")) for trace in traces]
         rollouts = with_groups(rollouts, [rollout.question for rollout in rollouts])
-        cold, warm, guards, votes = (seconds(partial(r.evaluate, rollouts)) for r in (plain, plain, guarded, consensus))
+        with warnings.catch_warnings(action="ignore"):  # Such as that a kind of text has no groups.
+            times = [seconds(partial(reward.evaluate, rollouts)) for reward in (plain, plain, guarded, consensus)]
+        cold, warm, guards, votes = times
         shares = " | ".join(f"{time / cold:.1%}" for time in (guards - warm, votes, guards - warm + votes))
         print(f"| {len(traces)} {kind} | {cold:.2f} | {shares} |")
 

@@ -12,7 +12,7 @@ from .packing import TokenIds, upload
 
 
 class StockClassifier(nn.Module):
-    """Runs sentences of equal length together. Without padding, no architecture can let a batch change a label."""
+    """Computes logits with the stock model. Only sentences of equal length run together, so padding changes nothing."""
 
     def __init__(self, checkpoint: Checkpoint, dtype: torch.dtype) -> None:
         super().__init__()
