@@ -29,9 +29,6 @@ def load_traces(paths: Iterable[Path]) -> list[Trace]:
     return rows
 
 
-read_traces = load_traces
-
-
 def sample_across_models(traces: Iterable[Trace], count: int, rng: random.Random) -> list[Trace]:
     """Equally many from each model, as far as each has enough."""
     by_model = defaultdict(list)
