@@ -7,7 +7,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from ...files import traces as trace_files
+from ...files.traces import read_traces
 from ...terminal import printable
 
 Trace = dict[str, Any]
@@ -20,7 +20,7 @@ def load_traces(paths: Iterable[Path]) -> list[Trace]:
         rows = [
             {"model": "", **trace.row.values, "reasoning": trace.parts.reasoning, "answer": trace.parts.answer}
             for file in files
-            for trace in trace_files.read_traces(file, "completion")
+            for trace in read_traces(file, "completion")
         ]
     except (ValueError, OSError) as error:
         raise SystemExit(printable(str(error))) from error
@@ -30,7 +30,7 @@ def load_traces(paths: Iterable[Path]) -> list[Trace]:
 
 
 def sample_across_models(traces: Iterable[Trace], count: int, rng: random.Random) -> list[Trace]:
-    """Equally many from each model, as far as each has enough."""
+    """Draw equally many from each model, as far as each has enough."""
     by_model = defaultdict(list)
     for trace in traces:
         by_model[trace["model"]].append(trace)
