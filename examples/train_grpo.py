@@ -1,4 +1,4 @@
-"""Plug the rewards into GRPOTrainer: `TRACE_REWARD_TAGGER=compact python examples/train_grpo.py [MODEL]`."""
+"""Train on the paper's three rewards: `TRACE_REWARD_TAGGER=compact python examples/train_grpo.py [MODEL]`."""
 
 import sys
 

@@ -1,12 +1,14 @@
 import doctest
 import importlib
+import re
 import runpy
 import sys
 from pathlib import Path
 
 import pytest
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
 
 
 def test_score_text(capsys):
@@ -24,11 +26,19 @@ def test_train_grpo(tiny_policy, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.count("rewards/trace_reward/mean") == 2
 
 
+@pytest.mark.filterwarnings("ignore:.*_reward. ")
+def test_the_readmes_program_trains_and_logs_its_completions(tiny_policy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    program = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1]
+    exec(program.replace("HuggingFaceTB/SmolLM2-135M-Instruct", str(tiny_policy)), {})
+    assert len(list(tmp_path.glob("runs/first/completions/*.parquet"))) == 2
+
+
 @pytest.mark.parametrize(
-    "module",
-    "rules completions scorer segmentation.builtin rewards.trace rewards.guarded rewards.accuracy rewards.length "  # noqa: SIM905
-    "rewards.gated".split(),
+    "path",
+    [path for path in sorted(ROOT.glob("trace_reward/**/*.py")) if ">>> " in path.read_text("utf-8")],
+    ids=lambda path: path.stem,
 )
-def test_docstring_examples(module):
-    results = doctest.testmod(importlib.import_module(f"trace_reward.{module}"))
+def test_docstring_examples(path):
+    results = doctest.testmod(importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts)))
     assert results.attempted and not results.failed
