@@ -22,11 +22,11 @@ def test_length_bounds_follow_the_completion_limit_unless_set():
     assert length(completion_ids=ids) == [1.0, 0.5, 0.0]
 
 
-def test_the_guards_can_ask_for_fewer_sentences(compact):
+def test_the_guards_can_ask_for_less(compact):
     batch = {
-        "completions": ["There are 4 bags of 6 apples. So there are 24 apples."],
-        "prompts": ["How many apples are in 4 bags of 6?"],
-        "solution": ["24"],
+        "completions": ["Venus has a thick atmosphere. So the hottest planet is \\boxed{Venus}."],
+        "prompts": ["Which planet is the hottest, Venus or Mars?"],
+        "solution": ["Venus"],
     }
     names = ["guarded_trace", "gated_guarded_trace"]
     assert [reward(**batch)[0] for reward in build(names, compact)] == pytest.approx([(2 / 5) ** 2] * 2)

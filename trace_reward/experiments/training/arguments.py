@@ -43,7 +43,7 @@ class RecipeArguments(DataArguments, ScorerArguments):
         default=False, metadata={"help": "Resume although a reward, the data or a setting has changed."}
     )
     guard_min_sentences: int = field(
-        default=MIN_SENTENCES, metadata={"help": "Guarded TRACE pays in full from here. Lower it for short problems."}
+        default=MIN_SENTENCES, metadata={"help": "How much reasoning that derives no answer must add to the prompt."}
     )
     reward_mix: str | None = field(
         default=None, metadata={"help": f"Rewards, weights and their settings by one name: {', '.join(MIXES)}."}
