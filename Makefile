@@ -20,9 +20,10 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
-# Scoring and the rewards, on the oldest versions that pyproject.toml allows.
+# Scoring, the rewards, training and evaluation, on the oldest versions that pyproject.toml allows.
 test-floors: $(FLOORS)/.installed
-	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest tests/tagging tests/rewards
+	OMP_NUM_THREADS=1 $(FLOORS)/bin/pytest tests/tagging tests/rewards tests/integrations/test_trl.py \
+		tests/experiments/test_training.py tests/experiments/test_evaluation.py
 
 $(FLOORS)/.installed: pyproject.toml constraints-floors.txt
 	$(PYTHON) -m venv $(FLOORS)

@@ -54,7 +54,7 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
         trainer.train(resume_from_checkpoint=run.checkpoint)
         trainer.save_model()
         trainer.save_state()
-        trainer.end()
+        trainer.accelerator.end_training()
 
 
 def run_from_command_line(argv: Sequence[str] | None = None) -> None:

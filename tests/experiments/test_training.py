@@ -35,6 +35,14 @@ def test_the_demo_trains_records_and_shows_a_completion(train, tmp_path, capsys)
     assert (folder / "adapter_model.safetensors").stat().st_mtime_ns == written
 
 
+def test_the_no_gold_mix_needs_no_answer_column(train, tmp_path):
+    (tmp_path / "questions.csv").write_text("question\neach bag holds 4 apples ?\neach bag holds 6 apples ?\n")
+    train(tmp_path / "run", "--reward_mix", "no_gold", "--dataset_name", tmp_path / "questions.csv", "--max_steps", 1)
+    record = read_record(tmp_path / "run/run.json")
+    assert record["finished"] and "worked_consensus_reward" in record["rewards"]
+    assert record["config"]["scale_rewards"] == "none"
+
+
 def test_a_killed_run_ends_with_the_same_adapter(train, tmp_path):
     flags = ["--max_steps", 3, "--save_total_limit", 3, "--reward_funcs", "shuffled_trace", "accuracy", "length"]
     train(tmp_path, *flags)
