@@ -1,5 +1,5 @@
-# The CPU ablation of docs/experiments.md, on problems that a 135M policy sometimes solves. It takes hours, and does not
-# test the paper's result. First write its problems: python recipes/word_problems.py data/word-problems
+# An ablation of a pretrained 135M policy on a CPU. It takes hours, and its seeds differ too much to compare mixes: for
+# that, see ablation_tiny.yaml. First write its problems: python recipes/word_problems.py data/word-problems
 format_version: 1
 seeds: [0, 1, 2]
 baseline: accuracy_length
