@@ -111,3 +111,19 @@ def test_rewards_lie_in_the_unit_interval_and_ignore_the_order(completions, requ
     values = pay(completions, reward)
     assert all(0 <= value <= 1 for value in values)
     assert pay(completions[::-1], reward) == pytest.approx(values[::-1])
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_paid"),
+    [
+        ("Now 30 minus 3 is 27. So Tom has \\boxed{27} books.", True),
+        ("Now 30 minus 3 is 27. That is right, because 27 + 3 = 30. So Tom has \\boxed{27} books.", True),
+        ("Now 30 minus 3 is 27. Then 27 - 9 = 18 of them are old. So Tom has \\boxed{27} books.", True),
+        ("Now 30 minus 3 is 27. So Tom has \\boxed{30} books.", False),
+        ("That leaves 30 - 3 = 25. So Tom has \\boxed{30} books.", False),
+    ],
+)
+def test_agreement_on_an_earlier_steps_result_earns_nothing(ending, is_paid):
+    prompts = ["Tom has 21 books. Tom finds 9. Tom loses 3. How many are there now?"] * 2
+    rewards = ConsensusReward(require_work=True)([f"Now 21 plus 9 is 30. {ending}"] * 2, prompts=prompts)
+    assert all(reward > 0.8 if is_paid else reward == 0 for reward in rewards)
