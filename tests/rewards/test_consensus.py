@@ -66,7 +66,7 @@ def test_it_warns_when_one_answer_takes_over_across_problems():
             reward([f"#### {problem}"] * 2, prompts=[f"problem {problem}"] * 2)
         for _ in range(100):
             reward(["#### 7"] * 2, prompts=["one problem, again and again"] * 2)
-    with pytest.warns(UserWarning, match="One answer, '7', won the vote on 33 of the last 64") as caught:
+    with pytest.warns(UserWarning, match="One answer, '7', won the vote on 13 of the last 64") as caught:
         for problem in range(100, 200):
             reward(["#### 7"] * 2, prompts=[f"problem {problem}"] * 2)
     assert len(caught) == 1
@@ -127,3 +127,19 @@ def test_agreement_on_an_earlier_steps_result_earns_nothing(ending, is_paid):
     prompts = ["Tom has 21 books. Tom finds 9. Tom loses 3. How many are there now?"] * 2
     rewards = ConsensusReward(require_work=True)([f"Now 21 plus 9 is 30. {ending}"] * 2, prompts=prompts)
     assert all(reward > 0.8 if is_paid else reward == 0 for reward in rewards)
+
+
+def test_an_answer_that_wins_from_the_start_warns():
+    with pytest.warns(UserWarning, match="won the vote on 8 of the last 8"):
+        ConsensusReward()(["#### 7"] * 16, prompts=[f"problem {row // 2}" for row in range(16)])
+
+
+@pytest.mark.parametrize(("first_answers", "warns"), [(64, True), (4, False)])
+def test_an_answer_that_rises_to_a_quarter_of_the_problems_warns_unless_it_began_there(first_answers, warns):
+    reward = ConsensusReward()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for step, answers in enumerate((first_answers, 4)):
+            rows = [(f"Problem {step}, {n}?", f"#### {n % answers}") for n in range(64) for _ in range(2)]
+            reward([reply for _, reply in rows], prompts=[prompt for prompt, _ in rows])
+    assert sum("won the vote" in str(warning.message) for warning in caught) == warns

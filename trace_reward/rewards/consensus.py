@@ -18,6 +18,10 @@ _RESULTS_WEIGHT = 0.2
 _UNBACKED_MOST = 0.05  # With `require_work`: the most for an answer that nobody worked out, and the least for another.
 _COMMON_NUMBERS = frozenset(map(Fraction, (0, 1, 2)))  # Nearly every trace has them.
 _WATCHED_PROBLEMS, _FEWEST_PROBLEMS = 64, 8
+_RISEN_SHARE, _RISE = (
+    0.2,
+    3,
+)  # Less than a majority is a takeover too, if it is so many times what the answer first won.
 
 Equality = Callable[[str, str], bool]
 
@@ -83,6 +87,7 @@ class ConsensusReward(Reward):
         self.require_work = require_work
         self.term_names = ("same_answer", "same_results", "unanswered", *(("backed", "effort") if require_work else ()))
         self._recent_majorities: dict[str, str | None] = {}
+        self._first_wins: Counter[str | None] | None = None
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         if any(rollout.group is None for rollout in rollouts):
@@ -139,8 +144,12 @@ class ConsensusReward(Reward):
     def _watch_for_takeover(self, majorities: dict[str, str | None]) -> None:
         older = [item for item in self._recent_majorities.items() if item[0] not in majorities]
         recent = self._recent_majorities = dict([*older, *majorities.items()][-_WATCHED_PROBLEMS:])
+        if self._first_wins is None and len(recent) == _WATCHED_PROBLEMS:
+            self._first_wins = Counter(recent.values())
         for answer, count in Counter(filter(None, recent.values())).most_common(1):
-            if len(recent) >= _FEWEST_PROBLEMS and 2 * count > len(recent):
+            first = count if self._first_wins is None else self._first_wins[answer]
+            has_risen = count >= max(_RISEN_SHARE * len(recent), _RISE * first)
+            if has_risen or (len(recent) >= _FEWEST_PROBLEMS and 2 * count > len(recent)):
                 self._warn_once(
                     "takeover",
                     f"One answer, {answer[:40]!r}, won the vote on {count} of the last {len(recent)} problems. The "
