@@ -3,7 +3,12 @@
 python recipes/benchmark.py --traces TRACES
 """
 
-from trace_reward.experiments.benchmark.run import SECTIONS, main, parse_arguments, run_from_command_line
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # benchmarks/ is in the clone, and is not installed.
+
+from benchmarks.run import SECTIONS, main, parse_arguments, run_from_command_line
 
 __all__ = ["SECTIONS", "main", "parse_arguments"]
 

@@ -8,7 +8,7 @@ import json
 import random
 from pathlib import Path
 
-from trace_reward.experiments.benchmark.real_traces import Trace, load_traces
+from real_traces import Trace, load_traces
 from trace_reward.files.output import replacing
 
 

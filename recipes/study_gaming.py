@@ -17,8 +17,8 @@ from pathlib import Path
 
 import numpy as np
 
+from real_traces import Trace, load_traces, sample_across_models
 from trace_reward import GuardedTraceReward, TraceReward, TraceScorer, accuracy_reward, split_sentences
-from trace_reward.experiments.benchmark.real_traces import Trace, load_traces, sample_across_models
 
 INSTRUCTION = "Reason step by step, and put your final answer within \\boxed{}."
 KEPT_SHARE = 0.7

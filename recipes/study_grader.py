@@ -7,8 +7,8 @@ import argparse
 from collections import defaultdict
 from pathlib import Path
 
+from real_traces import load_traces
 from trace_reward import AccuracyReward
-from trace_reward.experiments.benchmark.real_traces import load_traces
 
 
 def main(paths: list[Path], show: int) -> None:

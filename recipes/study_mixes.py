@@ -16,9 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
+from real_traces import Trace, load_traces
 from trace_reward import ConsensusReward, TraceScorer, check_steps, reward_mix
 from trace_reward.analysis.ranking import Ranking
-from trace_reward.experiments.benchmark.real_traces import Trace, load_traces
 from trace_reward.grading import final_answer, same_answer
 from trace_reward.rewards.consensus import majority_answer
 from trace_reward.rewards.mixes import RewardMix

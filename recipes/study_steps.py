@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from trace_reward import check_steps
 from trace_reward.files.tables import read_rows
-from trace_reward.steps.arithmetic import Calculation
+from trace_reward.guards.arithmetic import Calculation
 
 
 class Outcome(NamedTuple):

@@ -1,35 +1,49 @@
-"""Imports run one way, as CONTRIBUTING.md shows."""
+"""Imports run one way, as CONTRIBUTING.md shows. Those inside functions count too."""
 
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "trace_reward"
 LAYERS = [
-    {"scorer", "steps", "grading", "prompts"},
+    {"elements", "rules", "terminal", "segmentation", "tagging", "text"},
+    {"chat"},
+    {"grading"},
+    {"scorer", "guards"},
     {"rewards"},
     {"files", "integrations"},
     {"analysis", "server"},
     {"experiments"},
     {"cli"},
 ]
-# Calling a reward is TRL's convention, so the base class looks that integration up when it is called.
-ALLOWED = {("rewards/base.py", "trace_reward.integrations.trl")}
+HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names}
 
 
-def layer(name):
-    return next((height for height, names in enumerate(LAYERS, 1) if name in names), 0)
+def imported_modules(path):
+    package = ".".join(["trace_reward", *path.relative_to(PACKAGE).parts[:-1]])
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-def test_no_module_imports_from_a_layer_above_it():
-    upward = set()
-    for path in PACKAGE.glob("*/**/*.py"):
-        place = path.relative_to(PACKAGE)
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom):
-                module = resolve_name(
-                    "." * node.level + (node.module or ""), ".".join(["trace_reward", *place.parts[:-1]])
-                )
-                if module.startswith("trace_reward.") and layer(module.split(".")[1]) > layer(place.parts[0]):
-                    upward.add((place.as_posix(), module))
-    assert upward == ALLOWED
+def imports_between_folders():
+    found = {name: set() for name in HEIGHTS}
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
+        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        names = {module.split(".")[1] for module in imported_modules(path) if module.startswith("trace_reward.")}
+        found[own] |= names & HEIGHTS.keys() - {own}
+    return found
+
+
+def test_no_folder_imports_from_a_layer_above_it():
+    imports = imports_between_folders()
+    assert "grading" in imports["guards"]
+    assert [(own, name) for own in imports for name in imports[own] if HEIGHTS[name] > HEIGHTS[own]] == []
+
+
+def test_no_folders_import_each_other():
+    assert len(list(TopologicalSorter(imports_between_folders()).static_order())) == len(HEIGHTS)

@@ -1,7 +1,8 @@
 """TRACE, a reference-free score of reasoning structure, as a reward for TRL. Importing it loads no model or torch."""
 
-from .completions import split_completion
+from .chat.completions import split_completion
 from .elements import Element
+from .guards.arithmetic import check_steps
 from .rewards.accuracy import AccuracyReward
 from .rewards.consensus import ConsensusReward
 from .rewards.gated import GatedReward
@@ -12,7 +13,6 @@ from .rewards.trace import TraceReward
 from .rules import Rules, score_labels
 from .scorer import TraceResult, TraceScorer
 from .segmentation import split_sentences
-from .steps.arithmetic import check_steps
 from .tagging import Tagger
 
 __version__ = "0.2.0"

@@ -6,8 +6,8 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from benchmarks.served import running_server
 from trace_reward.cli import app
-from trace_reward.experiments.benchmark.served import running_server
 
 TEXT = "There are 4 bags of 6 apples. Wait, let me check that. So there are 24 apples."
 CLIENT = """

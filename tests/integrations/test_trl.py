@@ -11,7 +11,7 @@ import pytest
 from transformers import AutoTokenizer
 
 from trace_reward import AccuracyReward, LengthReward, TraceReward, accuracy_reward, length_reward
-from trace_reward.chat_templates import end_token_ids
+from trace_reward.chat.templates import end_token_ids
 from trace_reward.rewards.base import Reward, RewardResult
 from training import build_trainer
 

@@ -4,7 +4,7 @@ import pytest
 
 import build_traces as build
 import select_traces
-from trace_reward.experiments.benchmark.real_traces import load_traces
+from real_traces import load_traces
 
 QUESTIONS = [f"What is {n}  and {n}?" for n in range(12)]
 KEPT = [n for n, question in enumerate(QUESTIONS) if build.bucket(question) >= 2]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from trace_reward.experiments.benchmark.served import running_server
+from benchmarks.served import running_server
 
 
 @pytest.fixture(scope="session")

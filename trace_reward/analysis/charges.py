@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby
 
+from ..guards.arithmetic import Calculation, check_steps
 from ..rewards.guard_report import GuardReport
 from ..scorer import TraceResult
-from ..steps.arithmetic import Calculation, check_steps
 
 _REASONS = {
     "repeated": "a loop earns nothing",

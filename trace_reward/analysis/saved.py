@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..chat.prompts import question_text
 from ..files import columns, fields
 from ..files.row import Row
 from ..files.traces import Trace
-from ..prompts import question_text
 from ..rewards.base import Reward, RewardResult
 from ..rewards.gated import GatedReward
 from ..rewards.guarded import GuardedTraceReward

@@ -6,7 +6,7 @@ import math
 import re
 from typing import Any
 
-from ..completions import Completion
+from ..chat.completions import Completion
 from .row import Row
 
 _MISSING = ("", "none", "null", "nan", "na", "n/a")

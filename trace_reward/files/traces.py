@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..completions import Completion, SplitCompletion, split_completion
+from ..chat.completions import Completion, SplitCompletion, split_completion
 from ..scorer import MAX_CHARACTERS
 from . import columns, fields
 from .row import Row

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from ..delimiters import any_of
+from ..chat.delimiters import any_of
 from .markers import CJK_SCALES, SCALES, SHORT_SCALES
 
 _SAME_CHARACTERS = str.maketrans(

@@ -11,7 +11,7 @@ from enum import IntEnum
 from functools import lru_cache
 from numbers import Rational, Real
 
-from ..completions import split_completion
+from ..chat.completions import split_completion
 from .answer_types import CHOICE, EXPRESSION, TEXT, type_of
 from .extraction import unretracted_answers
 from .formatting import strip_formatting

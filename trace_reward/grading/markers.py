@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ..delimiters import Tag
+from ..chat.delimiters import Tag
 
 _SPACED_LETTER = re.compile(r"[A-Za-z\u00c0-\u04ff\u1e00-\u1eff]")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from ..delimiters import any_of, as_pair
+from ..chat.delimiters import any_of, as_pair
 from .formatting import strip_formatting
 from .markers import ANSWER_TAGS, BOX_COMMANDS, DOUBTS, FILLERS, INTERJECTIONS, LANGUAGES, NOUN_MODIFIERS, ORS, any_word
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ..chat_templates import end_token_ids, text_tokenizer
-from ..completions import Completion
-from ..prompts import has_media
+from ..chat.completions import Completion
+from ..chat.prompts import has_media
+from ..chat.templates import end_token_ids, text_tokenizer
 from ..rewards.base import RewardResult
 from ..rewards.gated import GatedReward
 from ..rewards.guarded import GuardedTraceReward

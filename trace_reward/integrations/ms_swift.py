@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 from ..rewards.base import RewardResult, mean
 from ..rewards.mixes import MIXES
+from ..rewards.ranks import check_ranks_agree, gather, grouped
 from ..rewards.registry import REWARD_NAMES
 from ..rewards.rollout import Rollout
 from .adapter import Adapter, Trainer, logged_terms
 from .options import Options
-from .ranks import check_ranks_agree, gather, grouped
 
 MS_SWIFT = Trainer(
     "ms-swift",

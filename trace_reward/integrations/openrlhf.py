@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from trace_reward.chat.rendered import chat_in, response_in, without_end_token
+
 # Absolute, since OpenRLHF loads this file by its path.
 from trace_reward.integrations.adapter import (
     Adapter,
@@ -14,7 +16,6 @@ from trace_reward.integrations.adapter import (
     token_facts,
 )
 from trace_reward.integrations.options import MIX_VARIABLE
-from trace_reward.integrations.rendered import chat_in, response_in, without_end_token
 from trace_reward.rewards.base import RewardResult
 from trace_reward.rewards.rollout import Rollout
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from ..completions import REASONING_TAGS
+from ..chat.completions import REASONING_TAGS
 from ..rewards.length import LengthReward
 from ..rewards.mixes import RewardMix, reward_mix
 from ..rewards.registry import RewardBuilder, checked_names

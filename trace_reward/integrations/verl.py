@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..chat_templates import generation_prompt
+from ..chat.templates import generation_prompt
 from .adapter import Adapter, Trainer, accuracy_of, adapter_for, encode, logged_terms
 
 FACTS_KEY = "trace_reward"  # Where in `extra_info` the reward manager puts keywords of `Rollout.from_completion`.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..completions import REASONING_TAGS
+from ..chat.completions import REASONING_TAGS
 from ..grading import Gold, Verdict, batch_budget, grade, read_gold
 from ..grading.gold import GOLD_COLUMNS
 from ..grading.grader import columns_disagree

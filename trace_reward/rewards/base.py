@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from ..chat_templates import text_tokenizer
-from ..completions import REASONING_TAGS, tag_names
+from ..chat.completions import REASONING_TAGS, tag_names
+from ..chat.templates import text_tokenizer
 from .rollout import Rollout
 
 PARSER_VERSION = 2  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
@@ -60,7 +60,7 @@ class Reward:
 
     def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[Any]:
         """Return each completion's reward, given the keywords that TRL's trainers pass."""
-        from ..integrations.trl import call_reward
+        from .call import call_reward
 
         return call_reward(self, completions, kwargs)
 

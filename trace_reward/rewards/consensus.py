@@ -7,10 +7,10 @@ from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any
 
-from ..completions import REASONING_TAGS
+from ..chat.completions import REASONING_TAGS
 from ..grading import batch_budget, final_answer, same_answer
-from ..steps.numbers import find_numbers
-from ..steps.work import Work, read_work
+from ..guards.work import Work, read_work
+from ..text.numbers import find_numbers
 from .base import Reward, RewardResult, mean
 from .rollout import Rollout
 

@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..guards import grounding
+from ..guards.arithmetic import Calculation, check_steps
+from ..guards.derivation import Derivation, derive, is_written, read_answer
+from ..guards.question import Question
+from ..guards.repetition import Reading, loops_within
 from ..rules import label_matrix, score_matrix
 from ..scorer import TraceResult, TraceScorer
-from ..steps import grounding
-from ..steps.arithmetic import Calculation, check_steps
-from ..steps.derivation import Derivation, derive, is_written, read_answer
-from ..steps.question import Question
-from ..steps.repetition import Reading, loops_within
-from ..steps.words import Wording, read_text
+from ..text.words import Wording, read_text
 from .base import mean
 from .rollout import Rollout
 

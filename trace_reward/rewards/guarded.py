@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
-from ..completions import REASONING_TAGS
-from ..prompts import has_media
+from ..chat.completions import REASONING_TAGS
+from ..chat.prompts import has_media
+from ..guards.repetition import Reading
 from ..scorer import TraceResult, TraceScorer
-from ..steps.repetition import Reading
 from .guard_report import TERMS, GuardReport, Guards
 from .rollout import Rollout
 from .trace import TraceReward

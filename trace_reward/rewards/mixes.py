@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from ..completions import REASONING_TAGS
+from ..chat.completions import REASONING_TAGS
 from ..scorer import TraceScorer
 from .base import Reward, RewardResult
 from .gated import combined_result

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..completions import REASONING_TAGS
+from ..chat.completions import REASONING_TAGS
 from ..scorer import TraceScorer
 from .accuracy import AccuracyReward
 from .base import Reward

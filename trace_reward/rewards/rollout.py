@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..completions import REASONING_TAGS, Completion, opens_thought, split_completion
-from ..prompts import question_text
+from ..chat.completions import REASONING_TAGS, Completion, opens_thought, split_completion
+from ..chat.prompts import question_text
 from ..scorer import MAX_CHARACTERS
 
 

@@ -4,14 +4,14 @@ import threading
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..completions import REASONING_TAGS
+from ..chat.completions import REASONING_TAGS
+from ..chat.prompts import has_media, prompt_text
 from ..elements import abbreviate
-from ..language import looks_english
-from ..prompts import has_media, prompt_text
+from ..guards.question import read_question
+from ..guards.repetition import Reading
 from ..scorer import TraceResult, TraceScorer, default_tagger
-from ..steps.question import read_question
-from ..steps.repetition import Reading
-from ..steps.words import read_sentences
+from ..text.language import looks_english
+from ..text.words import read_sentences
 from .base import Reward, RewardResult, mean
 from .collapse import CollapseWatch
 from .rollout import Rollout

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...steps.repetition import repeated_share
+from ...guards.repetition import repeated_share
 from ..ranking import Ranking
 from .advantages import centred
 

@@ -12,8 +12,8 @@ from peft import PeftConfig, PeftModel
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig, set_seed
 from trl.chat_template_utils import parse_response
 
-from ...chat_templates import end_token_ids
-from ...completions import Completion
+from ...chat.completions import Completion
+from ...chat.templates import end_token_ids
 from ..problems import Problem
 from .arguments import EvalArguments
 

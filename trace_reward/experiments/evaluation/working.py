@@ -1,9 +1,9 @@
 """Two figures of a completion's working, which a shaping reward may improve while accuracy stays the same."""
 
 from ...files.records import Record
+from ...guards.arithmetic import check_steps
+from ...guards.derivation import answer_is_derived
 from ...rewards.rollout import Rollout
-from ...steps.arithmetic import check_steps
-from ...steps.derivation import answer_is_derived
 
 WORKING_METRICS = ("derived", "false_calculation")
 

@@ -11,9 +11,9 @@ from rich.table import Table
 from rich.text import Text
 from transformers import ProgressCallback
 
-from ...completions import split_completion
+from ...chat.completions import split_completion
+from ...chat.prompts import question_text
 from ...elements import Element
-from ...prompts import question_text
 from ...scorer import TraceScorer
 from ...terminal import printable
 

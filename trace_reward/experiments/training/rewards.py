@@ -6,8 +6,8 @@ from typing import Any
 from trl import GRPOConfig
 from trl.rewards import get_soft_overlong_punishment
 
-from ...integrations.trl import shuffle_across_ranks
 from ...rewards.base import Reward
+from ...rewards.call import shuffle_across_ranks
 from ...rewards.gated import GatedReward
 from ...rewards.length import LengthReward
 from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
-from ...steps.numbers import find_numbers
+from ...text.numbers import find_numbers
 from ..echo import echoes_question
 from ..formatting import bold_spans, scale_of, strip_formatting
 from ..markers import LANGUAGES, any_word

@@ -1,0 +1,1 @@
+"""The parts of `recipes/benchmark.py`. They are not in the wheel."""

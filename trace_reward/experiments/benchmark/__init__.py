@@ -1,1 +1,0 @@
-"""The parts of the benchmark and the studies in `recipes/`."""

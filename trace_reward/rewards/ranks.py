@@ -1,0 +1,51 @@
+"""What rewards exchange between the ranks of a trainer. Every rank must make the same calls, in the same order."""
+
+import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from .rollout import Rollout, with_groups
+
+
+def is_distributed() -> bool:
+    distributed = sys.modules.get("torch.distributed")
+    return distributed is not None and distributed.is_available() and distributed.is_initialized()
+
+
+def gather(value: Any) -> tuple[list[Any], int]:
+    """Return every rank's value, and this rank's place among them."""
+    if not is_distributed():
+        return [value], 0
+    from torch import distributed
+
+    values = [None] * distributed.get_world_size()
+    distributed.all_gather_object(values, value)
+    return values, distributed.get_rank()
+
+
+def check_ranks_agree(name: str, signature: str) -> None:
+    """Raise if a reward's signature is not the same on every rank."""
+    signatures, _ = gather(signature)
+    for rank, other in enumerate(signatures):
+        if other != signatures[0]:
+            raise ValueError(
+                f"{name} has different signatures across ranks, so one group would be paid by two rules. "
+                f"Rank 0 has {signatures[0]}, and rank {rank} has {other}. Give every rank the same settings, "
+                'tagger and release; on mixed hardware, set dtype="float32".'
+            )
+
+
+def grouped(rollouts: Sequence[Rollout], *, size: int | None, across_ranks: bool) -> list[Rollout]:
+    """Give each rollout the others of its problem: its run of `size` rollouts, or else those with its prompt."""
+    own = [
+        ((repr(rollout.prompt), rollout.question), replace(rollout, prompt=None, gold=None))  # Images stay here.
+        for rollout in rollouts
+    ]
+    slices, rank = gather(own) if across_ranks else ([own], 0)
+    keys: list[Hashable] = [key for part in slices for key, _ in part]
+    if size:  # Surer than the prompts: two problems may differ only in an image.
+        keys = [index // size for index in range(len(keys))]
+    everyone = with_groups([rollout for part in slices for _, rollout in part], keys)
+    start = sum(map(len, slices[:rank]))
+    return [replace(rollout, group=everyone[start + row].group) for row, rollout in enumerate(rollouts)]
