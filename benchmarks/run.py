@@ -20,14 +20,14 @@ from real_traces import load_traces
 from trace_reward import TraceScorer
 from trace_reward.tagging.model_tagger import ModelTagger
 
-from . import sections, served, speed, workloads
+from . import host_time, sections, served, speed, workloads
 from .setting import Setting, sentences_of
 
 SECTIONS: dict[str, Callable[[Setting], None]] = {
     "speed": speed.speed,
     "stages": speed.stages,
     "segmenter": sections.segmenter,
-    "rewards": sections.rewards,
+    "rewards": host_time.host_time,
     "growth": sections.growth,
     "precision": sections.precision,
     "served": served.served,
@@ -47,6 +47,8 @@ def parse_arguments(argv: list[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--characters", type=int, default=24_000, help="Per kind of text.")
     parser.add_argument("--repeats", type=int, default=2, help="The best time counts.")
     parser.add_argument("--calls", type=int, default=1000, help="How long `growth` watches memory.")
+    parser.add_argument("--completions", type=int, default=512, help="How many completions `rewards` times.")
+    parser.add_argument("--against", metavar="REVISION", help="A git revision that `rewards` times beside this tree.")
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=["speed", "stages", "segmenter"])
     parser.add_argument("--peers", nargs="*", choices=speed.PEERS, default=speed.PEERS, help="Whom `speed` times.")
     return parser.parse_args(argv)

@@ -1,14 +1,11 @@
-"""The benchmark's smaller sections: the segmenter, the other rewards' cost, growth, and rounding."""
+"""The benchmark's smaller sections: the segmenter, growth, and rounding."""
 
 import random
-import warnings
 from functools import partial
 
 import numpy as np
 
 from trace_reward import TraceScorer
-from trace_reward.rewards.registry import RewardBuilder
-from trace_reward.rewards.rollout import Rollout, with_groups
 from trace_reward.rules import label_matrix
 from trace_reward.tagging.backends.int8 import can_run_int8
 
@@ -27,28 +24,6 @@ def segmenter(setting: Setting) -> None:
     ours = min(seconds(partial(sentences_of, texts)) for _ in repeats)
     size = sum(map(len, texts))
     print(f"\nCharacters/s: built-in {size / ours:,.0f}, spaCy {size / theirs:,.0f}; {theirs / ours:.0f} times.")
-
-
-def rewards(setting: Setting) -> None:
-    """Time what the guards and consensus add to plain TRACE.
-
-    They run once on each text, since their parsers have caches too. The tagger's cache is full by then, so that
-    its far larger time does not drown theirs.
-    """
-    builder = RewardBuilder(lambda: TraceScorer(setting.tagger))
-    plain, guarded, consensus = map(builder.build, ("trace", "guarded_trace", "worked_consensus"))
-    warm_up = [Rollout.from_completion(f"So x = \\boxed{{{root}}}.", question="x?") for root in (r"\sqrt{8}", r"2\pi")]
-    for reward in (guarded, consensus):
-        reward.evaluate(with_groups(warm_up, "xx"))
-    print("\n| texts | plain TRACE, seconds | guards add | consensus adds | both |\n" + "| --- " * 5 + "|")
-    for kind, traces in setting.workloads.items():
-        rollouts = [Rollout.from_completion(trace["completion"], question=trace.get("question")) for trace in traces]
-        rollouts = with_groups(rollouts, [rollout.question for rollout in rollouts])
-        with warnings.catch_warnings(action="ignore"):  # Such as that a kind of text has no groups.
-            times = [seconds(partial(reward.evaluate, rollouts)) for reward in (plain, plain, guarded, consensus)]
-        cold, warm, guards, votes = times
-        shares = " | ".join(f"{time / cold:.1%}" for time in (guards - warm, votes, guards - warm + votes))
-        print(f"| {len(traces)} {kind} | {cold:.2f} | {shares} |")
 
 
 def growth(setting: Setting) -> None:

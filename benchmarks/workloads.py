@@ -32,12 +32,17 @@ def generated_text(characters: int, rng: random.Random) -> str:
     return "\n".join(lines)
 
 
+def generated_trace(characters: int, rng: random.Random) -> Trace:
+    """A generated thought and a right answer, with their question."""
+    text = generated_text(characters, rng)
+    return {"completion": f"{text}</think>\\boxed{{360}}", "reasoning": text, "question": _QUESTION, "gold": "360"}
+
+
 def generated(characters: int) -> Workloads:
     """About `characters` of long generated texts, and as many of short ones."""
     rng, workloads = random.Random(0), {}
     for kind, size in {"generated long": 4000, "generated short": 800}.items():
-        texts = [generated_text(min(size, characters), rng) for _ in range(max(1, characters // size))]
-        workloads[kind] = [{"completion": text, "reasoning": text, "question": _QUESTION} for text in texts]
+        workloads[kind] = [generated_trace(min(size, characters), rng) for _ in range(max(1, characters // size))]
     return workloads
 
 

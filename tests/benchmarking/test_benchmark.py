@@ -65,11 +65,12 @@ def test_every_section_reports(paper_layout, pipeline, traces, tmp_path, capsys,
     sections = ["speed", "stages", "segmenter", "rewards", "growth", "precision"]
     source = ["--offline", "--peers", "authors", "--sections", *sections] if offline else ["--traces", str(traces)]
     flags = f"--tagger {paper_layout} --pipeline {pipeline} --characters 400 --repeats 1 --calls 4 --device cpu".split()
+    flags += ["--completions", "8"]
     benchmark.main(benchmark.parse_arguments([*source, *flags]), tmp_path)
     report = capsys.readouterr().out
     assert "| authors' method (our rewrite) |" in report and "Stages: segmenter" in report and "Characters/s" in report
     assert "ours, float32: " in report and ("| ONNX Runtime, int8 |" in report) != offline
-    for finding in ("guards add", "Ten times the batch", "bfloat16 changes"):
+    for finding in ("| no_gold |", "Ten times the batch", "bfloat16 changes"):
         assert (finding in report) == offline
 
 

@@ -1,0 +1,62 @@
+"""Time one reward or mix on a saved batch, with a tagger that costs nothing, and print its CPU seconds.
+
+It uses the public interface alone, so that it runs under any release: `python host_worker.py BATCH.json gated`.
+"""
+
+import json
+import sys
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from trace_reward import TraceReward, TraceScorer, reward_mix, split_completion
+
+GROUP, TOKENS = 8, 1000
+
+
+class FreeTagger:
+    def tag(self, sentences: Sequence[str]) -> np.ndarray:
+        return np.eye(8, dtype=np.float32)[[len(sentence) % 8 for sentence in sentences]]
+
+
+class Trainer:
+    """What a reward reads of a trainer."""
+
+    processing_class, num_generations, args = None, GROUP, SimpleNamespace(max_completion_length=2 * TOKENS)
+
+    def log(self, key: str, value: object) -> None:
+        pass
+
+
+def one_step(name: str) -> Callable[[list[dict[str, Any]]], object]:
+    """Return a function that rewards a batch as a training step does."""
+    scorer, log = TraceScorer(FreeTagger()), Trainer().log
+    if name == "scorer":
+        return lambda rows: scorer.score(split_completion(row["completion"]).reasoning for row in rows)
+    rewards = [TraceReward(scorer)] if name == "trace_reward" else reward_mix(name, scorer=scorer).reward_funcs
+
+    def step(rows: list[dict[str, Any]]) -> object:
+        keywords = {
+            "completions": [[{"role": "assistant", "content": row["completion"]}] for row in rows],
+            "prompts": [[{"role": "user", "content": row["question"]}] for row in rows],
+            "solution": [row["gold"] for row in rows],
+            "completion_ids": [[7] * TOKENS] * len(rows),
+            "truncated": [False] * len(rows),
+        }
+        return [reward(**keywords, log_metric=log, log_extra=log) for reward in rewards]
+
+    return step
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    batch, reward_step = json.loads(Path(sys.argv[1]).read_text()), one_step(sys.argv[2])
+    reward_step(batch[:GROUP])  # Imports and patterns load here, on texts that the timed call does not hold.
+    started = time.process_time()
+    reward_step(batch[GROUP:])
+    print(time.process_time() - started)
