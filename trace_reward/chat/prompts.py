@@ -54,6 +54,11 @@ def has_media(prompt: Completion) -> bool:
     return any(medium in kind for kind in kinds for medium in _MEDIA)
 
 
+def without_media(prompt: Completion) -> Completion:
+    """Return a prompt's text, with a placeholder where it holds an image, a video or a sound."""
+    return prompt_text(prompt) + "<image>" * has_media(prompt)
+
+
 def _texts(prompt: Completion, *roles: str) -> list[str]:
     return [message_content(turn)[0] for turn in as_messages(prompt) if turn.get("role") in roles]
 

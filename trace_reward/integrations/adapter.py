@@ -14,6 +14,7 @@ from typing import Any
 from ..chat.completions import Completion
 from ..chat.prompts import has_media
 from ..chat.templates import end_token_ids, text_tokenizer
+from ..chat.truncation import is_cut_off
 from ..rewards.base import RewardResult
 from ..rewards.gated import GatedReward
 from ..rewards.guarded import GuardedTraceReward
@@ -157,7 +158,7 @@ def logged_terms(result: RewardResult) -> dict[str, float]:
 
 def token_facts(ids: Sequence[int], tokenizer: Any) -> dict[str, Any]:
     """A completion's length, and whether it was cut off by TRL's rule: it ends in neither an end token nor padding."""
-    return {"tokens": len(ids), "cut_off": len(ids) > 0 and ids[-1] not in _ends(text_tokenizer(tokenizer))}
+    return {"tokens": len(ids), "cut_off": is_cut_off(ids, _ends(text_tokenizer(tokenizer)))}
 
 
 def encode(text: str, tokenizer: Any) -> list[int]:

@@ -1,8 +1,10 @@
 """Pay a shaping reward only for right answers."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from .base import Reward, RewardResult
+from .base import WANTED, Reward, RewardResult
+from .call import LOGGERS
 from .rollout import Rollout
 
 
@@ -10,7 +12,8 @@ class GatedReward(Reward):
     """Pays `reward` where the answer is right, 0 where it is wrong, and None where the gold is unusable.
 
     Advantages are scaled per group, so where every answer is wrong an ungated shaping reward trains at full strength,
-    whatever its weight. Gated, such a group teaches nothing.
+    whatever its weight. Gated, such a group teaches nothing. `reward` is not computed for a wrong answer, so the
+    figures that it logs are taken over the right ones.
 
     Args:
         reward: The shaping reward. It should not be negative, or being wrong would pay.
@@ -43,10 +46,21 @@ class GatedReward(Reward):
         if not isinstance(self.reward, Reward):
             raise TypeError(f"{_name_of(self.reward)} takes TRL's keywords, so it can be gated only under TRL.")
         names = self.accuracy.__name__, self.reward.__name__
+        gates = self.accuracy.evaluate(rollouts)
+        shapings = self.reward.evaluate_where(rollouts, [bool(gate.value) for gate in gates])
         return [
             combined_result(gated_value(gate.value, shaping.value), dict(zip(names, (gate, shaping), strict=True)))
-            for gate, shaping in zip(self.accuracy.evaluate(rollouts), self.reward.evaluate(rollouts), strict=True)
+            for gate, shaping in zip(gates, shapings, strict=True)
         ]
+
+    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
+        """Call the two parts as TRL would, since either may be any TRL reward function."""
+        kwargs |= {name: _PrefixedLogger(kwargs[name], self.__name__) for name in LOGGERS if kwargs.get(name)}
+        gates = self.accuracy(completions=completions, **kwargs)
+        if isinstance(self.reward, Reward):
+            kwargs[WANTED] = list(map(bool, gates))
+        values = self.reward(completions=completions, **kwargs)
+        return [gated_value(gate, value) for gate, value in zip(gates, values, strict=True)]
 
     def settings(self) -> dict[str, object]:
         parts = {"gate": self.accuracy, "pays": self.reward}
@@ -69,6 +83,17 @@ def combined_result(value: float | None, parts: dict[str, RewardResult]) -> Rewa
         {f"{name}/{key}": term for name, part in parts.items() for key, term in part.terms.items()},
         {f"{name}/{key}": note for name, part in parts.items() for key, note in part.notes.items()},
     )
+
+
+class _PrefixedLogger:
+    """Logs under a prefix. It keeps a gate's parts apart from their own logs: a column logged twice breaks TRL."""
+
+    def __init__(self, log: Callable[[str, Any], None], prefix: str) -> None:
+        self._log, self._prefix = log, prefix
+        self.__self__ = getattr(log, "__self__", None)
+
+    def __call__(self, key: str, value: Any) -> None:
+        self._log(f"{self._prefix}/{key}", value)
 
 
 def _name_of(reward: object) -> str:

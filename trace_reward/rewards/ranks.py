@@ -1,10 +1,12 @@
 """What rewards exchange between the ranks of a trainer. Every rank must make the same calls, in the same order."""
 
+import random
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..chat.prompts import without_media
 from .rollout import Rollout, with_groups
 
 
@@ -38,14 +40,27 @@ def check_ranks_agree(name: str, signature: str) -> None:
 
 def grouped(rollouts: Sequence[Rollout], *, size: int | None, across_ranks: bool) -> list[Rollout]:
     """Give each rollout the others of its problem: its run of `size` rollouts, or else those with its prompt."""
-    own = [
-        ((repr(rollout.prompt), rollout.question), replace(rollout, prompt=None, gold=None))  # Images stay here.
-        for rollout in rollouts
-    ]
-    slices, rank = gather(own) if across_ranks else ([own], 0)
+    own = [((repr(rollout.prompt), rollout.question), rollout) for rollout in rollouts]
+    slices, rank = [own], 0
+    if across_ranks:
+        slices, rank = gather([(key, _for_other_ranks(rollout)) for key, rollout in own])
+        slices[rank] = own  # These may have been read already.
     keys: list[Hashable] = [key for part in slices for key, _ in part]
     if size:  # Surer than the prompts: two problems may differ only in an image.
         keys = [index // size for index in range(len(keys))]
     everyone = with_groups([rollout for part in slices for _, rollout in part], keys)
     start = sum(map(len, slices[:rank]))
-    return [replace(rollout, group=everyone[start + row].group) for row, rollout in enumerate(rollouts)]
+    return everyone[start : start + len(rollouts)]
+
+
+def shuffled(values: list[float], seed: str, *, across_ranks: bool) -> list[float]:
+    """Deal all ranks' values out at random, and return this rank's share. Every rank must give the same seed."""
+    slices, rank = gather(values) if across_ranks else ([values], 0)
+    dealt = [value for part in slices for value in part]
+    random.Random(seed).shuffle(dealt)
+    return dealt[sum(map(len, slices[:rank])) :][: len(values)]
+
+
+def _for_other_ranks(rollout: Rollout) -> Rollout:
+    """Leave out what may be large and is not read: the data set's columns, and the images in the prompt."""
+    return replace(rollout, prompt=without_media(rollout.prompt), gold=None, completion=None, columns={})

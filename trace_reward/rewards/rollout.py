@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 from ..chat.completions import REASONING_TAGS, Completion, opens_thought, split_completion
 from ..chat.prompts import question_text
+from ..guards.reading import Reading
 from ..scorer import MAX_CHARACTERS
 
 
@@ -26,6 +28,8 @@ class Rollout:
         cut_off: Whether a limit ended the completion; None if unknown.
         over_limit: Whether the completion was too long to read. Its texts are then empty.
         group: The other rollouts of the same problem; None if unknown.
+        completion: The completion as the trainer gave it.
+        columns: The values of the problem's data set row, by column.
     """
 
     reasoning: str = ""
@@ -39,6 +43,8 @@ class Rollout:
     cut_off: bool | None = None
     over_limit: bool = False
     group: tuple["Rollout", ...] | None = field(default=None, repr=False)
+    completion: Completion = field(default=None, repr=False, compare=False)
+    columns: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def from_completion(
@@ -53,6 +59,7 @@ class Rollout:
         tokens: int | None = None,
         token_limit: int | None = None,
         cut_off: bool | None = None,
+        columns: Mapping[str, Any] | None = None,
     ) -> "Rollout":
         """Parse a string or a list of messages.
 
@@ -62,7 +69,14 @@ class Rollout:
         if not isinstance(question, str) or not question.strip():
             question = "" if prompt is None else question_text(prompt)
         known = cls(
-            question=question, prompt=prompt, gold=gold, tokens=tokens, token_limit=token_limit, cut_off=cut_off
+            question=question,
+            prompt=prompt,
+            gold=gold,
+            tokens=tokens,
+            token_limit=token_limit,
+            cut_off=cut_off,
+            completion=completion,
+            columns=columns or {},
         )
         if _characters(completion) > MAX_CHARACTERS:
             return replace(known, over_limit=True)
@@ -77,6 +91,20 @@ class Rollout:
             cut_off = True
         return replace(known, reasoning=parts.reasoning, reply=reply, has_thought=has_thought, cut_off=cut_off)
 
+    @cached_property
+    def reading(self) -> Reading:
+        """What the built-in rewards read from the texts. Its attributes are not public, and may change."""
+        return Reading(self.question, self.prompt, self.reasoning, self.reply, self.cut_off)
+
+    def with_facts(self, **facts: Any) -> Self:
+        """Return a copy that shares this one's `reading`. The facts, such as `gold` or `group`, must not be texts."""
+        copy = replace(self, **facts)
+        vars(copy)["reading"] = self.reading
+        return copy
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "reading"}
+
 
 def with_groups(rollouts: Sequence[Rollout], keys: Sequence[Hashable]) -> list[Rollout]:
     """Give each rollout, as its `group`, the others that have the same key."""
@@ -84,7 +112,7 @@ def with_groups(rollouts: Sequence[Rollout], keys: Sequence[Hashable]) -> list[R
     for index, key in enumerate(keys):
         members[key].append(index)
     return [
-        replace(rollout, group=tuple(rollouts[other] for other in members[key] if other != index))
+        rollout.with_facts(group=tuple(rollouts[other] for other in members[key] if other != index))
         for index, (rollout, key) in enumerate(zip(rollouts, keys, strict=True))
     ]
 

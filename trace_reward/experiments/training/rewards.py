@@ -7,9 +7,10 @@ from trl import GRPOConfig
 from trl.rewards import get_soft_overlong_punishment
 
 from ...rewards.base import Reward
-from ...rewards.call import shuffle_across_ranks
+from ...rewards.call import Call
 from ...rewards.gated import GatedReward
 from ...rewards.length import LengthReward
+from ...rewards.ranks import shuffled
 from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
 from ...rewards.trace import TraceReward
 from ...scorer import TraceScorer
@@ -28,7 +29,9 @@ class ShuffledTraceReward(TraceReward):
         self.seed = seed
 
     def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float]:
-        return shuffle_across_ranks(super().__call__(completions, **kwargs), kwargs, self.seed)
+        seed = f"{self.seed}/{kwargs['trainer_state'].global_step}"  # So a resumed run shuffles as the first would.
+        across_ranks = Call(completions, kwargs).is_on_all_ranks
+        return shuffled(super().__call__(completions, **kwargs), seed, across_ranks=across_ranks)
 
 
 def _repetition_penalty() -> RewardFunction:
