@@ -22,6 +22,11 @@ from trace_reward.text.numbers import find_numbers
         ("half, twice, a third of it, the third day", ["1/2", 2, "1/3"]),
         ("someone often weighs tennis balls", []),
         ("共有12个, ١٢", [12, 12]),
+        ("1 200, 12\\,500, 3'400, 12,34,567.5, 1.234.567,5", [1200, 12500, 3400, "1234567.5", "1234567.5"]),
+        ("4{,}5 and 0{,}125 and 3.400", ["4.5", "0.125", "3.4"]),
+        ("$35k, but 2k and $2k + 1$", [35000, 2, 2, 1]),
+        ("5万, 3亿5000万, 2千5百万, 3만 5천, 5千米", [50000, 350_000_000, 25_000_000, 35000, 5]),
+        ("7.4 \\times 10^{-2}, 3 x 10^2, 2 Millionen, 3 dozen", ["0.074", 300, 2_000_000, 36]),
         ("9" * 5000 + " and 7", [7]),
     ],
 )
@@ -39,6 +44,7 @@ def test_a_number_has_its_span_and_its_other_readings():
 
 
 PIECES = ["0", "1", "234", ",", ".", "/", " ", "-", "%", "e", "\\frac", "{", "}", "½", "²", "ſix", "twİce", "half"]
+PIECES += ["$", "k", "万", "{,}", " million", "x10^", "٫"]
 
 
 @settings(derandomize=True, deadline=None)

@@ -1,4 +1,4 @@
-"""Units of measure, as far as is needed to tell a conversion from a mistake."""
+"""The table of units, which the grader and the guards share."""
 
 import re
 from fractions import Fraction
@@ -45,7 +45,13 @@ _SIZES = {
         "quart": "0.946",
         "gallon gal": "3.784",
     },
-    "money": {"cent penny pennies pence ¢": "1", "nickel": "5", "dime": "10", "quarter": "25", "dollar $ € £": "100"},
+    "money": {
+        "cent penny pennies pence ¢": "1",
+        "nickel": "5",
+        "dime": "10",
+        "quarter": "25",
+        "dollar usd euro $ € £": "100",
+    },
     "speed": {"mph": "1.609344", "kph kmh": "1"},
 }
 
@@ -65,6 +71,11 @@ _UNITS = {
 _ALL_UNITS = set(_UNITS.values())
 _ROUGHLY = Fraction(1, 10)  # A month passes for four weeks.
 _NAME = re.compile(r"(?<![a-z\\'’])[a-z]+|[€£¢]|\$(?=\d)")
+
+
+def unit_named(word: str) -> Unit | None:
+    """Return the unit that a word or an abbreviation names, in the singular or the plural."""
+    return _UNITS.get(word.lower())
 
 
 def is_unit(word: str) -> bool:
