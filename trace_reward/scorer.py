@@ -1,7 +1,6 @@
 """Score texts: split them into sentences, tag those, turn probabilities into labels, and apply the rules."""
 
 import os
-import threading
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .elements import ELEMENTS, Element
+from .locks import ProcessLock
 from .rules import PAPER_RULES, Rules, Score, check_alpha, rules_name, score_matrix
 from .segmentation import Span, load_segmenter
 from .tagging import MEMORY_BUDGET_MB, Probabilities, Tagger
@@ -101,7 +101,7 @@ class TraceScorer:
         self._segmenter_name = None if segmenter is None else os.fspath(segmenter)
         self._model_options = (device, dtype, memory_budget_mb, offload)
         self._cache_size = cache_size
-        self._lock = threading.RLock()
+        self._lock = ProcessLock()
         self._loaded: _Pipeline | None = None
         self._pipeline()
 
@@ -158,10 +158,7 @@ class TraceScorer:
             return self._loaded
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_lock": None, "_loaded": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _lock=threading.RLock())
+        return {**self.__dict__, "_loaded": None}
 
 
 class _Pipeline:
@@ -174,7 +171,7 @@ class _Pipeline:
         model_options: tuple[str | None, str, float, bool],
         cache_size: int,
     ) -> None:
-        self.lock: AbstractContextManager[Any] = threading.RLock()
+        self.lock: AbstractContextManager[Any] = ProcessLock()
         isolation: AbstractContextManager[Any] = nullcontext()
         if isinstance(tagger, RemoteTagger) and segmenter is None:
             # No model is loaded here. The cache is the server's, and threads call at once, to share its batches.

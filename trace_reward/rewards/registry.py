@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS
+from ..locks import cached_property
 from ..scorer import TraceScorer
 from .accuracy import AccuracyReward
 from .base import Reward

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self
 
 from ..chat.completions import REASONING_TAGS, Completion, opens_thought, split_completion
 from ..chat.prompts import question_text
 from ..guards.reading import Reading
+from ..locks import cached_property
 from ..scorer import MAX_CHARACTERS
 
 

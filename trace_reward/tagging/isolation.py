@@ -12,6 +12,9 @@ import numpy as np
 import torch
 
 _LOCK = threading.RLock()  # The settings are the whole process's, so one thread at a time changes them.
+_IMPORTED_BY = os.getpid()
+if hasattr(os, "register_at_fork"):  # A fork waits, or the child would keep our settings and torch's inner locks.
+    os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
 
 
 @contextmanager
@@ -30,6 +33,8 @@ def preserved_random_state() -> Iterator[None]:
 def standard_arithmetic(device_type: str) -> Iterator[None]:
     """Compute with torch's own defaults, whatever default dtype, autocast or `tf32` the caller has set."""
     with _LOCK, ExitStack() as stack:
+        if os.getpid() != _IMPORTED_BY:  # OpenMP would wait for ever for the parent's threads.
+            torch.set_num_threads(1)
         stack.enter_context(torch.autocast(device_type, enabled=False))
         if (default_dtype := torch.get_default_dtype()) != torch.float32:
             stack.callback(torch.set_default_dtype, default_dtype)
