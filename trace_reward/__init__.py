@@ -4,18 +4,20 @@ from .chat.completions import split_completion
 from .elements import Element
 from .guards.arithmetic import check_steps
 from .rewards.accuracy import AccuracyReward
+from .rewards.base import Reward, RewardResult
 from .rewards.consensus import ConsensusReward
 from .rewards.gated import GatedReward
 from .rewards.guarded import GuardedTraceReward
 from .rewards.length import LengthReward
 from .rewards.mixes import reward_mix
+from .rewards.rollout import Rollout
 from .rewards.trace import TraceReward
 from .rules import Rules, score_labels
 from .scorer import TraceResult, TraceScorer
 from .segmentation import split_sentences
 from .tagging import Tagger
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 trace_reward = TraceReward()
 guarded_trace_reward = GuardedTraceReward()
@@ -30,6 +32,9 @@ __all__ = [
     "GatedReward",
     "GuardedTraceReward",
     "LengthReward",
+    "Reward",
+    "RewardResult",
+    "Rollout",
     "Rules",
     "Tagger",
     "TraceResult",

@@ -1,25 +1,28 @@
-"""Pay a shaping reward only for right answers."""
+"""Give a shaping reward only to right answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from .base import WANTED, Reward, RewardResult
-from .call import LOGGERS
+from .composite import CompositeReward, combined_result
+from .functions import READER, RewardFunction, Verifier, as_reward, as_verifier, check_unit_interval, name_of
 from .rollout import Rollout
 
 
-class GatedReward(Reward):
-    """Pays `reward` where the answer is right, 0 where it is wrong, and None where the gold is unusable.
+class GatedReward(CompositeReward):
+    """Gives `reward` where the answer is right, 0 where it is wrong, and None where the gate skips the rollout.
 
-    Advantages are scaled per group, so where every answer is wrong an ungated shaping reward trains at full strength,
-    whatever its weight. Gated, such a group teaches nothing. `reward` is not computed for a wrong answer, so the
-    figures that it logs are taken over the right ones.
+    GRPO scales advantages within each group. Where every answer is wrong, an ungated shaping reward therefore trains
+    at full strength, whatever its weight. With a gate, such a group teaches nothing. The shaping reward is not
+    computed for a wrong answer, so the figures that it logs are taken over the right ones.
 
     Args:
-        reward: The shaping reward. It should not be negative, or being wrong would pay.
-        accuracy: The gate. Pass the instance that also stands in `reward_funcs`; then nothing is graded twice. Any
-            reward in [0, 1] can be one, and multiplies `reward`: without gold, take `consensus_reward`.
-        name: By default `gated_` and the reward's name.
+        reward: The shaping reward: a `Reward` or any TRL reward function. It should not be negative, or a wrong answer
+            would earn more than a right one.
+        accuracy: The gate, which multiplies `reward`: `accuracy_reward`, `consensus_reward`, or a TRL reward function
+            of your own, plain or async, with values in [0, 1]. To train on the gate too, put this object's `accuracy`
+            in `reward_funcs`. It then runs only once for each rollout.
+        name: The name in the trainer's logs. By default it is `gated_` and the reward's name.
 
     Example:
         >>> from trace_reward import accuracy_reward, length_reward
@@ -30,71 +33,37 @@ class GatedReward(Reward):
 
     kind = "gated"
 
-    def __init__(
-        self, reward: Callable[..., Sequence[float | None]], accuracy: Reward, name: str | None = None
-    ) -> None:
-        super().__init__(name or f"gated_{_name_of(reward)}")
-        self.reward, self.accuracy = reward, accuracy
-        parts = [part for part in (accuracy, reward) if isinstance(part, Reward)]
-        for keys in ("term_names", "note_names", "counted_terms"):
-            setattr(self, keys, tuple(f"{part.__name__}/{key}" for part in parts for key in getattr(part, keys)))
-        for need in ("needs_tokens", "needs_cut_off", "needs_group"):
-            setattr(self, need, any(getattr(part, need) for part in parts))
-        self.gold_columns = getattr(accuracy, "gold_columns", ())
+    def __init__(self, reward: RewardFunction, accuracy: RewardFunction, name: str | None = None) -> None:
+        self.reward, self._shaping = reward, as_reward(reward)
+        self.accuracy = accuracy if isinstance(accuracy, Reward) else as_verifier(accuracy)
+        super().__init__(name or f"gated_{name_of(reward)}", [self.accuracy, self._shaping])
+
+    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
+        kwargs = self._keywords_for_parts(kwargs)
+        gates = self.accuracy(completions, **kwargs | {READER: self.__name__})
+        check_unit_interval(self.accuracy.__name__, gates)
+        values = self._shaping(completions, **kwargs | {WANTED: list(map(bool, gates))})
+        return list(map(_gated, gates, values))
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        if not isinstance(self.reward, Reward):
-            raise TypeError(f"{_name_of(self.reward)} takes TRL's keywords, so it can be gated only under TRL.")
-        names = self.accuracy.__name__, self.reward.__name__
-        gates = self.accuracy.evaluate(rollouts)
-        shapings = self.reward.evaluate_where(rollouts, [bool(gate.value) for gate in gates])
+        accuracy = self.accuracy
+        gates = (
+            accuracy.evaluate(rollouts, self.__name__)
+            if isinstance(accuracy, Verifier)
+            else accuracy.evaluate(rollouts)
+        )
+        values = check_unit_interval(accuracy.__name__, [gate.value for gate in gates])
+        shapings = self._shaping.evaluate_where(rollouts, list(map(bool, values)))
         return [
-            combined_result(gated_value(gate.value, shaping.value), dict(zip(names, (gate, shaping), strict=True)))
+            combined_result(_gated(gate.value, shaping.value), self.parts, [gate, shaping])
             for gate, shaping in zip(gates, shapings, strict=True)
         ]
 
-    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
-        """Call the two parts as TRL would, since either may be any TRL reward function."""
-        kwargs |= {name: _PrefixedLogger(kwargs[name], self.__name__) for name in LOGGERS if kwargs.get(name)}
-        gates = self.accuracy(completions=completions, **kwargs)
-        if isinstance(self.reward, Reward):
-            kwargs[WANTED] = list(map(bool, gates))
-        values = self.reward(completions=completions, **kwargs)
-        return [gated_value(gate, value) for gate, value in zip(gates, values, strict=True)]
-
     def settings(self) -> dict[str, object]:
-        parts = {"gate": self.accuracy, "pays": self.reward}
-        return {role: f"({getattr(part, 'signature', _name_of(part))})" for role, part in parts.items()}
+        return {"gate": f"({self.accuracy.signature})", "pays": f"({self._shaping.signature})"}
 
 
-def gated_value(gate: float | None, value: float | None) -> float | None:
-    """Return what is paid of `value` through a gate in [0, 1]."""
-    if gate is None:  # The gold is unusable, so the rollout is skipped.
-        return None
+def _gated(gate: float | None, value: float | None) -> float | None:
     if gate == 0:  # A wrong answer earns nothing, even where the shaping reward has no value.
         return 0.0
-    return None if value is None else gate * value
-
-
-def combined_result(value: float | None, parts: dict[str, RewardResult]) -> RewardResult:
-    """Return `value` with the terms and notes of the rewards behind it, each under its reward's name."""
-    return RewardResult(
-        value,
-        {f"{name}/{key}": term for name, part in parts.items() for key, term in part.terms.items()},
-        {f"{name}/{key}": note for name, part in parts.items() for key, note in part.notes.items()},
-    )
-
-
-class _PrefixedLogger:
-    """Logs under a prefix. It keeps a gate's parts apart from their own logs: a column logged twice breaks TRL."""
-
-    def __init__(self, log: Callable[[str, Any], None], prefix: str) -> None:
-        self._log, self._prefix = log, prefix
-        self.__self__ = getattr(log, "__self__", None)
-
-    def __call__(self, key: str, value: Any) -> None:
-        self._log(f"{self._prefix}/{key}", value)
-
-
-def _name_of(reward: object) -> str:
-    return getattr(reward, "__name__", type(reward).__name__)
+    return None if gate is None or value is None else gate * value

@@ -1,14 +1,16 @@
 """Rewards, weights and trainer settings that belong together."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS
 from ..scorer import TraceScorer
+from .accuracy import AccuracyReward
 from .base import Reward, RewardResult
-from .gated import combined_result
+from .composite import SummedReward
+from .functions import RewardFunction, Verifier
 from .length import LengthReward
 from .registry import RewardBuilder
 from .rollout import Rollout
@@ -42,27 +44,37 @@ MIXES = {
 
 @dataclass(frozen=True)
 class RewardMix:
-    """`reward_funcs` goes to the trainer, and `config`, which holds `reward_weights`, into its `GRPOConfig`."""
+    """The rewards of a mix, with their weights and the trainer settings that belong to them.
+
+    Attributes:
+        reward_funcs: The rewards, for `GRPOTrainer`.
+        config: Keywords for `GRPOConfig`. They include `reward_weights`.
+        name: The name under which `summed` is logged.
+    """
 
     reward_funcs: list[Reward]
     config: dict[str, Any]
+    name: str = "mix_reward"
 
-    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        """Return each rollout's weighted sum, with every reward's value and terms. As in TRL, None counts as 0."""
-        names = [reward.__name__ for reward in self.reward_funcs]
-        results = []
-        for parts in zip(*(reward.evaluate(rollouts) for reward in self.reward_funcs), strict=True):
-            values = [part.value or 0.0 for part in parts]
-            total = sum(weight * value for weight, value in zip(self.config["reward_weights"], values, strict=True))
-            inner = combined_result(total, dict(zip(names, parts, strict=True)))
-            results.append(RewardResult(total, {**dict(zip(names, values, strict=True)), **inner.terms}, inner.notes))
-        return results
+    @property
+    def summed(self) -> SummedReward:
+        """The mix as one reward, for a trainer that cannot take `config`. It logs each part under its own name."""
+        return SummedReward(self.name, self.reward_funcs, self.config["reward_weights"])
+
+    @property
+    def accuracy_name(self) -> str | None:
+        """The name of the reward that says whether an answer is right, if the mix has one."""
+        checks = (reward for reward in self.reward_funcs if isinstance(reward, AccuracyReward | Verifier))
+        return next((reward.__name__ for reward in checks), None)
 
     @property
     def signature(self) -> str:
         """One line that names each reward's weight and signature."""
-        parts = zip(self.config["reward_weights"], self.reward_funcs, strict=True)
-        return " + ".join(f"{weight:g} * ({reward.signature})" for weight, reward in parts)
+        return self.summed.signature
+
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        """Return each rollout's weighted sum, with every reward's value and terms. None counts as 0."""
+        return [replace(result, value=result.value or 0.0) for result in self.summed.evaluate(rollouts)]
 
 
 def mix_definition(name: str) -> MixDefinition:
@@ -80,6 +92,7 @@ def reward_mix(
     tokenizer: Any = None,
     reasoning_tags: Iterable[Any] = REASONING_TAGS,
     gold_column: str | None = None,
+    verifier: RewardFunction | None = None,
 ) -> RewardMix:
     """Return the rewards, weights and trainer settings of a named mix.
 
@@ -88,7 +101,13 @@ def reward_mix(
             experimental `"no_gold"`, which needs no answer column. docs/mixes.md says where each fails.
         max_completion_length: The trainer's limit, which is then part of `config`. By default the length reward reads
             it from the trainer.
-        scorer, tokenizer, reasoning_tags, gold_column: As for the rewards.
+        scorer: The `TraceScorer`. By default the process's own, which loads the paper's tagger at the first call.
+        tokenizer: The policy's tokenizer, for a trainer that does not show its own, such as `AsyncGRPOTrainer`.
+        reasoning_tags: The markers that enclose reasoning.
+        gold_column: The data set's column of gold answers. By default `solution`, `answer` or `reward_model`.
+        verifier: A TRL reward function of your own, plain or async, that replaces the accuracy reward. It gets every
+            data set column, and returns for each completion a value in [0, 1], or None to skip it. It runs once for
+            each rollout.
 
     Example:
         >>> mix = reward_mix("paper", max_completion_length=2048)
@@ -96,6 +115,10 @@ def reward_mix(
         (['trace_reward', 'accuracy_reward', 'length_reward'], [0.5, 1.0, 0.25])
     """
     definition = mix_definition(name)
+    if verifier is not None and "accuracy" not in definition.weights:
+        raise ValueError(f'The mix {name!r} has no accuracy reward for a verifier to replace. Use "gated" or "paper".')
+    if verifier is not None and gold_column is not None:
+        raise ValueError("Give `verifier` or `gold_column`, not both: a verifier reads the columns that it needs.")
     config = {"reward_weights": list(definition.weights.values()), **definition.settings}
     if max_completion_length is None:
         length = LengthReward(tokenizer=tokenizer)
@@ -105,6 +128,11 @@ def reward_mix(
         length = LengthReward.for_limit(max_completion_length, tokenizer=tokenizer)
         config["max_completion_length"] = max_completion_length
     builder = RewardBuilder(
-        lambda: scorer, length, gold_column=gold_column, reasoning_tags=reasoning_tags, tokenizer=tokenizer
+        lambda: scorer,
+        length,
+        gold_column=gold_column,
+        reasoning_tags=reasoning_tags,
+        tokenizer=tokenizer,
+        verifier=verifier,
     )
     return RewardMix([builder.build(reward) for reward in definition.weights], config)

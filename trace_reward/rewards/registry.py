@@ -1,5 +1,8 @@
 """The rewards by name, as mixes, configs and the command line give them."""
 
+import os
+import pkgutil
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +13,7 @@ from ..scorer import TraceScorer
 from .accuracy import AccuracyReward
 from .base import Reward
 from .consensus import ConsensusReward
+from .functions import RewardFunction, as_reward, as_verifier
 from .gated import GatedReward
 from .guarded import MIN_SENTENCES, GuardedTraceReward
 from .length import LengthReward
@@ -30,13 +34,18 @@ class RewardBuilder:
     min_sentences: int = MIN_SENTENCES
     reasoning_tags: Iterable[Any] = REASONING_TAGS
     tokenizer: Any = None
+    verifier: RewardFunction | None = None
     _built: dict[str, Reward] = field(default_factory=dict, init=False, repr=False)
 
     def build(self, name: str) -> Reward:
-        """Return the reward of this name. It is logged as `<name>_reward`, a spelling that `name` may use too."""
+        """Return the reward of this name. Ours are logged as `<name>_reward`, a spelling that `name` may use too.
+
+        A name such as `my_package.rewards:brevity` is imported. So pass only what the user gave, and never a name that
+        was read from a stored run.
+        """
         [name] = checked_names([name])
         if name not in self._built:
-            self._built[name] = _REWARDS[name](self)
+            self._built[name] = _REWARDS[name](self) if name in _REWARDS else _imported_reward(name)
         return self._built[name]
 
     @cached_property
@@ -54,7 +63,11 @@ _REWARDS: dict[str, Callable[[RewardBuilder], Reward]] = {
     "guarded_trace": lambda b: GuardedTraceReward(b.scorer, min_sentences=b.min_sentences, **b.parsing),
     "gated_trace": lambda b: GatedReward(b.build("trace"), b.build("accuracy")),
     "gated_guarded_trace": lambda b: GatedReward(b.build("guarded_trace"), b.build("accuracy")),
-    "accuracy": lambda b: AccuracyReward(strict=b.strict, gold_column=b.gold_column, **b.parsing),
+    "accuracy": lambda b: (
+        AccuracyReward(strict=b.strict, gold_column=b.gold_column, **b.parsing)
+        if b.verifier is None
+        else as_verifier(b.verifier)
+    ),
     "consensus": lambda b: ConsensusReward(**b.parsing),
     "worked_consensus": lambda b: ConsensusReward(require_work=True, name="worked_consensus_reward", **b.parsing),
     "length": lambda b: b.length,
@@ -63,11 +76,38 @@ REWARD_NAMES = tuple(_REWARDS)
 
 
 def checked_names(given: Sequence[str], known: Sequence[str] = REWARD_NAMES) -> list[str]:
-    """Return the names without the `_reward` that their logs add. Each must be known, and listed once."""
-    names = [str(name).strip().lower().removesuffix("_reward") for name in given]
+    """Return the names without the `_reward` that their logs add. Each must be known or an import path."""
+    names = [str(name).strip() for name in given]
+    names = [name if ":" in name else name.lower().removesuffix("_reward") for name in names]
     for name in names:
-        if name not in known:
-            raise ValueError(f"Unknown reward {name!r}. The rewards are: {', '.join(known)}.")
+        if name not in known and ":" not in name:
+            raise ValueError(
+                f"Unknown reward {name!r}. The rewards are: {', '.join(known)}. Name one of your own as "
+                "import.path:name."
+            )
         if names.count(name) > 1:
             raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
     return names
+
+
+def import_object(path: str) -> Any:
+    """Import `package.module:name`. As in TRL's scripts, the module may lie in the working directory."""
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"Cannot import {path!r}: {error}. Write it as import.path:name, for a module that is installed or lies "
+            "in the working directory."
+        ) from error
+
+
+def _imported_reward(path: str) -> Reward:
+    found = import_object(path)
+    try:
+        return as_reward(found() if isinstance(found, type) else found)
+    except TypeError as error:
+        raise ValueError(
+            f"{path} is no reward: {error} Name a TRL reward function, a Reward, or a class that needs no arguments."
+        ) from error

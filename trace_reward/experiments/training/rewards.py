@@ -8,6 +8,7 @@ from trl.rewards import get_soft_overlong_punishment
 
 from ...rewards.base import Reward
 from ...rewards.call import Call
+from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
 from ...rewards.length import LengthReward
 from ...rewards.ranks import shuffled
@@ -15,8 +16,6 @@ from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
 from ...rewards.trace import TraceReward
 from ...scorer import TraceScorer
 from .arguments import RecipeArguments
-
-RewardFunction = Callable[..., Sequence[float | None]]
 
 
 class ShuffledTraceReward(TraceReward):
