@@ -1,10 +1,10 @@
-# The CPU ablation of docs/experiments.md. It takes about an hour of one core, and does not test the paper's result.
+# The CPU ablation of docs/experiments.md. It takes about two hours of one core, and does not test the paper's result.
 # First write its problems and train its starting policy:
 #   python recipes/story_problems.py data/story-problems
 #   python recipes/warm_start.py runs/tiny-policy
 # The setting was chosen on runs of accuracy_length alone, with other seeds and on the validation split.
 format_version: 1
-seeds: [0, 1, 2, 3, 4]
+seeds: [10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29]
 baseline: accuracy_length
 
 train:
@@ -35,18 +35,17 @@ arms:
   accuracy_length:
     reward_funcs: [accuracy, length]
     reward_weights: [1.0, 0.25]
-    seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
   paper:
     reward_mix: paper
   gated:
     reward_mix: gated
+  # A few seeds each, to see whether they collapse.
   no_gold:
     reward_mix: no_gold
-    seeds: [5, 6, 7, 8, 9]  # Seeds 0 to 4 showed a fault that the reward now guards against.
-  # Once each, to see whether they collapse.
+    seeds: [10, 11]
   trace_alone:
     reward_funcs: [trace]
-    seeds: [0]
+    seeds: [10, 11]
   consensus_alone:
     reward_funcs: [consensus]
-    seeds: [0]
+    seeds: [10, 11]
