@@ -33,12 +33,12 @@ _REASONS = {
 }
 _OPERATOR_WORDS = {"+": "plus", "-": "minus", "*": "times", "/": "divided by"}
 _INVERSES = {"+": "-", "-": "+", "*": "/", "/": "*"}
-_WORKINGS = {
+WORKINGS = {
     "equations": "That makes {a} {operator} {b} = {result} {things}.",
     "words": "Now {a} {operator_word} {b} is {result}.",
     "results": "Then {name} has {result} {things}.",
 }
-_AFTERTHOUGHTS = (
+AFTERTHOUGHTS = (
     "This is right, because {result} {inverse} {b} = {a}.",
     "Wait, maybe I made a mistake.",
     "I think that this is right.",
@@ -74,7 +74,7 @@ class Story:
 
     def solution(self, draw: random.Random) -> str:
         """A right solution in a random style. Each sentence that does no work is there by chance."""
-        working = draw.choice(list(_WORKINGS.values()))
+        working = draw.choice(list(WORKINGS.values()))
         gives_reasons, skips_steps = draw.random() < 0.25, draw.random() < 0.2
         sentences = [self._say(draw.choice(_OPENINGS), self.chain[0])] if draw.random() < 0.5 else []
         for step in self.chain[:1] if skips_steps else self.chain:
@@ -82,7 +82,7 @@ class Story:
                 sentences.append(_REASONS[step.operator])
             sentences.append(self._say(working, step))
         if draw.random() < 0.35:
-            sentences.append(self._say(draw.choice(_AFTERTHOUGHTS), step))
+            sentences.append(self._say(draw.choice(AFTERTHOUGHTS), step))
         return " ".join([*sentences, self._say(draw.choice(_ENDINGS), self.chain[-1])])
 
     def _say(self, wording: str, step: Step) -> str:
