@@ -19,7 +19,7 @@ from .serve import serve
 from .validate import validate
 
 app = typer.Typer(
-    help="Score reasoning with TRACE, train on it, and study what it pays for.",
+    help="Score reasoning with TRACE, train on it, and see what the rewards teach.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -42,7 +42,7 @@ def _options(
 
 
 def _register(command: Callable[..., None], **settings: Any) -> None:
-    """Add a command. A `ValueError` or an `OSError` is the user's to mend, so its message stands alone."""
+    """Add a command. A `ValueError` or an `OSError` is the user's mistake, so it gets no traceback."""
 
     @functools.wraps(command)
     def run(**options: Any) -> None:
@@ -59,12 +59,8 @@ def _register(command: Callable[..., None], **settings: Any) -> None:
     app.command(**settings)(run)
 
 
-_register(score)
-_register(explain)
-_register(validate)
-_register(audit)
-_register(check)
-_register(serve)
+for _command in (score, explain, validate, audit, check, serve):
+    _register(_command)
 for _command in (experiments.train, experiments.evaluate, experiments.ablate, experiments.train_tagger):
     _register(_command, context_settings=experiments.PASS_THROUGH)
 

@@ -31,13 +31,10 @@ _SENTENCES = (
 
 
 def builtin_sentences() -> list[str]:
-    """Joined ones straddle two labels, where rounding shows first. The longest pass the tagger's limit."""
-    joined = [f"{first} {second}" for gap in (1, 3, 7, 11) for first, second in _pairs(gap)]
-    return [*_SENTENCES, *joined, *(" ".join((_SENTENCES * 3)[:count]) for count in (6, 12, 24, 60))]
-
-
-def _pairs(gap: int) -> list[tuple[str, str]]:
-    return list(zip(_SENTENCES, _SENTENCES[gap:] + _SENTENCES[:gap], strict=True))
+    """Return the sentences alone and joined. A joined one lies between two labels, where rounding shows first."""
+    pairs = (pair for gap in (1, 3, 7, 11) for pair in zip(_SENTENCES, _SENTENCES[gap:] + _SENTENCES, strict=False))
+    runs = ((_SENTENCES * 3)[:count] for count in (6, 12, 24, 60))  # The longest exceeds the tagger's limit.
+    return [*_SENTENCES, *map(" ".join, pairs), *map(" ".join, runs)]
 
 
 def file_sentences(path: Path, column: str | None, limit: int) -> list[str]:

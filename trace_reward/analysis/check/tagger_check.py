@@ -1,9 +1,9 @@
 """Compare our forward with stock transformers, and our lower precisions with float32, on a tagger's own weights."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from timeit import repeat
 
 import numpy as np
 import torch
@@ -24,111 +24,70 @@ _THRESHOLD = 0.5
 _TIMED_SENTENCES = 100
 
 
-@dataclass(frozen=True)
-class Difference:
-    """How two sets of probabilities for the same sentences differ."""
+def check_tagger(name: str, sentences: Sequence[str], device: str | None) -> tuple[dict[str, str], bool]:
+    """Return each finding in words, and whether our forward matches stock transformers.
 
-    largest: float
-    labels_changed: int
-    labels: int
-    sentences_changed: int
-
-    @classmethod
-    def between(cls, first: Probabilities, second: Probabilities) -> "Difference":
-        changed = (first >= _THRESHOLD) != (second >= _THRESHOLD)
-        return cls(float(np.abs(first - second).max()), int(changed.sum()), changed.size, int(changed.any(1).sum()))
-
-
-@dataclass(frozen=True)
-class Pooler:
-    """A skipped pooler: the largest gap between its weights and the identity's, and the effect of applying it."""
-
-    distance: float
-    effect: Difference
-
-    @property
-    def is_identity(self) -> bool:
-        return self.distance <= _IDENTITY_TOLERANCE
-
-
-@dataclass(frozen=True)
-class Int8:
-    """What int8 changes against float32, and how many times as fast it is as `baseline`, the dtype of `auto`."""
-
-    difference: Difference
-    speedup: float
-    baseline: str
-
-
-@dataclass(frozen=True)
-class TaggerCheck:
-    """All that `trace-reward check` finds."""
-
-    name: str
-    architecture: str
-    parameters: int
-    device: str
-    fast_forward: bool
-    forward: Difference
-    skips_pooler: bool
-    pooler: Pooler | None  # None if scoring applies it, or the checkpoint has none.
-    bfloat16: Difference
-    int8: Int8 | str  # Or why it cannot run.
-
-    @property
-    def passed(self) -> bool:
-        return self.forward.largest <= TOLERANCE  # False for NaN too.
-
-
-def check_tagger(name: str, sentences: Sequence[str], device: str | None) -> TaggerCheck:
-    """Run every comparison. The reference runs on the CPU in float32, so a fault of the device shows too."""
+    The reference runs on the CPU in float32, so a fault of the device shows too.
+    """
     device = str(tagger_device(device))
     ours = ModelTagger(name, device, "float32").tag(sentences)
-    bf16_probabilities = ModelTagger(name, device, "bfloat16").tag(sentences)
     source = find_tagger(name)
     checkpoint = load_checkpoint(source.folder)
     model = checkpoint.model
     reference, own_head = _stock_probabilities(checkpoint, sentences)
-    pooler = None
-    if checkpoint.skips_pooler and not _lacks_pooler(source.folder):
-        dense = model.pooler.dense
-        distance = max((dense.weight - torch.eye(len(dense.weight))).abs().max(), dense.bias.abs().max())
-        pooler = Pooler(float(distance), Difference.between(reference, own_head))
-    return TaggerCheck(
-        name=source.name,
-        architecture=model.config.model_type,
-        parameters=model.num_parameters(),
-        device=device,
-        fast_forward=packed.supports(model.config),
-        forward=Difference.between(reference, ours),
-        skips_pooler=checkpoint.skips_pooler,
-        pooler=pooler,
-        bfloat16=Difference.between(ours, bf16_probabilities),
-        int8=_check_int8(name, device, sentences, ours),
+    passed = bool(np.abs(reference - ours).max() <= TOLERANCE)  # False for NaN too.
+    forward = "the fast forward" if packed.supports(model.config) else "scoring (no fast forward covers this model)"
+    verdict = "matches" if passed else "DOES NOT MATCH"
+    findings = {
+        "Loads": f"{source.name} ({model.config.model_type}, {model.num_parameters():,} parameters) on {device}",
+        "Forward": f"{forward} {verdict} stock transformers in float32: {_difference(reference, ours)}",
+        "Pooler": _check_pooler(checkpoint, source.folder, _difference(reference, own_head)),
+        "bfloat16": _difference(ours, ModelTagger(name, device, "bfloat16").tag(sentences)),
+        "int8": _check_int8(name, device, sentences, ours),
+    }
+    return findings, passed
+
+
+def _difference(first: Probabilities, second: Probabilities) -> str:
+    changed = (first >= _THRESHOLD) != (second >= _THRESHOLD)
+    return (
+        f"{changed.sum():,} of {changed.size:,} labels change, in {changed.any(1).sum():,} sentences; probabilities "
+        f"differ by at most {np.abs(first - second).max():.1e}"
     )
 
 
-def _check_int8(name: str, device: str, sentences: Sequence[str], exact: Probabilities) -> Int8 | str:
+def _check_pooler(checkpoint: Checkpoint, folder: Path, effect: str) -> str:
+    if not checkpoint.skips_pooler:
+        return "not checked, because scoring uses this model's own head"
+    if _lacks_pooler(folder):
+        return "absent from the weights; scoring leaves it out, as the authors' scorer does"
+    dense = checkpoint.model.pooler.dense
+    distance = max((dense.weight - torch.eye(len(dense.weight))).abs().max().item(), dense.bias.abs().max().item())
+    if distance <= _IDENTITY_TOLERANCE:
+        return "the identity, so the authors' scorer and the stock pipeline agree"
+    return (
+        f"not the identity (off by up to {distance:.2g}). Scoring leaves it out, as the authors' scorer does. If it is "
+        f"applied, {effect}"
+    )
+
+
+def _check_int8(name: str, device: str, sentences: Sequence[str], exact: Probabilities) -> str:
     try:
         int8 = ModelTagger(name, device, "int8")
     except ValueError as refusal:
-        return str(refusal)
+        return f"not checked. {refusal}"
     default = ModelTagger(name, device, "auto")
-    timed = sentences[:_TIMED_SENTENCES]
-    rounds = [[_seconds(tagger, timed) for tagger in (default, int8)] for _ in range(2)]  # The first compiles kernels.
-    default_seconds, int8_seconds = np.min(rounds, axis=0)
-    return Int8(Difference.between(exact, int8.tag(sentences)), default_seconds / int8_seconds, identify(default).dtype)
-
-
-def _seconds(tagger: ModelTagger, sentences: Sequence[str]) -> float:
-    started = time.perf_counter()
-    tagger.tag(sentences)
-    return time.perf_counter() - started
+    # The first run compiles kernels, so the faster of two counts.
+    default_seconds, int8_seconds = (
+        min(repeat(partial(tagger.tag, sentences[:_TIMED_SENTENCES]), number=1, repeat=2)) for tagger in (default, int8)
+    )
+    speed = f"{default_seconds / int8_seconds:.1f} times as fast as {identify(default).dtype}"
+    return f"{_difference(exact, int8.tag(sentences))}; {speed}"
 
 
 @torch.inference_mode()
 def _stock_probabilities(checkpoint: Checkpoint, sentences: Sequence[str]) -> tuple[Probabilities, Probabilities]:
-    """Stock probabilities with the head that scoring uses, and with the model's own, one sentence at a time."""
+    """Return the stock probabilities with the head that scoring uses, and with the model's own."""
     model = checkpoint.model
     scoring, own = [], []
     for sentence in sentences:
