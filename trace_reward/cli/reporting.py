@@ -4,20 +4,18 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from ..files.records import FORMAT_VERSION, without_nan
 from ..terminal import printable
-
-FORMAT_VERSION = 1
 
 
 def say(text: str = "", stderr: bool = False) -> None:
     """Print a line in which users' text stays text."""
-    Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True).print(
-        printable(text, one_line=True)
-    )
+    typer.echo(printable(text, one_line=True), err=stderr)
 
 
 def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -37,5 +35,4 @@ def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]])
 
 def to_json(report: dict[str, Any]) -> str:
     """Return a report as JSON with its format's version, and null for NaN."""
-    content = json.loads(json.dumps(report), parse_constant=lambda _: None)
-    return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2) + "\n"
+    return json.dumps({"format_version": FORMAT_VERSION, **without_nan(report)}, indent=2) + "\n"

@@ -11,15 +11,17 @@ from typing import IO, Any
 @contextmanager
 def replacing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
     """Open a draft that takes the place of `path` when the block ends well. Until then the old file stays as it is."""
+    # Half a surrogate pair comes out as its JSON escape.
+    how: dict[str, Any] = {"mode": "wb"} if binary else {"mode": "w", "encoding": "utf-8", "errors": "backslashreplace"}
     if path.exists() and not path.is_file():  # A device or a pipe has nothing to lose, and must not be replaced.
-        with _open(path, binary) as file:
+        with path.open(**how) as file:
             yield file
         return
     target = path.resolve()  # A link stays a link.
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.{os.getpid()}.draft")
     try:
-        with _open(draft, binary) as file:
+        with draft.open(**how) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())  # A network disk may report only now that it is full.
@@ -31,8 +33,3 @@ def replacing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
         raise
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _open(path: Path, binary: bool) -> IO[Any]:
-    # Half a surrogate pair comes out as its JSON escape.
-    return path.open("wb") if binary else path.open("w", encoding="utf-8", errors="backslashreplace")

@@ -11,18 +11,18 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from .output import replacing
+
 FORMAT_VERSION = 1
 _PACKAGES = ("trace-reward", "torch", "transformers", "trl", "peft", "accelerate", "datasets", "spacy", "vllm")
-_LOCK = ".lock"
 
 Record = dict[str, Any]
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:
     """Write a record with its format version: whole or not at all, whenever the process is killed."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2) + "\n", encoding="utf-8")
-    partial.replace(path)
+    with replacing(path) as file:
+        file.write(json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2) + "\n")
 
 
 def read_record(path: Path) -> Record | None:
@@ -49,6 +49,11 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, default=str))
 
 
+def without_nan(value: Any) -> Any:
+    """Put null for NaN and the infinities, which JSON lacks. TRL logs a reward of None as NaN."""
+    return json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
+
+
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -68,14 +73,13 @@ def versions() -> dict[str, str]:
 
 
 @contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
-    """Lock a folder. The operating system drops the lock with its process, so a killed run leaves none behind."""
-    folder.mkdir(parents=True, exist_ok=True)
+def sole_writer(output: Path, lock: Path | None = None) -> Iterator[None]:
+    """Lock a folder, or a file by its `lock`. The operating system drops the lock of a process that is killed."""
+    lock = lock or output / ".lock"
+    lock.parent.mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(folder / _LOCK).acquire(blocking=False)
+        held = FileLock(lock).acquire(blocking=False)
     except Timeout:
-        raise BlockingIOError(
-            f"Another process is writing to {folder}. Wait for it, or choose another output_dir."
-        ) from None
+        raise BlockingIOError(f"Another process is writing to {output}. Wait for it, or write elsewhere.") from None
     with held:
         yield

@@ -21,9 +21,9 @@ def changes_since(stored: Record, current: Record, *, free: tuple[str, ...], fin
     )
     if finished:
         same_scorer = _extends(now.get("signature"), before.get("signature"))
-        if not _differences(before, now | ({"signature": before.get("signature")} if same_scorer else {})):
+        if not differences(before, now | ({"signature": before.get("signature")} if same_scorer else {})):
             return []
-    return _differences(before, now) or changed_rewards(stored, current)
+    return differences(before, now) or changed_rewards(stored, current)
 
 
 def changed_rewards(stored: Record, current: Record) -> list[str]:
@@ -46,13 +46,13 @@ def _extends(signature: Any, earlier: Any) -> bool:
     return signature == earlier or str(signature).startswith(f"{earlier}|")
 
 
-def _differences(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+def differences(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
     """List each setting that changed. Those inside mappings get dotted names."""
     changes = []
     for key in sorted({*before, *now}):
         old, new = before.get(key), now.get(key)
         if isinstance(old, Mapping) and isinstance(new, Mapping):
-            changes += [f"{key}.{change}" for change in _differences(old, new)]
+            changes += [f"{key}.{change}" for change in differences(old, new)]
         elif old != new:
             changes.append(f"{key} was {old!r} and is now {new!r}")
     return changes
