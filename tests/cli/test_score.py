@@ -148,7 +148,7 @@ def test_an_interrupt_leaves_a_valid_file_of_the_finished_rows(tmp_path, monkeyp
         assert [row["interrupted"] for row in read(tmp_path / name)] == [True] * BATCH_ROWS
 
     monkeypatch.setattr(TraceScorer, "score", real)
-    assert f"Going on after the {BATCH_ROWS} rows" in score("--input", "a.jsonl", "--output", name).stderr
+    assert f"Resuming after the {BATCH_ROWS} rows" in score("--input", "a.jsonl", "--output", name).stderr
     score("--input", "a.jsonl", "--output", f"whole-{name}")
     assert (tmp_path / name).read_text() == (tmp_path / f"whole-{name}").read_text()
 
@@ -171,8 +171,8 @@ def test_a_killed_run_leaves_no_output_and_only_the_same_work_goes_on(tmp_path):
     with (tmp_path / "b.jsonl.partial").open("a") as journal:
         journal.write('{"think": "Sto')
 
-    assert "differs in: input" in score("--input", "other.jsonl", "--output", "b.jsonl").stderr
-    assert f"Going on after the {BATCH_ROWS} rows" in score(*flags).stderr
+    assert "other work: input was" in score("--input", "other.jsonl", "--output", "b.jsonl").stderr
+    assert f"Resuming after the {BATCH_ROWS} rows" in score(*flags).stderr
     assert [row["think"] for row in read(tmp_path / "b.jsonl")] == [row["think"] for row in rows]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.jsonl", "b.jsonl", "other.jsonl"]
 

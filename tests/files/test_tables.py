@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+from decimal import Decimal
 
 import pyarrow
 import pytest
@@ -78,6 +79,16 @@ def test_any_text_survives_csv(tmp_path, texts, separator):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL).writerows([("id", "think"), *enumerate(texts)])
     assert [row["think"] for row in read_rows(path)] == texts
+
+
+@given(st.lists(st.decimals(-(10**7), 10**7, places=3), max_size=5), st.sampled_from(["", ".", "\xa0"]))
+def test_any_number_survives_a_decimal_comma(tmp_path, numbers, thousands):
+    numbers = [number.normalize() for number in (*numbers, Decimal("0.5"))]
+    cells = [f"{number:,f}".translate({ord(","): thousands, ord("."): ","}) for number in numbers]
+    path = saved(tmp_path, "a.csv", "think;gold\n" + "".join(f"1,5;{cell}\n" for cell in cells))
+    assert [(row["think"], Decimal(row["gold"].replace("\xa0", ""))) for row in read_rows(path)] == [
+        ("1,5", n) for n in numbers
+    ]
 
 
 def test_a_csv_cell_may_hold_a_long_thought(tmp_path):

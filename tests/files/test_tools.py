@@ -7,7 +7,7 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from trace_reward.files.sources import Reading
+from trace_reward.files.sources import ReadLog
 from trace_reward.files.traces import read_traces
 
 TOOLS = Path(__file__).parents[1] / "cases" / "tools"
@@ -44,7 +44,7 @@ def test_repeats_are_rows_of_their_own_without_the_sets_verdict():
 def test_a_task_that_only_ranks_choices_is_refused_alone_and_counted_in_a_folder():
     with pytest.raises(ValueError, match="no rows with generated text"):
         read(CHOICE)
-    assert len(read(TOOLS / "lm_eval", reading=(reading := Reading()))) == 6
+    assert len(read(TOOLS / "lm_eval", reading=(reading := ReadLog()))) == 6
     assert reading.describe() == [
         "Read 6 rows of lm-eval's samples, with traces in the column 'completion'.",
         "Left out 2 with no generated text: failed, or scored by likelihood.",
@@ -99,9 +99,26 @@ def test_a_batch_gives_every_choice_of_every_api_and_counts_its_failures(tmp_pat
         {"error": {"message": "Too long."}},
     ]
     rows = [{"id": "b", "custom_id": n, "response": b and {"body": b}, "error": None} for n, b in enumerate(bodies)]
-    found = read(write(tmp_path / "a.jsonl", rows), "id", "input_id", "truncated", reading=(reading := Reading()))
+    found = read(write(tmp_path / "a.jsonl", rows), "id", "input_id", "truncated", reading=(reading := ReadLog()))
     assert found == [("A", 1, "b", True), ("B", 1, "b", True), ("C", 2, "b", False), ("D", 3, "b", False)]
     assert reading.without_text == 2
+
+
+@pytest.mark.parametrize(
+    ("state", "expected"),
+    [
+        ({}, [("A", False)]),
+        ({"status": None, "incomplete_details": {"reason": "max_output_tokens"}}, [("A", True)]),
+        ({"status": "incomplete"}, [("A", True)]),
+        ({"error": {"code": "server_error"}}, []),
+        *(({"status": status}, []) for status in ("failed", "cancelled", "in_progress", "queued")),
+    ],
+)
+def test_only_a_response_that_ended_is_a_sample(tmp_path, state, expected):
+    response = {"object": "response", "output": [{"type": "message", "content": [{"text": "A"}]}]}
+    path = write(tmp_path / "a.jsonl", [response | state, response | {"status": "completed"}])
+    assert read(path, "truncated", reading=(log := ReadLog()))[:-1] == expected
+    assert log.without_text == 1 - len(expected)
 
 
 def test_a_data_sets_own_choices_are_no_response(tmp_path):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from trace_reward.files.sources import Reading
+from trace_reward.files.sources import ReadLog
 from trace_reward.files.traces import read_traces
 
 FILES = Path(__file__).parents[1] / "cases" / "files"
@@ -79,7 +79,7 @@ def test_files_that_cannot_be_read_for_sure_are_refused_by_line(name, message):
 
 def test_a_thought_keeps_the_reply_beside_it_and_each_row_falls_back_by_itself(tmp_path):
     (path := tmp_path / "a.csv").write_text("Reasoning Content,response\nA.,24\n,B.\n")
-    reading = Reading()
+    reading = ReadLog()
     found = [(trace.reasoning, trace.parts.answer) for trace in read_traces(path, reading=reading)]
     assert found == [("A.", "24"), ("B.", "B.")]
     assert "the column 'Reasoning Content' (1) or else 'response' (1)" in reading.describe()[0]

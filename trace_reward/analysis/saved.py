@@ -1,11 +1,11 @@
 """Saved rollouts, and their rewards: read where the file has them, computed where it does not."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 
-from ..chat.prompts import question_text
 from ..files import columns, fields
+from ..files.columns import gold_columns, logged_note
 from ..files.row import Row
 from ..files.traces import Trace
 from ..rewards.base import Reward, RewardResult
@@ -14,6 +14,7 @@ from ..rewards.guarded import GuardedTraceReward
 from ..rewards.registry import REWARD_NAMES, RewardBuilder
 from ..rewards.rollout import Rollout
 from ..scorer import TraceScorer
+from .numbers import counted
 from .run_settings import RunSettings, reward_name
 
 
@@ -27,42 +28,26 @@ class SavedRollout(Rollout):
 def saved_rollout(trace: Trace, run: RunSettings, gold_column: str | None = None) -> SavedRollout:
     """Rebuild the Rollout that a trainer would have given its rewards."""
     row = trace.row
-    golds = {name: row[name] for name in gold_columns(row, gold_column) if not fields.is_blank(row[name])}
-    cut_off = fields.number(row, row.find("truncated", "cut_off") or logged_note(row, "cut_off"))
-    rollout = SavedRollout.from_completion(
+    rollout = Rollout.from_completion(
         trace.completion,
         question=question_of(trace, run),
         prompt=trace.prompt,
-        gold=golds or None,
-        tokens=_token_count(row),
-        cut_off=None if math.isnan(cut_off) else bool(cut_off),
+        gold=fields.gold(row, gold_column),
+        tokens=fields.token_count(row),
+        cut_off=fields.flag(row, row.find("truncated", "cut_off") or logged_note(row, "cut_off")),
+        columns=row.values,
     )
-    assert isinstance(rollout, SavedRollout)
-    return replace(rollout, row=row)
+    return SavedRollout(**vars(rollout), row=row)
 
 
 def question_of(trace: Trace, run: RunSettings) -> str:
     """Return a trace's question. TRL logs only the prompt, to which the recipe added its instruction."""
-    if trace.question and trace.question.strip():
-        return trace.question
-    return question_text(trace.prompt).removesuffix(f"\n\n{run.instruction}") if trace.prompt else ""
-
-
-def gold_columns(row: Row, given: str | None = None) -> list[str]:
-    """Return the row's columns of gold answers, in the order in which they are tried."""
-    if given:
-        return [row.find(given) or logged_note(row, given) or row.column(given)]
-    return [column for column in (*map(row.find, columns.GOLD), logged_note(row, "gold")) if column]
-
-
-def logged_note(row: Row, name: str) -> str | None:
-    """Find the column of a reward's note, which TRL logs as `<reward>/<name>`."""
-    return next((column for column in row.values if column.endswith(f"/{name}")), None)
+    return trace.question.removesuffix(f"\n\n{run.instruction}")
 
 
 def logged_rewards(row: Row) -> list[str]:
-    """Return the names of the rewards that a row holds in columns named `*_reward`."""
-    return [reward_name(column) for column in row.values if column.lower().endswith("_reward")]
+    """Return the names of the rewards that a row holds."""
+    return [reward_name(column) for column in columns.reward_columns(row)]
 
 
 class ColumnReward(Reward):
@@ -86,18 +71,28 @@ class Verdicts(Reward):
 
     kind = "verdicts"
 
-    def __init__(self, grader: Reward, columns: Sequence[str] = columns.VERDICT) -> None:
+    def __init__(self, grader: Reward, columns: Sequence[str]) -> None:
         super().__init__(grader.__name__)
         self.grader, self.columns, self.gold_columns = grader, columns, grader.gold_columns
+        self._unusable: dict[str, str] = {}  # By place, the cell that gave no verdict.
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         found = [_row(rollout).find(*self.columns) for rollout in rollouts]
-        to_grade = [index for index, rollout in enumerate(rollouts) if not found[index] and rollout.gold is not None]
-        graded = dict(zip(to_grade, self.grader.evaluate([rollouts[index] for index in to_grade]), strict=True))
-        return [
-            RewardResult(graded[index].value) if index in graded else _result(fields.verdict(_row(rollout), column))
-            for index, (rollout, column) in enumerate(zip(rollouts, found, strict=True))
-        ]
+        to_grade = [not column and rollout.gold is not None for column, rollout in zip(found, rollouts, strict=True)]
+        results = []
+        for row, column, is_graded, graded in zip(
+            map(_row, rollouts), found, to_grade, self.grader.evaluate_where(rollouts, to_grade), strict=True
+        ):
+            results.append(RewardResult(graded.value) if is_graded else _result(fields.verdict(row, column)))
+            if results[-1].value is None and (cell := column or next(iter(gold_columns(row)), None)):
+                self._unusable[row.place] = f"{row.place}, where {cell!r} is {row[cell]!r:.40}"
+        return results
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence on the rows so far whose cell held no verdict or no usable gold, if there were any."""
+        first, rows = next(iter(self._unusable.values()), None), counted(len(self._unusable), "row")
+        return [f"Accuracy leaves out {rows} with no verdict or usable gold. The first is {first}."] if first else []
 
     def settings(self) -> dict[str, object]:
         return {"grader": f"({self.grader.signature})"}
@@ -107,7 +102,8 @@ class SavedRewards(RewardBuilder):
     """Builds the rewards of a file's rollouts. `sources` says where each one's values come from.
 
     A reward that `first`, the file's first rollout, holds in a column is read from there, also inside a gate.
-    `accuracy` is otherwise the verdict. With `regrade`, neither it nor what it gates is read.
+    `accuracy` is otherwise the verdict. With `regrade`, neither it nor what it gates is read. Only the names in
+    `importable`, which the user gave, are ever imported.
     """
 
     def __init__(
@@ -115,26 +111,32 @@ class SavedRewards(RewardBuilder):
         first: SavedRollout,
         run: RunSettings,
         load_scorer: Callable[[], TraceScorer],
-        verdict_columns: Sequence[str] = columns.VERDICT,
+        verdict_columns: Sequence[str] | None = None,
         regrade: bool = False,
+        importable: Collection[str] = (),
     ) -> None:
         settings = {"length": run.length, "strict": run.strict, "min_sentences": run.min_sentences}
         super().__init__(load_scorer, **settings)  # type: ignore[arg-type]
         self._computing = RewardBuilder(lambda: self.scorer, **settings)  # type: ignore[arg-type]
         self._unloaded = RewardBuilder()  # Shows what a reward is made of, and loads no tagger.
-        self._first, self._regrade = first, regrade
+        self._first, self._regrade, self._importable = first, regrade, importable
+        if verdict_columns is None:
+            verdict_columns = columns.verdict_columns(first.row)
         self.verdicts = Verdicts(self._computing.build("accuracy"), verdict_columns)
         self.sources: dict[str, str] = {}
 
     def build(self, name: str) -> Reward:
         name, row = reward_name(name), self._first.row
-        if name not in REWARD_NAMES:
-            cure = f"The built-in rewards are: {', '.join(REWARD_NAMES)}."
-            return self._read(name, row.find(name, f"{name}_reward") or row.column(name, cure=cure))
+        if name not in REWARD_NAMES and not (":" in name and name in self._importable):
+            logged_as, cure = name.rpartition(":")[2], f"The built-in rewards are: {', '.join(REWARD_NAMES)}."
+            return self._read(name, row.find(name, logged_as, f"{logged_as}_reward") or row.column(name, cure=cure))
         kind = self._unloaded.build(name)
-        if (column := row.find(f"{name}_reward")) and not (self._regrade and kind.gold_columns):
+        column = row.find(f"{name}_reward") or logged_note(row, f"{name}_reward")
+        if column and not (self._regrade and kind.gold_columns):
             return self._read(name, column)
         if name == "accuracy":
+            if (column := columns.verifier_column(row)) and column == row.find(*self.verdicts.columns):
+                return self._read(name, column)  # Unlike a verdict, it keeps its partial credit.
             self.sources[name] = "the verdicts"
             return self.verdicts
         if kind.needs_tokens and self._first.tokens is None:
@@ -168,17 +170,17 @@ class SavedRewards(RewardBuilder):
         return rewards
 
     def compares_groups(self, name: str) -> bool:
-        """Whether the reward of this name, logged or not, pays for agreement within a group."""
+        """Whether the reward of this name, logged or not, rewards agreement within a group."""
         return name in REWARD_NAMES and self._unloaded.build(name).needs_group
 
     def guarded(self, names: Iterable[str]) -> GuardedTraceReward | None:
         """Return the guarded reward, to be computed, if one of the named rewards is it or gates it."""
         for name in set(map(reward_name, names)) & set(REWARD_NAMES):
-            paying: object = self._unloaded.build(name)
-            while isinstance(paying, GatedReward):
-                paying = paying.reward
-            if isinstance(paying, GuardedTraceReward):
-                guarded = self._computing.build(paying.__name__)
+            reward: object = self._unloaded.build(name)
+            while isinstance(reward, GatedReward):
+                reward = reward.reward
+            if isinstance(reward, GuardedTraceReward):
+                guarded = self._computing.build(reward.__name__)
                 assert isinstance(guarded, GuardedTraceReward)
                 return guarded
         return None
@@ -195,10 +197,3 @@ def _row(rollout: Rollout) -> Row:
 
 def _result(value: float) -> RewardResult:
     return RewardResult(None if math.isnan(value) else value)
-
-
-def _token_count(row: Row) -> int | None:
-    tokens = row.get(*columns.TOKENS)
-    if isinstance(tokens, list):
-        return len(tokens)
-    return int(str(tokens)) if str(tokens).isdecimal() else None

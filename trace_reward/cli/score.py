@@ -17,9 +17,9 @@ from ..analysis.numbers import figure
 from ..analysis.run_settings import RunSettings, read_run_settings
 from ..analysis.saved import ColumnReward, SavedRewards, logged_rewards, saved_rollout
 from ..analysis.score.records import ADDED_COLUMNS, Scoring, batches, kept_name
-from ..analysis.score.summary import Means, summarize
+from ..analysis.score.summary import Summary
 from ..files.scores import SUFFIXES, Journal, keeps_columns
-from ..files.sources import Reading
+from ..files.sources import ReadLog
 from ..files.traces import Trace, read_traces
 from ..scorer import TraceScorer
 from .options import (
@@ -59,7 +59,7 @@ def score(
     device: DeviceOption = None,
     dtype: DtypeOption = "auto",
 ) -> None:
-    """Score every trace in a file. If it is stopped, the same command goes on from there."""
+    """Score every trace in a file. If it is stopped, the same command resumes."""
     output = output or Path("output", f"{_stem(source)}.json")
     if output.suffix.lower() not in SUFFIXES:
         raise ValueError(f"--output must end in {' or '.join(SUFFIXES)}, got {output}.")
@@ -76,27 +76,28 @@ def score(
             {"input": content, "signature": scorer.signature, "rewards": scoring.signatures}, overwrite
         )
         if done:
-            say(f"Going on after the {done:,} rows in {journal.path}.", stderr=True)
+            say(f"Resuming after the {done:,} rows in {journal.path}.", stderr=True)
         try:
             with _termination_as_interrupt(), _progress(done, total) as advance:
                 for batch in batches(islice(traces(), done, None)):
                     journal.append(scoring.records(batch))
                     advance(len(batch))
-                overall, cells = summarize(journal.records())
+                summary = Summary(traces(), journal.records(), run)
                 journal.publish(scorer.signature)
         except KeyboardInterrupt:
             _publish_interrupted(journal, scorer.signature, total)
             raise typer.Exit(130) from None
         except OSError as error:
-            error.add_note(f"The finished rows are in {journal.path}. The same command goes on from there.")
+            error.add_note(f"The finished rows are in {journal.path}. Run the same command to resume.")
             raise
 
+    overall = summary.overall
     empty = overall.rows - overall.counts["TRACE"]
     left_out = f" (leaving out {empty:,} without a sentence)" if empty else ""
     say(f"Wrote {overall.rows:,} rows to {output}.")
     say(f"Mean score: {overall['TRACE'] if overall.counts['TRACE'] else 0:.6f}{left_out}")
     say(f"Signature: {scorer.signature}")
-    _show_summary(overall, cells)
+    _show_summary(summary)
 
 
 def _stem(source: Path) -> str:
@@ -107,7 +108,7 @@ def _stem(source: Path) -> str:
 
 def _survey(traces: Callable[..., Iterable[Trace]], keeps_columns: bool) -> tuple[int, str]:
     """Count and digest the rows. Reading them all first costs little, and shows a bad one before a model loads."""
-    reading, content = Reading(), hashlib.sha256()
+    reading, content = ReadLog(), hashlib.sha256()
     renamed: dict[str, str] = {}
     for trace in traces(reading=reading):
         values = trace.row.values
@@ -121,12 +122,12 @@ def _survey(traces: Callable[..., Iterable[Trace]], keeps_columns: bool) -> tupl
 
 
 def _scoring(first: Trace, scorer: TraceScorer, run: RunSettings, names: list[str], keeps_columns: bool) -> Scoring:
-    """Settle what is computed. The rewards that the input holds already are only carried over."""
+    """Decide what is computed. The rewards that the input holds already are only carried over."""
     for line in run.other_scorer(scorer):
         say(line, stderr=True)
     if not (shown := names or logged_rewards(first.row)):
         return Scoring(scorer, keeps_columns, run, {}, None)
-    builder = SavedRewards(saved_rollout(first, run), run, lambda: scorer)
+    builder = SavedRewards(saved_rollout(first, run), run, lambda: scorer, importable=names)
     rewards = builder.build_alone(names)
     for name, source in builder.sources.items():
         say(f"{name}: {source}", stderr=True)
@@ -140,18 +141,20 @@ def _publish_interrupted(journal: Journal, signature: str, total: int) -> None:
     if done and (not journal.output.exists() or journal.holds_output()):
         journal.publish(signature, interrupted=True)
         holder = journal.output
-    say(f"Interrupted: {holder} holds the first {done:,} of {total:,} rows. The same command goes on.", stderr=True)
+    say(f"Interrupted: {holder} holds the first {done:,} of {total:,} rows. Rerun to resume.", stderr=True)
 
 
-def _show_summary(overall: Means, cells: dict[tuple[str, str], Means]) -> None:
-    names = list(dict.fromkeys(["TRACE", *overall.counts]))
+def _show_summary(summary: Summary) -> None:
+    for line in summary.notes:
+        say(line, stderr=True)
+    names = list(dict.fromkeys(["TRACE", *summary.overall.counts]))
     rows = [
         [
             " on ".join(filter(None, cell)) or "all",
             f"{means.rows:,}",
             *(figure(means[name], ".1f" if name == "sentences" else ".3f") for name in names),
         ]
-        for cell, means in cells.items()
+        for cell, means in sorted(summary.cells.items())
     ]
     show_table("Means by model", ["model", "rows", *names], rows)
 

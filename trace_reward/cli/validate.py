@@ -11,7 +11,7 @@ import typer
 
 from ..files import columns
 from ..files.output import replacing
-from ..files.sources import Reading
+from ..files.sources import ReadLog
 from ..files.traces import read_traces
 from .options import ColumnOption, OverwriteOption, check_output, require_extra
 from .reporting import say, show_table, to_json
@@ -68,15 +68,10 @@ def validate(
         check_output(output / name, overwrite, [source, pairs or source])
     if perplexity_problems and not perplexity_model:
         raise ValueError("--perplexity-problems needs a model. Name one with --perplexity-model.")
-    reading = Reading()
-    traces = read_scored(
-        read_traces(source, column, reading=reading),
-        correct=correct_column,
-        model=model_column,
-        benchmark=benchmark_column,
-        domain=domain_column,
-        problem=problem_column,
-    )
+    reading = ReadLog()
+    named = {"model": model_column, "benchmark": benchmark_column, "domain": domain_column}
+    named |= {"problem": problem_column, "correct": correct_column}
+    traces = read_scored(read_traces(source, column, reading=reading), named, reading.notes)
     for line in reading.describe():
         say(line, stderr=True)
     judged = read_pairs(pairs, traces) if pairs else None

@@ -4,9 +4,9 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
+from .decimals import file_decimal_mark, with_decimal_points
 from .row import Row, listed
 from .text import read_lines
 
@@ -15,7 +15,13 @@ _EXCEL_SEPARATOR = re.compile(r"sep=(.)\n")
 
 
 def delimited_rows(path: Path) -> Iterator[Row]:
-    """Yield the rows under a header, which also shows the separator."""
+    """Yield the rows under a header, with a decimal point in every number."""
+    mark = file_decimal_mark(_rows(path), _separator(path))
+    for row in _rows(path):
+        yield row if mark == "." else with_decimal_points(row, mark)
+
+
+def _rows(path: Path) -> Iterator[Row]:
     records = _records(path)
     header_place, header = next(records, ("", []))
     header = [name.strip() for name in header]
@@ -33,13 +39,13 @@ def delimited_rows(path: Path) -> Iterator[Row]:
 
 def _records(path: Path) -> Iterator[tuple[str, list[str]]]:
     """Yield the place and the cells of each record that is not blank."""
-    separator, lines = _separator(path, read_lines(path))
+    separator = _separator(path)
     record_lines: list[str] = []
 
     def remembered() -> Iterator[str]:
-        for line in lines:
+        for number, line in enumerate(read_lines(path), start=1):
             record_lines.append(line)
-            yield line
+            yield "\n" if number == 1 and _EXCEL_SEPARATOR.fullmatch(line) else line
 
     csv.field_size_limit(_MAX_CELL_CHARACTERS)
     reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
@@ -61,17 +67,13 @@ def _records(path: Path) -> Iterator[tuple[str, list[str]]]:
         raise ValueError(f"{path}, line {number}: not valid CSV ({error}). Check this row's quotes.") from error
 
 
-def _separator(path: Path, lines: Iterator[str]) -> tuple[str, Iterator[str]]:
-    """Return the separator, and the lines again. Only the header decides: a trace is full of commas."""
-    blank, header = [], ""
-    for header in lines:
-        if header.strip():
-            break
-        blank.append("\n")
+def _separator(path: Path) -> str:
+    """Return the separator. Only the header decides, because a trace is full of commas."""
+    header = next((line for line in read_lines(path) if line.strip()), "")
     if declared := _EXCEL_SEPARATOR.fullmatch(header):
-        return declared[1], chain(blank, ["\n"], lines)
+        return declared[1]
     usual = "\t" if ".tsv" in path.name.lower() else ","
-    return max(usual + ",;\t|", key=header.count), chain(blank, [header], lines)
+    return max(usual + ",;\t|", key=header.count)
 
 
 def _are_rows(lines: list[str], columns: int) -> bool:

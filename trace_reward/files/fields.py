@@ -1,4 +1,4 @@
-"""Read a row's numbers, verdicts, keys and messages, whether the file stores them as such or as text."""
+"""Read a row's numbers, verdicts, golds, keys and messages. Every command reads a cell through this module."""
 
 import ast
 import json
@@ -7,24 +7,26 @@ import re
 from typing import Any
 
 from ..chat.completions import Completion
+from ..grading.gold import GOLD_COLUMNS
+from . import columns
+from .decimals import decimal_marks, with_decimal_point
 from .row import Row
 
-_MISSING = ("", "none", "null", "nan", "na", "n/a")
-_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")  # Not 1,234, which may be over a thousand.
+_MISSING = ("", "none", "null", "nan", "na", "n/a", "skipped")
+_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "right": 1.0, "wrong": 0.0, "partly right": 0.5}
+_WHOLE = re.compile(r"(\d+|[1-9]\d{0,2}(?:[,\s]\d{3})+)(?:\.0+)?")
+_SPREADSHEET_ERROR = re.compile(r"#[^\s#]+[!?]|#N/?[A-Z]|Err:\d{3}|###+")  # Such as #DIV/0!, in any language.
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _SPELLED_MESSAGES = re.compile(r"""\s*\[?\s*\{\s*(["'])(role|content|reasoning_content)\1\s*:""")
 
 
 def number(row: Row, column: str | None) -> float:
     """Return a cell as a number; NaN for no column or an empty cell."""
-    text = "" if column is None else str(row[column]).strip().lower()
+    text = "" if column is None else str(row[column]).strip().lower().replace("−", "-")
     if text in _MISSING:
         return math.nan
-    if _DECIMAL_COMMA.fullmatch(text):
-        text = text.replace(",", ".")
     try:
-        value = _TRUTH[text] if text in _TRUTH else float(text)
+        value = float(_TRUTH.get(text, with_decimal_point(text) if decimal_marks(text) == "," else text))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
@@ -32,16 +34,52 @@ def number(row: Row, column: str | None) -> float:
     return value
 
 
+def token_count(row: Row) -> int | None:
+    """Return a completion's length from a count or a list of tokens, or None if the row gives neither."""
+    column = next(filter(lambda found: found and not is_blank(row[found]), map(row.find, columns.TOKENS)), None)
+    if column is None:
+        return None
+    tokens = row[column]
+    if isinstance(tokens, str) and re.fullmatch(r"\[[\d,\s]*\]", tokens):  # A list, as a CSV file holds it.
+        tokens = re.findall(r"\d+", tokens)
+    if isinstance(tokens, list):
+        return len(tokens)
+    count = number(Row(row.place, {column: as_whole(tokens)}), column)
+    if count < 0 or count % 1 > 0:
+        raise ValueError(f"{row.place}: {column!r} is {tokens!r}. Write a count of tokens as a whole number.")
+    return None if math.isnan(count) else int(count)
+
+
+def flag(row: Row, column: str | None) -> bool | None:
+    """Return a cell as true or false; None for no column or an empty cell."""
+    return None if math.isnan(value := number(row, column)) else bool(value)
+
+
+def gold(row: Row, given: str | None = None) -> dict[str, Any] | None:
+    """Return a row's gold as a Rollout holds it, by column; None if it has none.
+
+    `gold` is taken alone, since an `answer` beside it may be the model's. Among the others, the grader chooses.
+    """
+    filled = [column for column in columns.gold_columns(row, given) if not is_blank(row[column])]
+    if not filled:
+        return None
+    of_data_set = [name for name in GOLD_COLUMNS if row.find(name) in filled]
+    names = of_data_set if filled[0] in map(row.find, of_data_set) else filled[:1]
+    return {name: None if _SPREADSHEET_ERROR.fullmatch(str(row[name]).strip()) else row[name] for name in names}
+
+
 def verdict(row: Row, column: str | None) -> float:
     """Return 1 for right, 0 for wrong, and NaN for no verdict."""
     value = number(row, column)
+    if 0 < value < 1 and column == columns.verifier_column(row):  # Partial credit is not a right answer.
+        return 0.0
     if value not in (0, 1) and not math.isnan(value):
         raise ValueError(f"{row.place}: {column!r} is {value}. A verdict is true, false, 1, 0 or empty.")
     return value
 
 
 def key(row: Row, column: str | None) -> str:
-    """Return a value to group or join by: the same for 7 and "7", and empty for no column."""
+    """Return a value to group or join by: the same for 7, 7.0 and "7", and empty for no column."""
     if column is None:
         return ""
     if is_blank(row[column]):
@@ -51,7 +89,15 @@ def key(row: Row, column: str | None) -> str:
 
 def as_key(value: Any) -> str:
     """Return any value as text that a table can hold and compare."""
+    value = as_whole(value)
     return encodable(value.strip()) if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
+
+
+def as_whole(value: Any) -> Any:
+    """Undo what pandas or a spreadsheet made of a whole number, such as 1100.0 or "1,100". Other values stay."""
+    if isinstance(value, str) and (whole := _WHOLE.fullmatch(value.strip())):
+        return re.sub(r"\D", "", whole[1])
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def encodable(text: str) -> str:
@@ -62,11 +108,6 @@ def encodable(text: str) -> str:
 def is_blank(value: object) -> bool:
     """Whether a cell is null or holds only white space."""
     return value is None or (isinstance(value, str) and not value.strip())
-
-
-def chosen(row: Row, given: str | None, *defaults: str) -> str | None:
-    """Return the column that the user named, which must exist, or else the first default that does."""
-    return row.column(given) if given else row.find(*defaults)
 
 
 def is_completion(value: object) -> bool:
@@ -82,8 +123,8 @@ def completion(row: Row, column: str) -> Completion:
     value = row[column]
     if isinstance(value, str) and (spelled := _SPELLED_MESSAGES.match(value)):
         try:
-            # pandas writes Python's notation, and an array's with line breaks for commas.
-            decoded = json.loads(value) if spelled[1] == '"' else _literal(value)
+            literal = value.strip().replace("}\n {", "}, {")  # pandas writes an array with line breaks for commas.
+            decoded = json.loads(value) if spelled[1] == '"' else ast.literal_eval(literal)
             if all(message.get("role") in _ROLES for message in (decoded if "[" in spelled[0] else [decoded])):
                 return decoded
         except (ValueError, SyntaxError, TypeError, AttributeError, RecursionError, MemoryError) as error:
@@ -103,7 +144,3 @@ def labelled_sentences(row: Row) -> list[tuple[str, list[str]]]:
         return [(text, list(labels)) for sentence in row["label"] for text, labels in sentence.items()]
     except (AttributeError, TypeError) as error:
         raise ValueError(f"{row.place}: 'label' is not the list of sentences that `score` writes.") from error
-
-
-def _literal(text: str) -> Any:
-    return ast.literal_eval(text.strip().replace("}\n {", "}, {"))

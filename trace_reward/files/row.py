@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 _ABSENT = object()
@@ -13,8 +13,8 @@ _ABSENT = object()
 class Row:
     """A row's values, and its `place`, such as `a.jsonl, line 7`. The values of a CSV file are all strings.
 
-    A column's name may differ in letter case, and in spaces or hyphens for underscores. It may also be a dotted path
-    into nested values, such as `choices.0.message`.
+    A column's name may differ in letter case, spaces, hyphens and underscores. It may also be a dotted path into
+    nested values, such as `choices.0.message`.
     """
 
     place: str
@@ -25,7 +25,7 @@ class Row:
         for name in names:
             if name in self.values:
                 return name
-            matches = self._spellings.get(_folded(name), [])
+            matches = self._spellings.get(folded(name), [])
             if len(matches) > 1:
                 raise ValueError(f"{self.place}: {name!r} could be {listed(matches, ' or ')}. Rename one of them.")
             if matches:
@@ -55,7 +55,7 @@ class Row:
     def _spellings(self) -> dict[str, list[str]]:
         spellings: dict[str, list[str]] = {}
         for column in self.values:
-            spellings.setdefault(_folded(column), []).append(column)
+            spellings.setdefault(folded(column), []).append(column)
         return spellings
 
     def _follow(self, path: str) -> Any:
@@ -79,5 +79,7 @@ def listed(names: Iterable[str], separator: str) -> str:
     return separator.join(repr(name[:60]) for name in names)
 
 
-def _folded(name: str) -> str:
-    return "_".join(name.casefold().replace("-", " ").split())
+@lru_cache(maxsize=4096)
+def folded(name: str) -> str:
+    """Return what all spellings of a column's name have in common."""
+    return re.sub(r"[\s_-]+", "", name.casefold())

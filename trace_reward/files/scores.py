@@ -1,19 +1,15 @@
-"""The file of scores, and the journal from which a stopped `score` goes on."""
+"""The file of scores, and the journal from which a stopped `score` resumes."""
 
 import json
-import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock, Timeout
 
 from .output import replacing
-from .records import Record
+from .records import FORMAT_VERSION, Record, sole_writer, without_nan
+from .resume import differences
 
-FORMAT_VERSION = 1
 PLACES = 6  # As in the authors' scorer.
 SUFFIXES = (".json", ".jsonl")
 
@@ -38,14 +34,9 @@ class Journal:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep other processes out. The operating system drops the lock of one that is killed."""
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        """Keep other processes from writing the same output."""
         lock = self.path.with_name(f".{self.path.name}.lock")
-        try:
-            held = FileLock(lock).acquire(blocking=False)
-        except Timeout:
-            raise BlockingIOError(f"Another process is writing {self.output}. Wait, or name another file.") from None
-        with held:
+        with sole_writer(self.output, lock):
             yield
         lock.unlink(missing_ok=True)
 
@@ -53,13 +44,12 @@ class Journal:
         """Open the journal for this `work`, and return how many of its rows are done already."""
         header = {"format_version": FORMAT_VERSION, **work}
         if self.path.exists():
-            if (stored := self._header()) == header:
+            if not (changes := differences(self._header(), header)):
                 return self._drop_unfinished_line()
             if not overwrite:
-                changed = ", ".join(key for key in header if stored.get(key) != header[key])
                 raise FileExistsError(
-                    f"{self.path} holds an unfinished scoring that differs in: {changed}. Repeat that command to end "
-                    "it, or pass --overwrite to start again."
+                    f"{self.path} holds unfinished scores of other work: {'; '.join(changes)}. Repeat that command to "
+                    "finish it, or pass --overwrite to start again."
                 )
         with replacing(self.path) as file:
             file.write(_json(header) + "\n")
@@ -82,7 +72,7 @@ class Journal:
                         raise ValueError(f"{self.path}, line {number} is damaged. Delete that file.") from error
 
     def publish(self, signature: str, interrupted: bool = False) -> None:
-        """Write the output from the finished rows. If those are all, the journal goes."""
+        """Write the output from the finished rows. If those are all, the journal is deleted."""
         mark = _INTERRUPTED if interrupted else {}
         with replacing(self.output) as file:
             if keeps_columns(self.output):
@@ -129,13 +119,4 @@ def _rounded(record: Record) -> Record:
 
 
 def _json(record: Record) -> str:
-    return json.dumps(_finite(record), ensure_ascii=False, default=str)
-
-
-def _finite(value: Any) -> Any:
-    """Put null for NaN, which JSON lacks, and as which TRL logs a reward of `None`."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return json.dumps(without_nan(record), ensure_ascii=False)

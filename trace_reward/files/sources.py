@@ -7,8 +7,9 @@ from itertools import chain
 from pathlib import Path
 
 from .row import Row
-from .tables import TRL_LOGS, in_step_order, parquet_files, read_rows
+from .tables import TRL_LOGS, read_rows, step_files
 from .tools import TOOLS, Sample, Tool
+from .trl_runs import evaluated_steps, runs_under
 
 _DATE = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]T"
 # An evaluation's, lm-eval's, lighteval's, and Inspect's two.
@@ -16,13 +17,15 @@ _EVALUATION_FILES = ("outputs.jsonl", "samples_*.jsonl", "details_*.parquet", "*
 
 
 @dataclass
-class Reading:
+class ReadLog:
     """What a reader met on its way, so that a command can say what it read."""
 
     tools: set[str] = field(default_factory=set)
     columns: Counter[str] = field(default_factory=Counter)  # How many traces came from each.
     without_text: int = 0
     interrupted: bool = False
+    runs: str = ""  # If the folder holds several training runs, a message that lists them.
+    notes: list[str] = field(default_factory=list)
 
     def describe(self) -> list[str]:
         """Return a sentence for each thing that the user should know."""
@@ -33,23 +36,29 @@ class Reading:
         if self.without_text:
             lines.append(f"Left out {self.without_text:,} with no generated text: failed, or scored by likelihood.")
         if self.interrupted:
-            lines.append("These are only the first rows: their scoring was interrupted. Run `score` again to end it.")
-        return lines
+            lines.append("These are only the first rows: their scoring was interrupted. Run `score` again to finish.")
+        return lines + self.notes
 
 
-def read_samples(path: Path, reading: Reading, split: bool = True) -> Iterator[Row]:
+Reading = ReadLog
+
+
+def read_samples(path: Path, log: ReadLog, split: bool = True) -> Iterator[Row]:
     """Yield the rows under `path`. Another tool's rows keep their columns and gain ours.
 
     A row that holds several samples gives a row for each or, without `split`, one row with what they share.
     """
-    for file in _files(path) if path.is_dir() else [path]:
+    is_evaluated = evaluated_steps(path)
+    for file in _files(path, log) if path.is_dir() else [path]:
         rows = read_rows(file)
         if (first := next(rows, None)) is None:
             continue
-        reading.interrupted |= is_scored(first) and first.get("interrupted") is True
+        log.interrupted |= is_scored(first) and first.get("interrupted") is True
         tool = None if is_scored(first) else next((tool for tool in TOOLS if tool.wrote(first)), None)
         rows = chain([first], rows)
-        yield from rows if tool is None else _tool_rows(tool, file, rows, reading, split)
+        if file.match("completions_*.parquet") and is_evaluated(first.get("step")):
+            rows = (Row(row.place, row.values | {"trainer/state/evaluation": True}) for row in rows)
+        yield from rows if tool is None else _tool_rows(tool, file, rows, log, split)
 
 
 def is_scored(row: Row) -> bool:
@@ -57,18 +66,18 @@ def is_scored(row: Row) -> bool:
     return {"label", "num_sentences", "score"} <= row.values.keys()
 
 
-def _files(folder: Path) -> list[Path]:
-    if files := parquet_files(folder) or in_step_order([f for f in folder.glob("*.jsonl") if f.stem.isdigit()]):
-        return files
+def _files(folder: Path, log: ReadLog) -> list[Path]:
+    if files := step_files(folder):
+        return files if files[0].suffix == ".parquet" else [folder]  # All of verl's steps decide what `acc` means.
+    log.runs = runs_under(folder)
     if files := sorted(file for pattern in _EVALUATION_FILES for file in folder.rglob(pattern)):
         return files
-    raise FileNotFoundError(
-        f"{folder} holds no files of TRL, verl, lm-eval, Inspect, lighteval or an evaluation. Name a file. {TRL_LOGS}"
-    )
+    tools = "TRL, verl, lm-eval, Inspect, lighteval or an evaluation"
+    raise FileNotFoundError(log.runs or f"{folder} holds no files of {tools}. Name a file. {TRL_LOGS}")
 
 
-def _tool_rows(tool: Tool, path: Path, rows: Iterator[Row], reading: Reading, split: bool) -> Iterator[Row]:
-    reading.tools.add(tool.name)
+def _tool_rows(tool: Tool, path: Path, rows: Iterator[Row], log: ReadLog, split: bool) -> Iterator[Row]:
+    log.tools.add(tool.name)
     place = str(path)
 
     def tracked() -> Iterator[Row]:
@@ -81,7 +90,7 @@ def _tool_rows(tool: Tool, path: Path, rows: Iterator[Row], reading: Reading, sp
         for row, samples in tool.samples(path, tracked()):
             if not split:
                 samples = [_shared(samples)]
-            reading.without_text += not samples
+            log.without_text += not samples
             yield from (_merged(row, sample) for sample in samples)
     except (AttributeError, LookupError, TypeError) as error:
         raise ValueError(f"{place} began like {tool.name}, but does not keep to that layout ({error!r}).") from error

@@ -11,21 +11,21 @@ from .inspect_archive import inspect_archive_rows
 from .row import Row
 from .text import parse_json, read_lines
 
-TRL_LOGS = "TRL writes them to completions/ when `log_completions` is true."
+TRL_LOGS = "TRL writes its rollouts to completions/ when `log_completions` is true."
 
 _PARQUET_BATCH_ROWS = 256
 
 
 def read_rows(path: Path, suffix: str | None = None) -> Iterator[Row]:
-    """Return the rows of JSON Lines, JSON, CSV (each also gzipped), Parquet, or a folder of TRL's completion logs.
+    """Return the rows of JSON Lines, JSON, CSV (each also gzipped), Parquet, or a folder of a trainer's logs.
 
     `suffix` names the format in place of the file's own. A missing file or an unknown format is an error at once,
     and a bad row when it is reached.
     """
     if path.is_dir():
-        if not (files := parquet_files(path)):
+        if not (files := step_files(path)):
             raise FileNotFoundError(f"{path} holds no Parquet files. {TRL_LOGS}")
-        return chain.from_iterable(map(_parquet_rows, files))
+        return chain.from_iterable(map(read_rows, files))
     if not path.exists():
         raise FileNotFoundError(f"There is no file or folder at {path}.")
     if (reader := _READERS.get(suffix or Path(path.name.lower().removesuffix(".gz")).suffix)) is None:
@@ -33,14 +33,11 @@ def read_rows(path: Path, suffix: str | None = None) -> Iterator[Row]:
     return reader(path)
 
 
-def parquet_files(folder: Path) -> list[Path]:
-    """Return the Parquet files of a folder, or of its `completions/`, in the order of their steps."""
-    return in_step_order([*folder.glob("completions/*.parquet")] or [*folder.glob("*.parquet")])
-
-
-def in_step_order(files: list[Path]) -> list[Path]:
-    """Sort files that are named by step, where a longer number is a later step."""
-    return sorted(files, key=lambda file: (len(file.name), file.name))
+def step_files(folder: Path) -> list[Path]:
+    """Return TRL's Parquet files or verl's `<step>.jsonl` files in a folder, in the order of their steps."""
+    tables = [*folder.glob("completions/*.parquet")] or [*folder.glob("*.parquet")]
+    dumps = [file for file in folder.glob("*.jsonl") if file.stem.isdigit()]
+    return sorted(tables or dumps, key=lambda file: (len(file.name), file.name))
 
 
 def _object_row(place: str, value: object) -> Row:

@@ -14,6 +14,7 @@ Sample = dict[str, Any]
 Sampled = Iterator[tuple[Row, list[Sample]]]
 
 _CORRECTNESS = re.compile(r"exact_match|math_verify|extractive_match|q?em|acc|accuracy|.*(pass|avg)@.*")
+_CUT_OFF = ("length", "max_tokens", "model_length", "content_filter")  # Why OpenAI or Inspect stopped a reply.
 _INSPECT_VERDICTS = {"C": True, "I": False, "N": False}
 _INSPECT_TRANSCRIPT = ("events", "events_data", "attachments")  # Many times the size of the rest.
 
@@ -38,7 +39,7 @@ def _neighbour(path: Path, name: str) -> Row:
 
 
 def _verdict(metrics: dict[str, Any], samples: int) -> bool | None:
-    """Read a verdict from a row's metrics. With several samples they tell of the set, and of no single one."""
+    """Read a verdict from a row's metrics. With several samples, they describe the set and no single sample."""
     values = [value for name, value in metrics.items() if _CORRECTNESS.fullmatch(name)]
     return bool(values[0]) if samples == 1 and values and values[0] in (0, 1) else None
 
@@ -90,7 +91,7 @@ def _inspect_choice(choice: dict[str, Any]) -> Sample:
     content = choice["message"]["content"]
     if isinstance(content, list):  # A redacted thought is encrypted, and only its summary can be read.
         content = [block | {"reasoning": block.get("summary")} if block.get("redacted") else block for block in content]
-    cut_off = choice.get("stop_reason") in ("max_tokens", "model_length")
+    cut_off = choice.get("stop_reason") in _CUT_OFF
     return {"completion": [{"role": "assistant", "content": content}], "truncated": cut_off}
 
 
@@ -133,16 +134,8 @@ def _is_openai(row: Row) -> bool:
 
 def _openai(path: Path, rows: Iterable[Row]) -> Sampled:
     for row in rows:
-        if (body := _openai_body(row)) is None:
-            yield row, []
-            continue
-        if body.get("object") == "response":
-            samples = [{"completion": _response_output(body["output"]), "truncated": body["status"] == "incomplete"}]
-        else:
-            samples = [
-                {"completion": one.get("message", one.get("text")), "truncated": one.get("finish_reason") == "length"}
-                for one in body["choices"]
-            ]
+        body = _openai_body(row) or Row(row.place, {"choices": []})
+        samples = _response(body) if body.get("object") == "response" else _choices(body)
         shared = {
             "id": row.get("custom_id", "id"),
             "model": body.get("model"),
@@ -153,21 +146,35 @@ def _openai(path: Path, rows: Iterable[Row]) -> Sampled:
         yield row, [shared | sample for sample in samples]
 
 
-def _response_output(items: list[dict[str, Any]]) -> Any:
+def _choices(body: Row) -> list[Sample]:
+    return [
+        {"completion": choice.get("message", choice.get("text")), "truncated": choice.get("finish_reason") in _CUT_OFF}
+        for choice in body["choices"]
+    ]
+
+
+def _response(body: Row) -> list[Sample]:
+    """Read an object of the Responses API. Its `status` is optional, and any but these two leaves no whole sample."""
+    status = body.get("status") or ("incomplete" if body.get("incomplete_details") else "completed")
+    if status not in ("completed", "incomplete") or body.get("error"):
+        return []
+
     def text(kind: str) -> str:
-        parts = [item.get("content") or item.get("summary") or [] for item in items if item["type"] == kind]
+        parts = [item.get("content") or item.get("summary") or [] for item in body["output"] if item["type"] == kind]
         return "\n\n".join(block.get("text", "") for blocks in parts for block in blocks)
 
-    return _with_thought(text("message"), text("reasoning"))
+    return [{"completion": _with_thought(text("message"), text("reasoning")), "truncated": status == "incomplete"}]
 
 
 def _verl(path: Path, rows: Iterable[Row]) -> Sampled:
+    # Where a reward returns a bare number, verl copies it to `acc`. That is a verdict only if it is always 0 or 1.
+    has_verdicts = all(row.get("acc") in (0, 1, None) for row in read_rows(path))
     for row in rows:
         sample = {
             "prompt": row["input"],
             "completion": row["output"],
             "gold": row.get("gts"),
-            "correct": _verdict(row.values, 1),
+            "correct": _verdict(row.values, 1) if has_verdicts else None,
             "verl_reward": row["score"],
         }
         # Left as `score`, verl's reward would pass for TRACE.

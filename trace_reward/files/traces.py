@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from ..chat.completions import Completion, SplitCompletion, split_completion
+from ..chat.prompts import question_text
 from ..scorer import MAX_CHARACTERS
 from . import columns, fields
 from .row import Row
-from .sources import Reading, is_scored, read_samples
+from .sources import ReadLog, is_scored, read_samples
 
 _NAME_IT = "Name the column of traces with --column. In a CSV file, the header must be the first line."
 
@@ -22,7 +23,6 @@ class Trace:
         id: The row's own or, in a table without ids, its position from 1.
         completion: The thought and the reply as a reward takes them, even where they stand in two columns.
         column: Where the reasoning stood.
-        question: The `question` column, unless the user named the prompt's.
     """
 
     id: Any
@@ -30,7 +30,7 @@ class Trace:
     parts: SplitCompletion
     column: str
     prompt: Completion
-    question: str | None
+    question: str
     row: Row
 
     @property
@@ -43,10 +43,10 @@ def read_traces(
     column: str | None = None,
     id_column: str | None = None,
     prompt_column: str | None = None,
-    reading: Reading | None = None,
+    reading: ReadLog | None = None,
 ) -> Iterator[Trace]:
     """Yield the traces of a file or a folder. Columns that are not named are found; `reading` takes note of which."""
-    reading = reading or Reading()
+    reading = reading or ReadLog()
     position, expected = 0, []
     for position, row in enumerate(read_samples(path, reading, split=column in (None, "completion")), start=1):
         if position == 1:
@@ -54,7 +54,7 @@ def read_traces(
             expected = [name for name in columns.TRACE if row.find(name)]
         if column is None and expected:
             row.column(*expected, cure=_NAME_IT)  # Traces from some other column could not be compared.
-        trace = trace_in(row, row[id_column] if id_column else position, column, prompt_column)
+        trace = trace_in(row, fields.as_whole(row[id_column]) if id_column else position, column, prompt_column)
         reading.columns[trace.column] += 1
         yield trace
     if not position:
@@ -68,9 +68,16 @@ def trace_in(row: Row, trace_id: Any, column: str | None = None, prompt_column: 
     parts = split_completion(completion)
     if (size := len(parts.reasoning)) > MAX_CHARACTERS:
         raise ValueError(f"{row.place}: the trace has {size:,} characters; the limit is {MAX_CHARACTERS:,}.")
-    question = None if prompt_column else row.get("question")
     prompt = _prompt(row, prompt_column, column)
-    return Trace(trace_id, completion, parts, column, prompt, question if isinstance(question, str) else None, row)
+    question = question_text(prompt or "") if prompt_column else question_in(row, prompt)
+    return Trace(trace_id, completion, parts, column, prompt, question, row)
+
+
+def question_in(row: Row, prompt: Completion = None) -> str:
+    """Return a row's `question`, or else the question in its prompt; empty if it has neither."""
+    if isinstance(question := row.get("question"), str) and question.strip():
+        return question
+    return question_text(prompt or _prompt(row) or "")
 
 
 def _completion(row: Row, named: str | None) -> tuple[str, Completion]:
@@ -108,7 +115,7 @@ def _from_labels(row: Row) -> Completion:
     return _thought_and_reply(reasoning, row["reply"]) if row.find("reply") else reasoning
 
 
-def _prompt(row: Row, named: str | None, trace_column: str) -> Completion:
+def _prompt(row: Row, named: str | None = None, trace_column: str | None = None) -> Completion:
     found = [row.column(named)] if named else _holding_text(row, columns.PROMPT)
     if not found:
         return None

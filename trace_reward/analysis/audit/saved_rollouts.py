@@ -9,20 +9,24 @@ from itertools import groupby
 import pandas as pd
 
 from ...files import columns, fields
-from ...files.sources import Reading
+from ...files.row import listed
+from ...files.sources import ReadLog
 from ...files.traces import Trace
 from ...rewards.base import Reward, RewardResult
+from ...rewards.registry import REWARD_NAMES
 from ...rewards.rollout import Rollout, with_groups
 from ..baselines import Tokenize
-from ..run_settings import RunSettings
+from ..numbers import counted
+from ..run_settings import RunSettings, reward_name
 from ..saved import SavedRollout, saved_rollout
 
 _CHUNK = 256  # Rollouts per call of a reward.
 _GROUPING = "Name the columns that a group shares with --group-by, or give --num-generations."
+_NAME_IT = "To choose the column, pass --correct-column."
 
 
 class SavedRollouts:
-    """A file's rollouts, each counted once.
+    """A file's training rollouts, each counted once. What the user should know about them is added to `reading`.
 
     Attributes:
         table: What `audit_rewards` reads, but for the verdicts.
@@ -38,16 +42,23 @@ class SavedRollouts:
         num_generations: int | None = None,
         gold_column: str | None = None,
         tokenize: Tokenize | None = None,
-        reading: Reading,
+        reading: ReadLog,
     ) -> None:
         if num_generations and group_by:
             raise ValueError("Give --group-by or --num-generations, not both.")
-        kept, self.repeats = without_repeats(traces)
+        self._notes = reading.notes
+        logged_once, self.repeats = without_repeats(traces)
+        if reading.runs and not (num_generations or group_by):
+            raise ValueError(reading.runs)
+        kept = self._without_evaluations(logged_once)
         rows, texts = [trace.row for trace in kept], [_whole_text(trace) for trace in kept]
         self.rollouts = [saved_rollout(trace, run, gold_column) for trace in kept]
         if tokenize:
             self.rollouts = [replace(r, tokens=len(tokenize(t))) for r, t in zip(self.rollouts, texts, strict=True)]
-        has_tokens = all(rollout.tokens is not None for rollout in self.rollouts)
+        uncounted = [rollout.row.place for rollout in self.rollouts if rollout.tokens is None]
+        if 0 < len(uncounted) < len(rows):
+            self._notes.append(f"Lengths are in words, because {uncounted[0]} has no count of tokens.")
+        has_tokens = not uncounted
         self.length_unit = "tokens" if has_tokens else "words"
         step, logged = rows[0].find("step"), rows[0].find("advantage")
         self.table = pd.DataFrame(
@@ -77,6 +88,20 @@ class SavedRollouts:
             r if gold is None else replace(r, gold=gold) for r, gold in zip(self.rollouts, golds, strict=True)
         ]
 
+    def verdict_columns(self) -> list[str]:
+        """Return the columns of verdicts. With none and no gold, the user's only reward of 0 and 1 is taken for one."""
+        row = self.first.row
+        if row.find(*(usual := columns.verdict_columns(row))) or columns.gold_columns(row):
+            return usual
+        own = [name for name in columns.reward_columns(row) if reward_name(name) not in REWARD_NAMES]
+        binary = [name for name in own if self._is_binary(name)]
+        if len(binary) == 1:
+            self._notes.append(f"The verdicts are {binary[0]!r}, the only reward that is always 0 or 1. {_NAME_IT}")
+            return binary
+        if binary:
+            self._notes.append(f"No verdicts were read, because {listed(binary, ' or ')} could be them. {_NAME_IT}")
+        return usual
+
     def evaluate(self, reward: Reward) -> list[RewardResult]:
         """Return a reward's result for each rollout."""
         rollouts: Sequence[Rollout] = self.rollouts
@@ -88,6 +113,19 @@ class SavedRollouts:
     @property
     def first(self) -> SavedRollout:
         return self.rollouts[0]
+
+    def _is_binary(self, name: str) -> bool:
+        values = pd.Series([fields.number(rollout.row, rollout.row.find(name)) for rollout in self.rollouts]).dropna()
+        return len(values) > 0 and values.isin((0, 1)).all()
+
+    def _without_evaluations(self, traces: list[Trace]) -> list[Trace]:
+        kept = [trace for trace in traces if not fields.flag(trace.row, columns.logged_note(trace.row, "evaluation"))]
+        why = "An evaluation writes over TRL's table of completions for its step."
+        if not kept:
+            raise ValueError(f"No training rollouts are left. {why} Set eval_steps above logging_steps.")
+        if left_out := len(traces) - len(kept):
+            self._notes.append(f"Left out {counted(left_out, 'row')} that an evaluation logged. {why}")
+        return kept
 
     def _consecutive(self, size: int) -> list[object]:
         batches = self.table.batch
@@ -112,7 +150,7 @@ def without_repeats(traces: Iterable[Trace]) -> tuple[list[Trace], int]:
     kept: list[Trace] = []
     previous: list[object] = []
     repeats = 0
-    for _, step in groupby(traces, lambda trace: trace.row.get("step")):
+    for _, step in groupby(traces, lambda trace: fields.as_key(trace.row.get("step"))):
         table = list(step)
         marks: list[object] = [(t.prompt, t.completion, t.row.get("advantage")) for t in table]
         logged_by_trl = table[0].row.find("advantage")
@@ -125,7 +163,7 @@ def without_repeats(traces: Iterable[Trace]) -> tuple[list[Trace], int]:
 
 
 def _by_problem(traces: list[Trace], batches: pd.Series, size: int | None, by_model: bool) -> list[object]:
-    """Return what each rollout shares with its group. A run's `size` parts two groups of a step with one prompt."""
+    """Return what each rollout shares with its group. A run's `size` separates a step's groups with one prompt."""
     keys: list[object] = []
     seen: Counter[object] = Counter()
     for trace, batch in zip(traces, batches, strict=True):

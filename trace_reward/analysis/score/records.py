@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ...files import columns
-from ...files.records import Record
-from ...files.scores import FORMAT_VERSION, PLACES
+from ...files.records import FORMAT_VERSION, Record
+from ...files.scores import PLACES
 from ...files.traces import Trace
 from ...rewards.base import Reward
 from ...rewards.guard_report import GuardReport
@@ -14,17 +14,14 @@ from ...rewards.guarded import GuardedTraceReward
 from ...scorer import TraceResult, TraceScorer
 from ..charges import false_calculations, guard_charges
 from ..run_settings import RunSettings
-from ..saved import gold_columns, logged_note, saved_rollout
+from ..saved import saved_rollout
 
-ADDED_COLUMNS = (
-    *("score", "state_validity", "transition_coherence", "num_sentences", "label"),
-    *("signature", "format_version", "guards", "interrupted"),
-)
+ADDED_COLUMNS = (*columns.SCORED, "signature", "format_version", "guards", "interrupted")
 
 # Enough to fill a GPU, and little to lose to an interrupt.
 BATCH_ROWS = 512
 _BATCH_CHARACTERS = 250_000
-_CONTEXT = ("model", "benchmark", "domain", "step", "advantage", "problem_id", "question", "truncated", "tokens")
+_NOTES = ("gold", "cut_off", "verifier", "evaluation")
 
 
 @dataclass(frozen=True)
@@ -55,8 +52,8 @@ class Scoring:
         records = [build(trace, result) for trace, result in zip(traces, results, strict=True)]
         rollouts = [saved_rollout(trace, self.run) for trace in traces] if self.rewards or self.guarded else []
         for reward in self.rewards.values():
-            for record, paid in zip(records, reward.evaluate(rollouts), strict=True):
-                record[reward.__name__] = _rounded(paid.value)
+            for record, given in zip(records, reward.evaluate(rollouts), strict=True):
+                record[reward.__name__] = _rounded(given.value)
         if self.guarded:
             reports = self.guarded.explain(rollouts)
             for record, trace, result, report in zip(records, traces, results, reports, strict=True):
@@ -101,19 +98,12 @@ def batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
 def _authors_record(trace: Trace, result: TraceResult) -> Record:
     """Return the authors' four keys and, if the row can be judged or compared, what the other commands read of it."""
     row = trace.row
-    record = {
-        "id": trace.id,
-        "label": _labels(result),
-        "num_sentences": len(result.sentences),
-        "score": result.score,
-    }
-    judging = [*filter(None, map(row.find, columns.VERDICT)), *gold_columns(row)]
-    judging += [column for column in row.values if column.lower().endswith("_reward")]
+    record = {"id": trace.id, "label": _labels(result), "num_sentences": len(result.sentences), "score": result.score}
+    notes = filter(None, (columns.logged_note(row, name) for name in _NOTES))
+    judging = [*filter(row.find, (*columns.verdict_columns(row), *columns.GOLD)), *notes, *columns.reward_columns(row)]
     if judging or row.find("model"):
-        record |= {
-            name: row[name] for name in (*_CONTEXT, logged_note(row, "cut_off"), *judging) if name and row.find(name)
-        }
-        record |= {} if trace.prompt in (None, trace.question) else {"prompt": trace.prompt}
+        record |= {name: row[name] for name in (*columns.CONTEXT, *judging) if row.find(name)}
+        record |= {} if trace.prompt in (None, row.get("question")) else {"prompt": trace.prompt}
         record |= {"reply": trace.parts.answer} if trace.parts.has_thought else {}
     return record
 

@@ -1,15 +1,19 @@
 """Sum up scored records, model by model."""
 
 import math
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ...files import columns, fields
 from ...files.records import Record
 from ...files.row import Row
-from ..run_settings import reward_name
+from ...files.traces import Trace
+from ...rewards.accuracy import AccuracyReward
+from ..numbers import counted
+from ..run_settings import RunSettings, reward_name
+from ..saved import saved_rollout
 
 
 @dataclass
@@ -31,24 +35,54 @@ class Means:
         return self.sums[name] / self.counts[name] if self.counts[name] else math.nan
 
 
-def summarize(records: Iterable[Record]) -> tuple[Means, dict[tuple[str, str], Means]]:
-    """Return the means over all records, and over those of each model and benchmark."""
-    overall, cells = Means(), defaultdict(Means)  # type: ignore[var-annotated]
-    for record in records:
-        row = Row("", record)
-        figures = _figures(row)
-        model, benchmark = (row.get(name) for name in ("model", "benchmark"))
-        overall.add(figures)
-        cells[fields.as_key(model or ""), fields.as_key(benchmark or "")].add(figures)
-    return overall, dict(sorted(cells.items()))
+class Summary:
+    """The means over all records, and over those of each model and benchmark.
+
+    A trace with no sentence is left out of the mean score, as in the authors' scorer. A cell that holds no number does
+    not undo the scoring: it is left out of its mean, and named in `notes`.
+    """
+
+    def __init__(self, traces: Iterable[Trace], records: Iterable[Record], run: RunSettings) -> None:
+        self.overall = Means()
+        self.cells: defaultdict[tuple[str, str], Means] = defaultdict(Means)
+        self._run, self._grader = run, AccuracyReward(strict=run.strict)
+        self._left_out: Counter[str] = Counter()
+        self._first_cause: dict[str, str] = {}
+        for trace, record in zip(traces, records, strict=False):
+            computed = {name: value for name, value in record.items() if not trace.row.find(name)}
+            row, sentences = Row(trace.row.place, trace.row.values | computed), record["num_sentences"]
+            figures = {"TRACE": record["score"] if sentences else math.nan, "sentences": sentences}
+            figures |= {name: self._read(name, trace, row, column) for name, column in _figure_columns(row).items()}
+            self.overall.add(figures)
+            self.cells[fields.as_key(row.get("model") or ""), fields.as_key(row.get("benchmark") or "")].add(figures)
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"The mean of {name} leaves out {counted(count, 'row')}. The first is {self._first_cause[name]}"
+            for name, count in self._left_out.items()
+        ]
+
+    def _read(self, name: str, trace: Trace, row: Row, column: str) -> float:
+        cause = f"{row.place}, where {column!r} is {row[column]!r:.40}."
+        try:
+            if column == row.find("gold"):
+                with warnings.catch_warnings(action="ignore"):  # The reward's warnings give advice on training.
+                    [result] = self._grader.evaluate([saved_rollout(trace, self._run)])
+                value = math.nan if result.value is None else result.value
+            else:
+                value = (fields.verdict if name == "accuracy" else fields.number)(row, column)
+        except ValueError as error:
+            value, cause = math.nan, str(error)
+        if math.isnan(value):
+            self._left_out[name] += 1
+            self._first_cause.setdefault(name, cause)
+        return value
 
 
-def _figures(row: Row) -> dict[str, float]:
-    """A trace with no sentence is left out of the mean score, as in the authors' scorer."""
-    figures = {"TRACE": row["score"] if row["num_sentences"] else math.nan, "sentences": row["num_sentences"]}
-    found = {"accuracy": row.find(*columns.VERDICT)}
-    found |= {reward_name(column): column for column in row.values if column.lower().endswith("_reward")}
-    for name, column in found.items():
-        with suppress(ValueError):  # The scores are written by now, and a column of words is no fault of theirs.
-            figures["trace_reward" if name == "trace" else name] = fields.number(row, column)
-    return figures
+def _figure_columns(row: Row) -> dict[str, str]:
+    """Return the column of each figure. Without a verdict, accuracy is graded against `gold`."""
+    accuracy = row.find(*columns.verdict_columns(row), "gold")
+    rewards = {reward_name(name): row.column(name) for name in columns.reward_columns(row)}
+    found = ({"accuracy": accuracy} if accuracy else {}) | rewards
+    return {"trace_reward" if name == "trace" else name: column for name, column in found.items()}

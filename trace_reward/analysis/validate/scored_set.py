@@ -1,7 +1,7 @@
 """Read a scored file, and a judge's verdicts on pairs of its rows, into tables."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -25,18 +25,11 @@ _WINNERS = {
 }
 
 
-def read_scored(
-    traces: Iterable[Trace],
-    *,
-    correct: str | None = None,
-    model: str | None = None,
-    benchmark: str | None = None,
-    domain: str | None = None,
-    problem: str | None = None,
-) -> pd.DataFrame:
-    """Return a row for each trace. The keywords name columns; with no problem's column, each trace is its own.
+def read_scored(traces: Iterable[Trace], named: Mapping[str, str | None], notes: list[str]) -> pd.DataFrame:
+    """Return a row for each trace, and add to `notes` what the user should know.
 
-    A trace with no verdict is graded, if it has a gold.
+    `named` holds the user's columns for `correct`, `model`, `benchmark`, `domain` and `problem`. Without a column of
+    problems, each trace is its own. A trace with no verdict is graded, if it has a gold.
     """
     records: list[dict[str, object]] = []
     texts = []
@@ -44,15 +37,12 @@ def read_scored(
         row = trace.row
         if not records:
             score = row.column(*columns.SCORE, cure="Write it with: trace-reward score --input FILE")
-            verdicts = Verdicts(AccuracyReward(), [row.column(correct)] if correct else columns.VERDICT)
-            benchmark = fields.chosen(row, benchmark, "benchmark")
-            keys = {
-                "model": fields.chosen(row, model, "model"),
-                "benchmark": benchmark,
-                "domain": fields.chosen(row, domain, "domain") or benchmark,
-                "problem": fields.chosen(row, problem, *columns.PROBLEM),
-                "signature": row.find("signature"),
-            }
+            given = {name: row.column(column) for name, column in named.items() if column}
+            correct = [given.pop("correct")] if "correct" in given else columns.verdict_columns(row)
+            verdicts = Verdicts(AccuracyReward(), correct)
+            keys = {name: row.find(name) for name in ("model", "benchmark", "domain", "signature")}
+            keys |= {"problem": row.find(*columns.PROBLEM), **given}
+            keys["domain"] = keys["domain"] or keys["benchmark"]
         record: dict[str, object] = {name: fields.key(row, found) for name, found in keys.items()}
         record |= {"score": fields.number(row, score), **_score_parts(row)}
         if pd.isna(record["score"]):
@@ -64,8 +54,9 @@ def read_scored(
             )
         record["problem"] = record["problem"] or str(len(records))
         [verdict] = verdicts.evaluate([saved_rollout(trace, RunSettings())])
-        records.append(record | {"id": fields.as_key(str(trace.id)), "correct": verdict.value})
+        records.append(record | {"id": fields.as_key(trace.id), "correct": verdict.value})
         texts.append(fields.encodable(trace.reasoning))
+    notes += verdicts.notes
     table = pd.DataFrame(records).astype({"correct": float}).assign(text=texts)
     # Two benchmarks may both number their problems from 0.
     table["problem"] = table.groupby(["benchmark", "problem"]).ngroup()
