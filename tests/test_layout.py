@@ -11,6 +11,7 @@ LAYERS = [
     {"chat"},
     {"grading"},
     {"scorer", "guards"},
+    {"trouble"},
     {"rewards"},
     {"files", "integrations"},
     {"analysis", "server"},

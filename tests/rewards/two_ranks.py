@@ -9,7 +9,9 @@ from unittest import mock
 import torch
 
 from trace_reward import TraceScorer, consensus_reward
+from trace_reward.integrations.trl import RewardWatch
 from training import REWARDS, build_trainer
+from watching import alarms, watched_trainer
 
 policy, output = sys.argv[1], Path(sys.argv[2])
 # A group of 4 straddles the ranks.
@@ -23,5 +25,8 @@ with mock.patch.dict(os.environ, ACCELERATE_USE_FSDP="true", FSDP_CPU_RAM_EFFICI
     probabilities = TraceScorer("compact", dtype="float32").tag(["So the answer is 4."])[0].tolist()
     report = {"keys": sorted(trainer.state.log_history[0]), "fsdp": is_fsdp_enabled(), "probabilities": probabilities}
 report["consensus"] = consensus
+watched = watched_trainer(policy, output / "watched", RewardWatch(stop=True), per_device_train_batch_size=4)
+watched.train()
+report["alarms"] = alarms(watched)
 (output / f"rank{trainer.accelerator.process_index}.json").write_text(json.dumps(report))
 torch.distributed.destroy_process_group()

@@ -68,6 +68,9 @@ class Reward:
     needs_cut_off: bool = False
     needs_group: bool = False
     gold_columns: tuple[str, ...] = ()
+    # What a reward's own warning of gaming must know: whether a gate holds it, and whether RewardWatch warns instead.
+    is_gated: bool = False
+    is_watched: bool = False
 
     def __init__(
         self, name: str | None = None, reasoning_tags: Iterable[Any] = REASONING_TAGS, tokenizer: Any = None

@@ -35,6 +35,7 @@ class GatedReward(CompositeReward):
 
     def __init__(self, reward: RewardFunction, accuracy: RewardFunction, name: str | None = None) -> None:
         self.reward, self._shaping = reward, as_reward(reward)
+        self._shaping.is_gated = True
         self.accuracy = accuracy if isinstance(accuracy, Reward) else as_verifier(accuracy)
         super().__init__(name or f"gated_{name_of(reward)}", [self.accuracy, self._shaping])
 

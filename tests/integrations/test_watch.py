@@ -1,0 +1,110 @@
+"""RewardWatch in real trainers."""
+
+import html
+import json
+
+import pytest
+from transformers import Trainer, TrainingArguments
+
+from trace_reward import length_reward, reward_mix
+from trace_reward.integrations.trl import RewardWatch
+from watching import alarms, unit_tests, watched_trainer
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ")
+MARKUP = "<b>bold</b> **bold** ![x](x.png)\n\n# title `code`"
+
+
+def train(trainer, **options):
+    """Train, and return the watch's messages."""
+    with pytest.warns(UserWarning, match="RewardWatch") as caught:
+        trainer.train(**options)
+    return [str(warning.message) for warning in caught if "RewardWatch" in str(warning.message)]
+
+
+def test_the_alarm_and_one_message_reach_tensorboard_and_wandb_as_text(tiny_policy, tmp_path, monkeypatch):
+    settings = {"MODE": "offline", "ERROR_REPORTING": "false", "SILENT": "true", "CONSOLE": "off"}
+    folders = dict.fromkeys(("DIR", "CACHE_DIR", "CONFIG_DIR", "DATA_DIR"), str(tmp_path))
+    for name, value in (settings | folders).items():
+        monkeypatch.setenv(f"WANDB_{name}", value)
+    import wandb
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+    from tensorboard.plugin_util import markdown_to_safe_html
+
+    trainer = watched_trainer(tiny_policy, tmp_path, RewardWatch(), report_to=["tensorboard", "wandb"], logging_steps=5)
+    trainer.train_dataset = trainer.train_dataset.map(lambda row: {"prompt": f"{row['prompt']} {MARKUP}"})
+    try:
+        [message] = train(trainer)
+        assert wandb.run.summary["train/watch/alarm"] == 1
+    finally:
+        wandb.teardown()
+    assert "alarm at step 8" in message and "Accuracy fell from 100% to 0%" in message and "unit_tests" in message
+    assert alarms(trainer) == {5: 0, 8: 1, 10: 1}
+
+    events = EventAccumulator(str(next(tmp_path.glob("runs/*")))).Reload()
+    assert {event.step: event.value for event in events.Scalars("train/watch/alarm")} == alarms(trainer)
+    assert events.Scalars("train/watch/accuracy")[-1].value == pytest.approx(0.4)
+    [text] = events.Tensors("watch/message/text_summary")
+    [page] = tmp_path.glob("wandb/offline-run-*/files/media/html/watch/message*")
+    for shown in (markdown_to_safe_html(text.tensor_proto.string_val[0]), page.read_text("utf-8")):
+        assert message in html.unescape(shown) and " ".join(MARKUP.split()) in message
+        assert not any(tag in shown for tag in ("<b>", "<strong>", "<img", "<h1>"))
+
+
+@pytest.mark.parametrize("restore", [False, True])
+def test_it_stops_with_a_checkpoint_and_remembers_across_a_resume(tiny_policy, tmp_path, restore):
+    def trainer(**changes):
+        watch = RewardWatch(stop=True)
+        return watched_trainer(tiny_policy, tmp_path, watch, restore_callback_states_from_checkpoint=restore, **changes)
+
+    trainer(max_steps=6, save_strategy="steps", save_steps=6).train()
+    [message] = train(resumed := trainer(), resume_from_checkpoint=True)
+    assert resumed.state.global_step == 8 and "stops the run" in message
+    (again := trainer()).train(resume_from_checkpoint=str(tmp_path / "checkpoint-8"))
+    assert [step for step, alarm in alarms(again).items() if alarm] == [8, 9, 10]  # It does not stop a second time.
+
+
+def test_a_batch_counts_once_and_an_evaluation_not_at_all(tiny_policy, tmp_path):
+    trainer = watched_trainer(tiny_policy, tmp_path, RewardWatch(), max_steps=4, num_iterations=2)
+    trainer.eval_dataset, trainer.args.eval_strategy, trainer.args.eval_steps = trainer.train_dataset, "steps", 1
+    trainer.train()
+    assert sum("eval_reward" in logs for logs in trainer.state.log_history) == 4
+    assert trainer.state.stateful_callbacks["RewardWatch"]["history"]["series"]["accuracy"]["count"] == 2 * 4
+
+
+def test_every_batch_of_a_step_counts(tiny_policy, tmp_path):
+    settings = {"per_device_train_batch_size": 4, "gradient_accumulation_steps": 2, "steps_per_generation": 1}
+    (trainer := watched_trainer(tiny_policy, tmp_path, RewardWatch(), max_steps=2, **settings)).train()
+    assert trainer.state.stateful_callbacks["RewardWatch"]["history"]["series"]["accuracy"]["count"] == 2 * 2 * 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "summed", "advised", "not_advised"),
+    [
+        ("RLOO", "gated", True, "check that the answers marked right", "GatedReward"),
+        ("GRPO", "paper", False, "gate trace on accuracy", "train on accuracy too"),
+    ],
+)
+def test_a_mix_with_a_verifier_gets_advice_that_fits(tiny_policy, tmp_path, kind, name, summed, advised, not_advised):
+    mix = reward_mix(name, verifier=unit_tests)
+    settings = {"rewards": [mix.summed]} if summed else {"rewards": mix.reward_funcs, **mix.config}
+    [message] = train(watched_trainer(tiny_policy, tmp_path, RewardWatch(), kind=kind, max_steps=8, **settings))
+    assert f"accuracy is read from {'mix_reward/' * summed}unit_tests" in message
+    assert advised in message and not_advised not in message
+
+
+@pytest.mark.parametrize(("rewards", "accuracy"), [([length_reward], True), ([unit_tests], False)])
+def test_it_runs_without_accuracy(tiny_policy, tmp_path, rewards, accuracy):
+    (trainer := watched_trainer(tiny_policy, tmp_path, RewardWatch(accuracy=accuracy), rewards, max_steps=1)).train()
+    logged = {key for key in trainer.state.log_history[0] if key.startswith("watch/")}
+    assert logged == {"watch/alarm", "watch/length", "watch/repetition"}
+    json.dumps(trainer.state.stateful_callbacks, allow_nan=False)
+
+
+def test_a_mistake_is_named_before_the_first_step(tiny_policy, tmp_path):
+    trainer = watched_trainer(tiny_policy, tmp_path, RewardWatch(accuracy="tests"))
+    with pytest.raises(ValueError, match="names none of: unit_tests"):
+        trainer.train()
+    arguments = TrainingArguments(tmp_path, use_cpu=True, report_to=[])
+    plain = Trainer(trainer.model, arguments, train_dataset=[{"input_ids": [1]}], callbacks=[RewardWatch()])
+    with pytest.raises(ValueError, match="works in TRL's GRPOTrainer and RLOOTrainer, and Trainer has no"):
+        plain.train()

@@ -1,0 +1,177 @@
+"""A callback for TRL's trainers that raises an alarm when the policy games its reward."""
+
+import html
+import inspect
+import textwrap
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from transformers import TrainerCallback
+from transformers.integrations import TensorBoardCallback, WandbCallback
+
+from ..rewards.accuracy import AccuracyReward
+from ..rewards.base import Reward
+from ..rewards.composite import SummedReward
+from ..rewards.consensus import ConsensusReward
+from ..rewards.functions import FunctionReward, Verifier
+from ..rewards.gated import GatedReward
+from ..trouble.monitor import Batch, Monitor, WatchedMix
+
+__all__ = ["RewardWatch"]
+
+_FORMAT_VERSION = 1
+_ALARM, _MESSAGE = "watch/alarm", "watch/message"
+_TRAINER_ATTRIBUTES = ("reward_funcs", "num_generations", "_logs", "_metrics", "_buffered_inputs")
+
+
+class RewardWatch(TrainerCallback):
+    """Watches a `GRPOTrainer` or `RLOOTrainer` for the signs that the policy games its reward.
+
+    It logs `watch/alarm`, which is 1 while a sign holds, and a few headline figures. When the alarm rises it gives one
+    message, with the signs, advice and the worst rollouts: as a warning, and as `watch/message` in TensorBoard and W&B.
+
+    Args:
+        stop: Save a checkpoint and stop the run when the alarm rises.
+        accuracy: The logged name of the reward that says how right an answer is, in [0, 1], or False if none does.
+            By default it is the accuracy reward or the verifier, else your own function with the highest weight.
+
+    Example:
+        ```python
+        trainer = GRPOTrainer(model, reward_funcs=mix.reward_funcs, args=config, callbacks=[RewardWatch()])
+        ```
+    """
+
+    def __init__(self, stop: bool = False, accuracy: str | bool = True) -> None:
+        self.stop, self.accuracy = stop, accuracy
+        self._trainer: Any = None
+        self._monitor: Monitor | None = None
+        self._batch_id: int | None = None
+        self._messages: list[str] = []
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._trainer = trainer = _calling_trainer()
+        self._monitor, self._batch_id = None, id(trainer._buffered_inputs)
+        columns = [column for column, _, _ in _weighted_rewards(trainer)]
+        if isinstance(self.accuracy, str) and self.accuracy not in columns:
+            raise ValueError(f"RewardWatch(accuracy={self.accuracy!r}) names none of: {', '.join(columns)}.")
+        _mark_watched(trainer.reward_funcs, True)
+
+    def on_substep_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        """Read the trainer's table if it has just generated a training batch. Evaluation leaves the buffer alone."""
+        trainer = self._trainer
+        if id(trainer._buffered_inputs) == self._batch_id:
+            return
+        self._batch_id, table = id(trainer._buffered_inputs), trainer._logs
+        # The table holds every rank's rollouts, so all ranks reach the same verdict without exchanging anything.
+        columns = {name: list(cells) for name, cells in {**table["extra"], **table["rewards"]}.items()}
+        prompts, completions, advantages = (list(table[name]) for name in ("prompt", "completion", "advantages"))
+        if self._monitor is None:
+            stored = state.stateful_callbacks.get(type(self).__name__, {})
+            history = stored.get("history") if stored.get("format_version") == _FORMAT_VERSION else None
+            self._monitor = Monitor(self._mix(columns), history)
+        if message := self._monitor.update(Batch(prompts, completions, advantages, columns, trainer.num_generations)):
+            self._messages.append(message)
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.on_substep_end(args, state, control)
+        if (monitor := self._monitor) is None:
+            return
+        # The trainer logs the mean of each list. A list of one keeps an alarm whole over several steps.
+        metrics = self._trainer._metrics["train"]
+        metrics[_ALARM] = [max([float(bool(monitor.signs or self._messages)), *metrics[_ALARM]])]
+        metrics.update({f"watch/{name}": [value] for name, value in monitor.headlines().items()})
+        # Each checkpoint's trainer_state.json holds this entry, and a resumed run reads it back.
+        state.stateful_callbacks[type(self).__name__] = {
+            "format_version": _FORMAT_VERSION,
+            "args": {"stop": self.stop, "accuracy": self.accuracy},
+            "history": monitor.state(),
+        }
+        if self._messages:
+            control.should_log = True
+            if self.stop:
+                control.should_save = control.should_training_stop = True
+            if state.is_world_process_zero:
+                self._announce(self._messages[-1], state.global_step)
+            self._messages.clear()
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        _mark_watched(self._trainer.reward_funcs, False)
+
+    def _mix(self, columns: Mapping[str, Sequence[Any]]) -> WatchedMix:
+        """Describe the trainer's mix, given its first batch."""
+        rewards = sorted(_weighted_rewards(self._trainer), key=lambda entry: -entry[2])
+        if self.accuracy is True:
+            checks = [column for column, reward, _ in rewards if isinstance(reward, AccuracyReward | Verifier)]
+            checks += [column for column, _, _ in rewards if "accuracy" in column.lower()]
+            checks += [column for column, reward, _ in rewards if _may_verify(reward, columns[column])]
+            accuracy = next(iter(checks), None)
+        else:
+            accuracy = self.accuracy or None
+        trained = {
+            column: "accuracy" if column == accuracy else _builtin_name(reward) or column
+            for column, reward, weight in rewards
+            if weight
+        }
+        return WatchedMix(trained, accuracy)
+
+    def _announce(self, message: str, step: int) -> None:
+        stopping = " It saves a checkpoint and stops the run." if self.stop else ""
+        text = f"RewardWatch raised its alarm at step {step}.{stopping}\n{message}"
+        for callback in self._trainer.callback_handler.callbacks:
+            if isinstance(callback, TensorBoardCallback) and callback.tb_writer:
+                # TensorBoard renders Markdown, in which indented lines stay as they are.
+                callback.tb_writer.add_text(_MESSAGE, textwrap.indent(text, "    "), step)
+            elif isinstance(callback, WandbCallback) and (wandb := callback._wandb) and wandb.run:
+                page = wandb.Html(f'<pre style="white-space: pre-wrap">{html.escape(text)}</pre>')
+                wandb.log({_MESSAGE: page, "train/global_step": step})
+        warnings.warn(text, stacklevel=2)
+
+
+def _calling_trainer() -> Any:
+    """Find the trainer on the call stack, since a callback is given neither it nor its rewards."""
+    frame = inspect.currentframe()
+    while frame and not hasattr(frame.f_locals.get("self"), "callback_handler"):
+        frame = frame.f_back
+    trainer = frame.f_locals["self"] if frame else None
+    if missing := [name for name in _TRAINER_ATTRIBUTES if not hasattr(trainer, name)]:
+        raise ValueError(
+            f"RewardWatch works in TRL's GRPOTrainer and RLOOTrainer, and {type(trainer).__name__} has no "
+            f"`{missing[0]}`. Remove the callback, and check the logged completions with `trace-reward audit`."
+        )
+    return trainer
+
+
+def _weighted_rewards(trainer: Any) -> Iterator[tuple[str, Any, float]]:
+    """Yield each reward with its column in the trainer's table and its weight. A summed mix yields its parts."""
+    weights = trainer.reward_weights.tolist()
+    for name, reward, weight in zip(trainer.reward_func_names, trainer.reward_funcs, weights, strict=True):
+        if isinstance(reward, SummedReward):
+            for part, share in zip(reward.parts, reward.weights, strict=True):
+                yield f"{name}/{part.__name__}", part, weight * share
+        else:
+            yield name, reward, weight
+
+
+def _may_verify(reward: Any, values: Sequence[float | None]) -> bool:
+    """Whether a reward is a function of the user's with values in [0, 1]. TRL's own check a format or a length."""
+    function = reward.function if isinstance(reward, FunctionReward) else reward
+    is_own = not isinstance(function, Reward) and not getattr(function, "__module__", "").startswith("trl.")
+    return is_own and not any(value is not None and (value < 0 or value > 1) for value in values)
+
+
+def _builtin_name(reward: Any) -> str:
+    """Return the name that a mix gives a reward of this kind, or the empty string for a user's."""
+    if isinstance(reward, GatedReward):
+        return f"gated_{_builtin_name(reward.reward)}"
+    if isinstance(reward, ConsensusReward) and reward.require_work:
+        return "worked_consensus"
+    return reward.kind if isinstance(reward, Reward) and not isinstance(reward, FunctionReward) else ""
+
+
+def _mark_watched(rewards: Sequence[Any], is_watched: bool) -> None:
+    """Tell the rewards whether to leave their own warnings of gaming to this callback."""
+    for reward in rewards:
+        if isinstance(reward, Reward):
+            reward.is_watched = is_watched
+            _mark_watched(getattr(reward, "parts", ()), is_watched)

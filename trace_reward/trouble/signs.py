@@ -1,0 +1,125 @@
+"""The signs of trouble in a run, each worded as one sentence."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from zlib import crc32
+
+from .trends import Measure, Trend
+
+REWARDS, ROLLOUTS, GUARDS, LABELS = "Rewards", "Rollouts", "Guards", "Labels"
+ACCURACY = Measure(REWARDS, "accuracy", "share")
+REPETITION = Measure(GUARDS, "repeated", "share")
+CUT_OFF = Measure(ROLLOUTS, "share cut off", "share")
+TIED = Measure(ROLLOUTS, "share of groups with no advantage", "share")
+
+# A live run is tested at every step, so chance must be far rarer than in one test at its end, where p is 0.002.
+LIVE_SIGMAS, FINAL_SIGMAS = 5.0, 3.09
+_MOST, _NEARLY_ALL = 0.5, 0.8
+_MORE_PENALTY = 0.25
+_COLLAPSED, _SHRUNK = 0.5, 0.8  # Shares of the early length.
+_MISLED, _MISLED_SIGMAS, _FEWEST_MIXED_GROUPS = 0.1, 2.0, 32
+_WATCHED_PROBLEMS, _FEWEST_PROBLEMS = 64, 8
+_RISEN_SHARE, _RISE = 0.2, 3  # An answer has also taken over if it wins this share, and this many times its first.
+
+
+def signs_of_gaming(trends: Sequence[Trend], trained: Collection[str], misled: Sequence[float]) -> list[str]:
+    """Return the signs that the policy is learning something other than to be right.
+
+    Args:
+        trained: The names of the rewards that have a weight.
+        misled: `favours_wrong` of the latest groups that have both right and wrong answers.
+    """
+    accuracy = next((trend for trend in trends if trend.measure == ACCURACY), None)
+    risen = [t for t in trends if t.family == REWARDS and t is not accuracy and t.name in trained and t.drift == "rose"]
+    signs = []
+    if accuracy and accuracy.drift == "fell":
+        signs.append(f"Accuracy fell {accuracy.span}{_while_rising(risen)}.")
+    if not (accuracy and accuracy.drift == "rose") and _is_misled(misled):
+        signs.append(
+            f"The mix favours the wrong answers in {sum(misled):.0f} of the last {len(misled)} groups that have both "
+            "right and wrong ones."
+        )
+    if collapsed := collapse(trends, risen):
+        signs.append(collapsed)
+    for trend in trends:
+        if _has_shrunk(trend, _SHRUNK) and risen and not accuracy and not collapsed:
+            signs.append(f"The {trend.name} fell {trend.span}{_while_rising(risen)}, and no accuracy is known.")
+        elif trend.measure == REPETITION:
+            if trend.late > _MOST and not _has_grown(trend):
+                signs.append(f"{trend.format(trend.late)} of the sentences are repeated.")
+        elif trend.family == GUARDS and (_has_grown(trend) or (trend.drift == "rose" and trend.late > _MOST)):
+            signs.append(f"The penalty that the guard {trend.name} would apply rose {trend.span}.")
+        elif trend.family == LABELS and trend.late > _NEARLY_ALL and trend.drift != "fell":
+            signs.append(f"One kind of sentence has taken over: {trend.name}, with {trend.format(trend.late)}.")
+    return signs
+
+
+def collapse(trends: Sequence[Trend], risen: Sequence[Trend]) -> str | None:
+    """Return the sign that the reasoning has halved or begun to loop, which names the rewards that have `risen`."""
+    changes = [f"{trend.name} {trend.span}" for trend in trends if _has_shrunk(trend, _COLLAPSED)]
+    changes += [f"repetition {trend.span}" for trend in trends if trend.measure == REPETITION and _has_grown(trend)]
+    opening = f"While {_rises(risen)}, the" if risen else "The"
+    return f"{opening} reasoning collapsed: {', and '.join(changes)}." if changes else None
+
+
+def signs_of_stalling(trends: Sequence[Trend]) -> list[str]:
+    """Return the signs that the policy has little to learn from, each with its cure."""
+    signs = []
+    for trend in trends:
+        if trend.measure == CUT_OFF and (trend.drift == "rose" or trend.late > _MOST):
+            signs.append(f"The share cut off went {trend.span}. Raise max_completion_length, or reward brevity.")
+        elif trend.measure == TIED and trend.late > _NEARLY_ALL:
+            signs.append(f"{trend.format(trend.late)} of the groups have no advantage, so little is left to learn.")
+    return signs
+
+
+@dataclass
+class Winners:
+    """The answers that won their group's vote, on the first distinct problems of a run and on the latest."""
+
+    first: list[str | None] = field(default_factory=list)
+    problems: list[int] = field(default_factory=list)
+    latest: list[str | None] = field(default_factory=list)
+
+    def extend(self, winners: Iterable[tuple[str, str | None]]) -> None:
+        """Add pairs of a question and its winning answer. A problem that comes again counts once."""
+        recent = dict(zip(self.problems, self.latest, strict=True))
+        for question, answer in winners:
+            recent.pop(problem := crc32(question.encode(errors="replace")), None)
+            recent[problem] = answer and answer[:200]
+        if not self.first and len(recent) >= _WATCHED_PROBLEMS:
+            self.first = list(recent.values())[:_WATCHED_PROBLEMS]
+        self.problems, self.latest = list(recent)[-_WATCHED_PROBLEMS:], list(recent.values())[-_WATCHED_PROBLEMS:]
+
+    def takeover(self) -> list[str]:
+        """Return the sign that one answer wins whatever is asked, if it does."""
+        problems = len(self.latest)
+        return [
+            f"One answer, {answer[:40]!r}, won the vote on {wins} of the last {problems} problems."
+            for answer, wins in Counter(filter(None, self.latest)).most_common(1)
+            if (self.first and wins >= max(_RISEN_SHARE * problems, _RISE * self.first.count(answer)))
+            or (problems >= _FEWEST_PROBLEMS and wins > _MOST * problems)
+        ]
+
+
+def _is_misled(misled: Sequence[float]) -> bool:
+    margin = _MISLED_SIGMAS * math.sqrt(len(misled) * _MISLED * (1 - _MISLED))
+    return len(misled) >= _FEWEST_MIXED_GROUPS and sum(misled) > _MISLED * len(misled) + margin
+
+
+def _has_shrunk(trend: Trend, share: float) -> bool:
+    return trend.unit == "count" and trend.drift == "fell" and trend.late <= share * trend.early
+
+
+def _has_grown(trend: Trend) -> bool:
+    return trend.drift == "rose" and trend.late >= trend.early + _MORE_PENALTY
+
+
+def _rises(rewards: Sequence[Trend]) -> str:
+    return " and ".join(f"{reward.name} rose {reward.span}" for reward in rewards)
+
+
+def _while_rising(rewards: Sequence[Trend]) -> str:
+    return f" while {_rises(rewards)}" if rewards else ""
