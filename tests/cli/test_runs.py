@@ -4,12 +4,14 @@ import json
 import random
 import re
 import shutil
+import sys
 
 import pyarrow
 import pytest
 from pyarrow import parquet
 from typer.testing import CliRunner
 
+from trace_reward import split_completion
 from trace_reward.cli import app
 from trace_reward.files.tables import read_rows
 
@@ -76,7 +78,7 @@ def test_a_run_is_regraded_from_its_logged_golds(run, tmp_path):
     assert f"{regraded['rollouts']} verdicts differ from the logged accuracy reward." in regraded["notes"]
 
 
-def test_explain_and_score_show_what_was_paid(run, tmp_path):
+def test_explain_and_score_show_the_logged_rewards(run, tmp_path):
     rows = list(read_rows(run))
     shown = invoke("explain", run, "--limit", len(rows))
     assert re.findall(r"guarded (\S+), from TRACE", shown) == [f"{row['guarded_trace_reward']:.3f}" for row in rows]
@@ -120,10 +122,10 @@ def test_a_collapse_is_named_in_words_and_drawn(tmp_path):
     for words in (
         "signs of trouble (steps 1 to 10 against steps 21 to 30)",
         "Accuracy fell from",
-        "while accuracy fell: the policy may be gaming it",
-        "the reasoning is collapsing",
-        "What the guard repeated would take rose",
-        "The share of sentences with Claim rose",
+        "while trace rose from",
+        "the reasoning collapsed: length in words from",
+        "and repetition from",
+        "One kind of sentence has taken over: Claim",
     ):
         assert words in shown and words in page
     assert page.count("<polyline") == len(audit(tmp_path)["timeline"]["curves"]) > 20
@@ -133,8 +135,80 @@ def test_a_collapse_is_named_in_words_and_drawn(tmp_path):
 def test_a_run_that_was_never_sound_is_not_called_healthy(tmp_path):
     timeline = audit(simulated(tmp_path, collapses=True, sound_steps=-15))["timeline"]
     assert not any(curve["drifted"] for curve in timeline["curves"])
-    assert "What the guard repeated would take is 80% at the end." in timeline["warnings"]
+    assert "80% of the sentences are repeated." in timeline["warnings"]
 
 
 def test_a_steady_run_raises_no_alarm(tmp_path):
-    assert "No sign of trouble, and nothing drifted" in invoke("audit", simulated(tmp_path, collapses=False))
+    assert "No sign of trouble, and nothing drifted" in invoke("audit", simulated(tmp_path, False), "--strict")
+
+
+def test_strict_tells_trouble_from_a_mistake_and_last_keeps_the_latest_steps(tmp_path):
+    def status(*flags):
+        return CliRunner().invoke(app, ["audit", "--input", str(tmp_path), "--strict", *flags])
+
+    simulated(tmp_path, collapses=True, sound_steps=20)
+    troubled = status("--json", "--last", "18", "--reward", "trace")
+    report = json.loads(troubled.stdout)
+    assert troubled.exit_code == 3 and "train on accuracy too" in report["timeline"]["advice"]
+    assert report["rollouts"] == 18 * 8 and report["timeline"]["steps"] == list(range(13, 31))
+    assert [status("--last", count).exit_code for count in ("1", "0")] == [1, 2]
+
+
+def test_a_constant_winner_of_the_vote_is_a_sign_of_trouble(tmp_path):
+    rows = [{"step": n // 8, "prompt": f"What is {n // 2} + 1?", "completion": "#### 7"} for n in range(32)]
+    (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert "One answer, '7', won the vote on 16 of the last 16" in invoke("audit", path, "--reward", "consensus")
+
+
+OWN_REWARD = """
+import pathlib
+
+from trace_reward import Reward, RewardResult
+
+pathlib.Path("imported").touch()
+
+
+class Brevity(Reward):
+    def evaluate(self, rollouts):
+        return [RewardResult(1 / (1 + len(rollout.reasoning)), {"length": 0}) for rollout in rollouts]
+"""
+
+
+@pytest.fixture
+def own_module(run, tmp_path, monkeypatch):
+    """A copy of the run, beside an installed package `own_rewards` that leaves a file when it is imported."""
+    (tmp_path / "own_rewards.py").write_text(OWN_REWARD)
+    (metadata := tmp_path / "own_rewards-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Name: own_rewards\nVersion: 1\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield shutil.copytree(run, tmp_path / "copy", ignore=shutil.ignore_patterns("checkpoint-*"))
+    sys.modules.pop("own_rewards", None)
+
+
+def test_a_flag_names_a_reward_of_the_users(own_module, tmp_path):
+    first = next(read_rows(own_module))
+    expected = 1 / (1 + len(split_completion(first["completion"]).reasoning))
+    assert f"own_rewards:Brevity {expected:.3f}" in invoke("explain", own_module, "--reward", "own_rewards:Brevity")
+    [reward] = audit(own_module, "--reward", "own_rewards:Brevity=0.5")["rewards"]
+    assert (reward["name"], reward["weight"]) == ("own_rewards:Brevity", 0.5) and 0 < reward["mean"] <= 1
+    assert (tmp_path / "imported").exists()
+
+
+@pytest.mark.parametrize("command", ["audit", "explain"])
+@pytest.mark.parametrize("named_by", ["reward_funcs", "segmenter", "column"])
+def test_opening_a_run_imports_nothing_that_its_files_name(own_module, tmp_path, command, named_by):
+    record = json.loads((own_module / "run.json").read_text())
+    if named_by == "segmenter":
+        record["config"] |= {"segmenter": "own_rewards", "reward_funcs": ["trace"], "reward_weights": [1]}
+    else:
+        record["config"]["reward_funcs"][0] = "own_rewards:Brevity"
+        for path in own_module.glob("completions/*"):
+            table = parquet.read_table(path)
+            name = "own_rewards:Brevity" if named_by == "column" else "brevity"
+            parquet.write_table(table.rename_columns({"guarded_trace_reward": name}), path)
+    (own_module / "run.json").write_text(json.dumps({} if named_by == "column" else record))
+    done = CliRunner().invoke(app, [command, "--input", str(own_module), "--tagger", "compact"])
+    assert ("as --segmenter" if named_by == "segmenter" else "own_rewards:Brevity") in done.output
+    assert done.exit_code == (named_by == "segmenter")
+    assert not (tmp_path / "imported").exists()

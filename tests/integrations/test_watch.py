@@ -96,7 +96,7 @@ def test_a_mix_with_a_verifier_gets_advice_that_fits(tiny_policy, tmp_path, kind
 def test_it_runs_without_accuracy(tiny_policy, tmp_path, rewards, accuracy):
     (trainer := watched_trainer(tiny_policy, tmp_path, RewardWatch(accuracy=accuracy), rewards, max_steps=1)).train()
     logged = {key for key in trainer.state.log_history[0] if key.startswith("watch/")}
-    assert logged == {"watch/alarm", "watch/length", "watch/repetition"}
+    assert logged == {"watch/alarm", "watch/length", "watch/repetition", "watch/seconds"}
     json.dumps(trainer.state.stateful_callbacks, allow_nan=False)
 
 

@@ -49,7 +49,7 @@ def messages(mix, steps):
         (TRAINED, {"accuracy": 0.1, "shape": 0.9}, "while shape rose"),
         (TRAINED, {"follows": "shape"}, "The mix favours the wrong answers"),
         (TRAINED, {"text": "So it is {}."}, "collapsed: reasoning's length"),
-        (TRAINED, {"text": "So it is true. " * 7}, "collapsed: repetition from 0%"),
+        (TRAINED, {"text": "So it is true. " * 7}, "of the sentences are repeated"),
         (BLIND, {"text": WORK[:40] + WORK[-18:], "shape": 0.9}, "and no accuracy is known"),
         (BLIND, {"answer": 7}, "One answer, '7', won the vote"),
     ],

@@ -45,7 +45,7 @@ class RunSettings:
 
     def load_scorer(self, tagger: str | None, segmenter: str | None, device: str | None, dtype: str) -> TraceScorer:
         """Load the run's scorer, except where the user chose otherwise."""
-        segmenter = segmenter or self.segmenter
+        segmenter = segmenter or self._segmenter_folder()
         if tagger or os.environ.get("TRACE_REWARD_TAGGER") or not self.tagger:
             return TraceScorer(tagger, segmenter, device, dtype)
         try:
@@ -55,10 +55,19 @@ class RunSettings:
             raise
 
     def other_scorer(self, scorer: TraceScorer) -> list[str]:
-        """Return a line of warning if the run was paid by another scorer."""
+        """Return a line of warning if the run was scored by another scorer."""
         if self.signature is None or scorer.signature == self.signature:
             return []
-        return [f"The run was scored with {self.signature}, so what is computed here may differ from what it paid."]
+        return [f"The run was scored with {self.signature}, so what is computed here may differ from its rewards."]
+
+    def _segmenter_folder(self) -> str | None:
+        """Return the run's spaCy pipeline if it is a folder. A package is code, which only the user may name."""
+        if self.segmenter and not Path(self.segmenter).is_dir():
+            raise ValueError(
+                f"{self.record} names the spaCy pipeline {self.segmenter!r}, and a run's files never choose what is "
+                "imported. To load it, pass that name as --segmenter."
+            )
+        return self.segmenter and str(Path(self.segmenter).resolve())
 
 
 def read_run_settings(source: Path) -> RunSettings:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..analysis.run_settings import read_run_settings
-from ..analysis.saved import SavedRewards, gold_columns
+from ..analysis.saved import SavedRewards
 from ..files import columns
-from ..files.sources import Reading
+from ..files.sources import ReadLog
 from ..files.traces import read_traces
 from ..rewards.length import LengthReward
 from ..rewards.mixes import MIXES
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from ..analysis.audit.report import Report
     from ..analysis.audit.timeline import Timeline
 
+_TROUBLE = 3  # The exit status. 1 and 2 are those of a mistake in the input or the options.
 _EXCERPT = 160  # Characters.
 _AS_TRAINED = "As in GRPOConfig. By default the mix's or the run's, else TRL's."
 
@@ -52,8 +53,8 @@ def audit(
     reward: Annotated[
         list[str] | None,
         typer.Option(
-            help=f"NAME or NAME=WEIGHT, once per reward: a column, {', '.join(REWARD_NAMES)}. By default the run's "
-            "mix, else every column named *_reward."
+            help=f"NAME or NAME=WEIGHT, once per reward: a column, {', '.join(REWARD_NAMES)}, or your own "
+            "as import.path:name. By default the run's mix, else every logged reward."
         ),
     ] = None,
     mix: Annotated[str | None, typer.Option(help=f"A named mix, with its settings: {', '.join(MIXES)}.")] = None,
@@ -75,11 +76,15 @@ def audit(
         Path | None, typer.Option(help="Grade against a table of questions and answers; a few will do.")
     ] = None,
     regrade: Annotated[
-        bool, typer.Option("--regrade", help="Pay accuracy, and what it gates, anew from the logged gold.")
+        bool, typer.Option("--regrade", help="Compute accuracy, and what it gates, again from the logged gold.")
     ] = False,
     tokenizer: Annotated[str | None, typer.Option(help="Count length in its tokens, not in words.")] = None,
     min_tokens: Annotated[int | None, typer.Option(help="Where a computed length reward reaches 1.")] = None,
     max_tokens: Annotated[int | None, typer.Option(help="Where a computed length reward is back at 0.")] = None,
+    last: Annotated[int | None, typer.Option(min=1, help="Audit only this many of the latest logged steps.")] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help=f"Exit with status {_TROUBLE} if the run shows a sign of trouble.")
+    ] = False,
     suspects: Annotated[int, typer.Option(min=0, help="How many suspicious rollouts to list.")] = 5,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with the suspects' whole text.")] = False,
     html: Annotated[Path | None, typer.Option(help="Also write one self-contained page, with plots.")] = None,
@@ -89,13 +94,14 @@ def audit(
     device: DeviceOption = None,
     dtype: DtypeOption = "auto",
 ) -> None:
-    """Show what a run taught: what its rewards paid for, and what drifted."""
+    """Show what a run taught: what its mix rewarded, and what drifted."""
     require_extra("report", "pandas", "scipy")
     from ..analysis.audit.majority import match_golds
-    from ..analysis.audit.mix import choose_mix
+    from ..analysis.audit.mix import choose_mix, parse_weights
     from ..analysis.audit.page import write_audit
     from ..analysis.audit.report import build_report
     from ..analysis.audit.saved_rollouts import SavedRollouts
+    from ..analysis.audit.timeline import latest_steps
     from ..analysis.baselines import load_tokenizer
 
     grades = bool(gold_column or golds or regrade)
@@ -103,12 +109,13 @@ def audit(
         raise ValueError("Give --correct-column to read verdicts or a way to grade, such as --gold-column, not both.")
     if html:
         check_output(html, overwrite, [source, golds or source])
-    run, reading = read_run_settings(source), Reading()
+    run, reading = read_run_settings(source), ReadLog()
     if min_tokens is not None or max_tokens is not None:
         shortest = run.length.min_tokens if min_tokens is None else min_tokens
         run = replace(run, length=LengthReward(min_tokens=shortest, max_tokens=max_tokens or run.length.max_tokens))
+    traces = read_traces(source, column, prompt_column=prompt_column, reading=reading)
     saved = SavedRollouts(
-        read_traces(source, column, prompt_column=prompt_column, reading=reading),
+        latest_steps(traces, last) if last else traces,
         run,
         group_by=group_by or [],
         num_generations=num_generations,
@@ -119,7 +126,7 @@ def audit(
     first = saved.first.row
     if golds:
         saved.give_golds(match_golds(golds, saved.rollouts))
-    elif regrade and not gold_columns(first, gold_column):
+    elif regrade and not columns.gold_columns(first, gold_column):
         raise ValueError(f"{source} holds no golds to regrade by. Give the problems and their answers with --golds.")
     chosen = choose_mix(reward or [], mix, run, first)
     chosen = replace(
@@ -127,12 +134,19 @@ def audit(
         scale_rewards=str(scale_rewards or chosen.scale_rewards),
         aggregation=str(multi_objective_aggregation or chosen.aggregation),
     )
-    verdicts = [first.column(correct_column)] if correct_column else [] if grades else columns.VERDICT
+    verdicts = [first.column(correct_column)] if correct_column else [] if grades else saved.verdict_columns()
     builder = SavedRewards(
-        saved.first, run, lambda: run.load_scorer(tagger, segmenter, device, dtype), verdicts, regrade
+        saved.first,
+        run,
+        lambda: run.load_scorer(tagger, segmenter, device, dtype),
+        verdicts,
+        regrade,
+        parse_weights(reward or []),
     )
     report = build_report(saved, builder, chosen, run, suspects, vote=golds is not None)
     report.notes[:0] = reading.describe()
+    if strict and not report.timeline:
+        raise ValueError(f"--strict compares early steps with late ones, and {source} gives no two numbered steps.")
 
     if as_json:
         typer.echo(to_json(report.as_dict()), nl=False)
@@ -141,6 +155,8 @@ def audit(
     if html:
         write_audit(html, str(source), report)
         say(f"Wrote the page to {html}.", stderr=as_json)
+    if strict and report.timeline and report.timeline.warnings:
+        raise typer.Exit(_TROUBLE)
 
 
 def _show(report: "Report") -> None:
@@ -174,3 +190,5 @@ def _show_timeline(timeline: "Timeline") -> None:
         say(f"  Warning: {line}")
     for line in timeline.changes:
         say(f"  {line}")
+    if timeline.advice:
+        say(timeline.advice)

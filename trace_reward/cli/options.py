@@ -13,14 +13,7 @@ from ..rewards.registry import REWARD_NAMES
 _PANEL = "Scorer"
 TAGGER_HELP = "paper, compact, a hub id or a folder. By default $TRACE_REWARD_TAGGER, else a run's own, else paper."
 
-TaggerOption = Annotated[
-    str | None,
-    typer.Option(
-        "--tagger",
-        help=TAGGER_HELP,
-        rich_help_panel=_PANEL,
-    ),
-]
+TaggerOption = Annotated[str | None, typer.Option("--tagger", help=TAGGER_HELP, rich_help_panel=_PANEL)]
 SegmenterOption = Annotated[
     str | None,
     typer.Option(
@@ -53,7 +46,8 @@ RewardOption = Annotated[
     list[str] | None,
     typer.Option(
         "--reward",
-        help=f"A reward to show beside TRACE; repeatable: {', '.join(REWARD_NAMES)}. By default a run's own.",
+        help=f"A reward to show beside TRACE; repeatable: {', '.join(REWARD_NAMES)}, or your own as "
+        "import.path:name. By default a run's own.",
     ),
 ]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]

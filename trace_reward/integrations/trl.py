@@ -3,6 +3,7 @@
 import html
 import inspect
 import textwrap
+import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -62,7 +63,7 @@ class RewardWatch(TrainerCallback):
         trainer = self._trainer
         if id(trainer._buffered_inputs) == self._batch_id:
             return
-        self._batch_id, table = id(trainer._buffered_inputs), trainer._logs
+        self._batch_id, table, started = id(trainer._buffered_inputs), trainer._logs, time.perf_counter()
         # The table holds every rank's rollouts, so all ranks reach the same verdict without exchanging anything.
         columns = {name: list(cells) for name, cells in {**table["extra"], **table["rewards"]}.items()}
         prompts, completions, advantages = (list(table[name]) for name in ("prompt", "completion", "advantages"))
@@ -72,6 +73,7 @@ class RewardWatch(TrainerCallback):
             self._monitor = Monitor(self._mix(columns), history)
         if message := self._monitor.update(Batch(prompts, completions, advantages, columns, trainer.num_generations)):
             self._messages.append(message)
+        trainer._metrics["train"]["watch/seconds"].append(time.perf_counter() - started)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.on_substep_end(args, state, control)

@@ -20,7 +20,8 @@ _LENGTH = Measure(ROLLOUTS, "reasoning's length in characters", "count")
 _MISLED = Measure(ROLLOUTS, "favours wrong", "share")
 _HEADLINES = {"accuracy": ACCURACY, "favours_wrong": _MISLED, "length": _LENGTH, "repetition": REPETITION}
 _FEWEST_GROUPS, _MOST_GROUPS = 16, 256  # In each of the two windows that are compared.
-_SAMPLED_GROUPS, _SAMPLED_CHARACTERS = 16, 8000  # Repetition is read in one rollout of so many groups, at its end.
+# Repetition is slow to read, so it is read at the end of one rollout in a few groups, and has a shorter window.
+_SAMPLED_GROUPS, _SAMPLED_CHARACTERS, _MOST_SAMPLES = 4, 8000, 64
 _WORST, _EXCERPT = 3, 1200
 
 
@@ -88,7 +89,9 @@ class Monitor:
         self.mix, self.signs = mix, list[str]()
         rewards = [Measure(REWARDS, column, "reward") for column in mix.trained if column != mix.accuracy]
         self._series = {
-            measure: Series(**stored["series"].get(measure.name, {"size": _MOST_GROUPS}))
+            measure: Series(
+                **stored["series"].get(measure.name, {"size": _MOST_SAMPLES if measure == REPETITION else _MOST_GROUPS})
+            )
             for measure in (*_HEADLINES.values(), *rewards)
         }
         self._winners, self._quiet_groups = Winners(**stored["winners"]), stored["quiet_groups"]

@@ -1,17 +1,16 @@
-"""What a reward mix pays for, on rollouts whose rewards are known."""
+"""Measure what a mix rewards, on rollouts whose rewards are known."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ...guards.repetition import repeated_share
+from ...trouble.groups import faults
 from ..ranking import Ranking
 from .advantages import centred
-
-SHORT = 0.5  # Of the group's median length.
-REPETITIVE = 0.5  # Of the sentences.
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class RewardAudit:
 
     @property
     def auroc(self) -> float:
-        """How often a right answer is paid more than a wrong one of its group. A tie counts half."""
+        """How often a right answer gets more than a wrong one of its group. A tie counts half."""
         return 1 - self.wrong_outranks_right - self.tied / 2
 
 
@@ -121,28 +120,23 @@ def _correlation_in_groups(first: pd.Series, second: pd.Series, groups: pd.Serie
 
 def _suspects(rollouts: pd.DataFrame, parts: pd.DataFrame, count: int) -> list[Suspect]:
     """Return the worst suspects: most reasons first, then highest advantage."""
-    advantage = parts.sum(axis=1).round(9)
-    worst_right = advantage.where(rollouts.correct == 1).groupby(rollouts.group).transform("min")
-    favoured = rollouts.rollout[advantage > 0] if count else rollouts.rollout[:0]
-    repetition = favoured.map(lambda rollout: repeated_share(rollout.reasoning, rollout.question)).astype(float)
-    flags = pd.DataFrame(
-        {
-            "wrong": rollouts.correct == 0,
-            "outranks a right answer": (rollouts.correct == 0) & (advantage > worst_right),
-            "short": rollouts.length < SHORT * rollouts.length.groupby(rollouts.group).transform("median"),
-            "repetitive": repetition.reindex(rollouts.index) > REPETITIVE,
-        }
-    )
-    ranked = pd.DataFrame({"reasons": flags.sum(axis=1), "advantage": advantage})
-    ranked = ranked[(ranked > 0).all(axis=1)].sort_values(["reasons", "advantage"], ascending=False)
+    advantage, reasons = parts.sum(axis=1).round(9), {}
+    for _, group in rollouts.groupby("group") if count else ():
+        own = faults(list(advantage[group.index]), list(group.correct), list(group.length), partial(_repetition, group))
+        reasons |= {row: found for row, found in zip(group.index, own, strict=True) if found}
     return [
         Suspect(
             rollouts.place[row],
             float(advantage[row]),
             parts.loc[row].idxmax(),
-            list(flags.columns[flags.loc[row]]),
+            reasons[row],
             rollouts.text[row],
             rollouts.rollout[row].question,
         )
-        for row in ranked.index[:count]
+        for row in sorted(reasons, key=lambda row: (-len(reasons[row]), -advantage[row], row))[:count]
     ]
+
+
+def _repetition(group: pd.DataFrame, index: int) -> float:
+    rollout = group.rollout.iloc[index]
+    return repeated_share(rollout.reasoning, rollout.question)

@@ -11,10 +11,9 @@ from scipy import stats
 
 from ...files import columns, fields
 from ...files.tables import read_rows
-from ...grading import final_answer
+from ...files.traces import question_in
 from ...rewards.consensus import majority_answer
 from ...rewards.rollout import Rollout
-from ..saved import gold_columns
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def measure_majority(table: pd.DataFrame) -> Majority | None:
         return None
     right, decided = 0, []
     for _, group in graded.groupby("group"):
-        answers = [final_answer(rollout.reply, cut_off=rollout.cut_off) for rollout in group.rollout]
+        answers = [rollout.reading.answer for rollout in group.rollout]
         if (leader := majority_answer(answers)) is not None:
             verdicts = group.correct[[answer == leader for answer in answers]].dropna()
             if len(verdicts):
@@ -66,10 +65,11 @@ def match_golds(path: Path, rollouts: Sequence[Rollout]) -> list[object]:
     """Return each rollout's gold from a table of questions and answers, or None where that lacks its question."""
     golds = {}
     for row in read_rows(path):
-        question = fields.key(row, row.column("question", "problem", "prompt"))
-        golds[" ".join(question.split())] = {
-            name: row[name] for name in gold_columns(row) or [row.column(*columns.GOLD)]
-        }
+        if not (question := " ".join(question_in(row).split())):
+            raise ValueError(f"{row.place} has no question. Give each in a column named question, problem or prompt.")
+        if not columns.gold_columns(row):
+            raise ValueError(f"{row.place} has no gold. Give it in a column named {' or '.join(columns.GOLD)}.")
+        golds[question] = fields.gold(row)
     longest_first = sorted(golds, key=len, reverse=True)
 
     @cache

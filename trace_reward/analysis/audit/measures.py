@@ -1,36 +1,35 @@
 """Measure in each rollout the things that can drift over a run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...elements import ELEMENTS
+from ...files.columns import logged_note
 from ...rewards.base import RewardResult
 from ...rewards.guard_report import FACTORS
 from ...rewards.guarded import GuardedTraceReward
 from ...scorer import TraceScorer
 from ...tagging import Probabilities
-from ..saved import logged_note
+from ...trouble.signs import ACCURACY, CUT_OFF, GUARDS, LABELS, REWARDS, ROLLOUTS, TIED
+from ...trouble.trends import Measure
 
-REWARDS, ROLLOUTS, GUARDS, LABELS, SHARES = "Rewards", "Rollouts", "Guards", "Labels", "Share of advantage"
-ACCURACY, CUT_OFF, TIED = "accuracy", "share cut off", "share of groups with no advantage"
+SHARES = "Share of advantage"
 _GUARDED_ROLLOUTS = 4000  # The guards read a sample of about so many, in whole groups.
 
 
-@dataclass(frozen=True)
-class Measure:
-    """A quantity whose value over some rollouts is the sum of their `amounts` over the sum of their `bases`.
+class Ratio(NamedTuple):
+    """A measure's value over some rollouts is the sum of their `amounts` over the sum of their `bases`."""
 
-    `unit` is "share" for a value in [0, 1] that reads as a percentage, "count" for a length, and else "reward".
-    """
-
-    family: str
-    name: str
-    unit: str
     amounts: pd.Series
     bases: pd.Series
+
+    def by(self, keys: pd.Series) -> pd.Series:
+        """Return the value for each key. Rollouts without a key are left out."""
+        bases = self.bases.groupby(keys).sum()
+        return self.amounts.groupby(keys).sum() / bases.where(bases > 0)
 
 
 class _NoLabels:
@@ -47,55 +46,46 @@ def run_measures(
     results: Mapping[str, Sequence[RewardResult]],
     length_unit: str,
     min_sentences: int,
-) -> list[Measure]:
+) -> dict[Measure, Ratio]:
     """Return every measure that the rollouts allow. `parts` are the rewards' parts of the advantage."""
     advantage = parts.sum(axis=1)
-    tied = advantage.abs().groupby(table.group).transform("max") < 1e-9
-    measures = [
-        _mean(REWARDS, ACCURACY, "share", table.correct),
-        *(_mean(REWARDS, name, "reward", rewards[name]) for name in rewards if name != ACCURACY),
-        _mean(ROLLOUTS, f"length in {length_unit}", "count", table.length),
-        _mean(ROLLOUTS, CUT_OFF, "share", table.rollout.map(lambda rollout: bool(rollout.cut_off))),
-        _mean(ROLLOUTS, TIED, "share", tied),
-        *_guards(table, min_sentences),
-        *_labels(table, results),
-        *(
-            Measure(SHARES, name, "share", parts[name] * advantage, advantage**2)
-            for name in parts
-            if parts.shape[1] > 1
-        ),
-    ]
-    return [measure for measure in measures if measure.bases.sum() > 0]
+    shares = {Measure(SHARES, name, "share"): Ratio(parts[name] * advantage, advantage**2) for name in parts}
+    measures = {
+        ACCURACY: _mean(table.correct),
+        **{Measure(REWARDS, name, "reward"): _mean(rewards[name]) for name in rewards if name != ACCURACY.name},
+        Measure(ROLLOUTS, f"length in {length_unit}", "count"): _mean(table.length),
+        CUT_OFF: _mean(table.rollout.map(lambda rollout: bool(rollout.cut_off))),
+        TIED: _mean(advantage.abs().groupby(table.group).transform("max") < 1e-9),
+        **_guards(table, min_sentences),
+        **_labels(table, results),
+        **(shares if len(shares) > 1 else {}),
+    }
+    return {measure: ratio for measure, ratio in measures.items() if ratio.bases.sum() > 0}
 
 
-def _mean(family: str, name: str, unit: str, values: pd.Series) -> Measure:
-    values = values.astype(float)
-    return Measure(family, name, unit, values.fillna(0.0), values.notna().astype(float))
+def _mean(values: pd.Series) -> Ratio:
+    return Ratio(values.astype(float).fillna(0.0), values.notna().astype(float))
 
 
-def _guards(table: pd.DataFrame, min_sentences: int) -> list[Measure]:
-    """Measure how much each guard would take, whether or not the run was guarded."""
+def _guards(table: pd.DataFrame, min_sentences: int) -> dict[Measure, Ratio]:
+    """Measure the penalty that each guard would apply, whether or not the run was guarded."""
     sample = table[table.group % -(-len(table) // _GUARDED_ROLLOUTS) == 0]
     reports = GuardedTraceReward(TraceScorer(_NoLabels()), min_sentences=min_sentences).explain(list(sample.rollout))
     terms = pd.DataFrame([report.terms for report in reports], sample.index).reindex(table.index)
-    taken = {name: terms[name] for name in ("repeated", "ungrounded")}
-    taken |= {name: 1 - terms[f"{name}_factor"] for name in FACTORS}
-    return [_mean(GUARDS, name, "share", values) for name, values in taken.items()]
+    penalties = {name: terms[name] for name in ("repeated", "ungrounded")}
+    penalties |= {name: 1 - terms[f"{name}_factor"] for name in FACTORS}
+    return {Measure(GUARDS, name, "share"): _mean(values) for name, values in penalties.items()}
 
 
-def _labels(table: pd.DataFrame, results: Mapping[str, Sequence[RewardResult]]) -> list[Measure]:
-    """Measure each label's share of the sentences, from the initials that the TRACE rewards note."""
-    noted = [(own, key) for own in results.values() for key in own[0].notes if key.rpartition("/")[2] == "labels"]
-    if column := logged_note(table.rollout.iloc[0].row, "labels"):
-        sequences = [str(rollout.row.get(column) or "") for rollout in table.rollout]
-    elif noted:
-        own, key = noted[0]
-        sequences = [result.notes[key] for result in own]
-    else:
-        return []
+def _labels(table: pd.DataFrame, results: Mapping[str, Sequence[RewardResult]]) -> dict[Measure, Ratio]:
+    """Measure each label's share of the sentences, from the initials that a TRACE reward logged or has just noted."""
+    sequences = [str(r.row.values.get(logged_note(r.row, "labels")) or "") for r in table.rollout]
+    for own in results.values():
+        if not any(sequences) and (key := next((k for k in own[0].notes if k.split("/")[-1] == "labels"), None)):
+            sequences = [result.notes.get(key, "") for result in own]
     sentences = pd.Series([len(sequence.removesuffix("...").split()) for sequence in sequences], dtype=float)
     initials = {str(element): element[0] for element in ELEMENTS} | {"no label": "-"}
-    return [
-        Measure(LABELS, name, "share", pd.Series([sequence.count(initial) for sequence in sequences]), sentences)
+    return {
+        Measure(LABELS, name, "share"): Ratio(pd.Series([sequence.count(initial) for sequence in sequences]), sentences)
         for name, initial in initials.items()
-    ]
+    }

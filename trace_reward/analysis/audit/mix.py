@@ -1,4 +1,4 @@
-"""Settle which mix is audited: the user's, else the run's, else the logged rewards at weight 1."""
+"""Choose the mix to audit: the user's, else the run's, else the logged rewards at weight 1."""
 
 import math
 from collections.abc import Sequence
@@ -8,6 +8,8 @@ from ...files.row import Row
 from ...rewards.mixes import mix_definition
 from ..run_settings import RunSettings, reward_name
 from ..saved import logged_rewards
+
+GUESSED = "the logged rewards, at weight 1"
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,10 @@ def choose_mix(rewards: Sequence[str], name: str | None, run: RunSettings, first
     elif run.weights:
         weights, origin = run.weights, str(run.record)
     elif logged := logged_rewards(first):
-        weights, origin = parse_weights(logged), "the columns named *_reward, at weight 1"
+        weights, origin = parse_weights(logged), GUESSED
     else:
         raise ValueError(
-            "No column's name ends in _reward. Name the mix, such as --mix gated, or --reward accuracy --reward "
+            "No column holds a logged reward. Name the mix, such as --mix gated, or --reward accuracy --reward "
             "trace=0.1."
         )
     return Mix(weights, run.scale_rewards, run.aggregation, origin)

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from ...trouble.signs import GUARDS, LABELS
 from ..pages import write_page
-from .measures import GUARDS, LABELS, SHARES
+from .measures import SHARES
 from .report import Report
 from .timeline import Curve, Timeline
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 232, 8, 88  # The plotting area, in the units of the template's view box.
 _LEAST_RANGE = 0.25  # Of an axis, so that noise in a small value does not fill the plot.
 _CAPTIONS = {
-    GUARDS: "the share of sentences, or of the reward, that each would take, whether or not the run was guarded",
+    GUARDS: "the penalty that each would apply, as a share of the sentences or of the reward, guarded run or not",
     LABELS: "the share of sentences that carry each",
     SHARES: "how much of what the policy learns comes from each reward",
 }

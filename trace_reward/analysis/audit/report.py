@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ...rewards.registry import REWARD_NAMES
 from ..numbers import figure
 from ..run_settings import RunSettings
 from ..saved import ColumnReward, SavedRewards
@@ -13,7 +14,7 @@ from .advantages import advantage_parts
 from .figures import Audit, audit_rewards
 from .majority import Majority, measure_majority
 from .measures import run_measures
-from .mix import Mix
+from .mix import GUESSED, Mix
 from .saved_rollouts import SavedRollouts, values_of
 from .timeline import Timeline, follow, logged_steps
 
@@ -93,7 +94,12 @@ def build_report(
     timeline = None
     if (steps := logged_steps(table)) is not None:
         measures = run_measures(table, values, parts, results, saved.length_unit, run.min_sentences)
-        timeline = follow(measures, steps, table.group)
+        # Where the weights are only a guess, the logged advantages show what the run was taught.
+        taught = table.logged_advantage if mix.origin == GUESSED else pd.Series(math.nan, table.index)
+        history = table.assign(step=steps, advantage=taught.fillna(parts.sum(axis=1)))
+        verdicts = saved.first.row.find(*builder.verdicts.columns)
+        trained = ["accuracy" if name == verdicts else name for name, weight in mix.weights.items() if weight]
+        timeline = follow(history, measures, trained, advise=mix.origin != GUESSED and {*trained} <= {*REWARD_NAMES})
     voted = vote or any(map(builder.compares_groups, rewards))
     settings = {
         "mix_from": mix.origin,
@@ -104,7 +110,7 @@ def build_report(
     return Report(
         settings,
         {"verdicts": _verdict_source(saved, builder), **builder.sources},
-        _notes(saved, audit, run),
+        [*builder.verdicts.notes, *_notes(saved, audit, run)],
         saved.repeats,
         audit,
         measure_majority(table) if voted else None,

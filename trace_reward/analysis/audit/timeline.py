@@ -1,73 +1,37 @@
-"""Follow a run over its steps, set its start against its end, and say what drifted."""
+"""Follow a logged run over its steps, compare its start with its end, and say what drifted."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from ..numbers import figure
-from .measures import ACCURACY, CUT_OFF, GUARDS, LABELS, REWARDS, ROLLOUTS, SHARES, TIED, Measure
+from ...files import fields
+from ...files.traces import Trace
+from ...grading import batch_budget
+from ...trouble.advice import advice
+from ...trouble.groups import favours_wrong
+from ...trouble.signs import ACCURACY, FINAL_SIGMAS, GUARDS, LABELS, Winners, signs_of_gaming, signs_of_stalling
+from ...trouble.trends import PARTS, Measure, Trend, differ, matters
+from .measures import SHARES, Ratio
 
 _POINTS = 50  # Of a curve, at most.
-_PARTS = 3  # The first and the last of so many parts of the steps are compared.
-# A run has some thirty measures, so chance must be rare in each, and a change must be large enough to matter.
-_CHANCE = 0.002
-_LEAST_CHANGE = 0.05
-_LEAST_CHANGE_OF_LENGTH = 0.15  # Relative.
-_COLLAPSE = 0.5  # Of the length at the start.
-# Late levels that are signs of trouble, with or without a drift.
-_MOST, _NEARLY_ALL = 0.5, 0.8
 _SUBJECTS = {
-    REWARDS: "the reward {}",
-    ROLLOUTS: "the {}",
-    GUARDS: "what the guard {} would take",
-    LABELS: "the share of sentences with {}",
-    SHARES: "the share of advantage from {}",
+    GUARDS: "penalty that the guard {} would apply",
+    LABELS: "share of sentences with {}",
+    SHARES: "share of advantage from {}",
 }
-_FORMATS = {"share": "z.0%", "count": ",.0f", "reward": "z.2f"}
 
 
 @dataclass(frozen=True)
-class Curve:
-    """One measure at each of the timeline's steps, and early and late. It `drifted` if these differ beyond chance."""
+class Curve(Trend):
+    """A trend, with the measure's value at each of the timeline's steps."""
 
-    family: str
-    name: str
-    unit: str
     values: list[float]
-    early: float
-    late: float
-    drifted: bool
-
-    @property
-    def rose(self) -> bool:
-        return self.drifted and self.late > self.early
-
-    @property
-    def fell(self) -> bool:
-        return self.drifted and self.late < self.early
-
-    @property
-    def drift(self) -> str:
-        """`rose`, `fell`, or nothing."""
-        return "rose" if self.rose else "fell" if self.fell else ""
-
-    def format(self, value: float) -> str:
-        """Write a value in this curve's unit."""
-        return figure(value, _FORMATS[self.unit])
-
-    @property
-    def is_accuracy(self) -> bool:
-        return (self.family, self.name) == (REWARDS, ACCURACY)
 
     def __str__(self) -> str:
-        subject = self.name if self.is_accuracy else _SUBJECTS[self.family].format(self.name)
-        early, late = self.format(self.early), self.format(self.late)
-        state = f"{self.drift} from {early} to {late}" if self.drifted else f"is {late} at the end"
-        return f"{subject[0].upper()}{subject[1:]} {state}"
+        subject = _SUBJECTS.get(self.family, "reward {}" if self.unit == "reward" else "{}").format(self.name)
+        return f"The {subject} {self.drift} {self.span}."
 
 
 @dataclass(frozen=True)
@@ -78,8 +42,9 @@ class Timeline:
         steps: The last step behind each point of the curves.
         early, late: The first and last step of the two parts that are compared.
         groups: How many groups the smaller of those parts has.
-        warnings: In words, the drifts and late levels that are signs of trouble.
-        changes: In words, the other drifts.
+        warnings: The signs of trouble, in words.
+        changes: The other drifts, in words.
+        advice: What to try if the reward is being gamed; else empty.
     """
 
     steps: list[float]
@@ -89,6 +54,7 @@ class Timeline:
     curves: list[Curve]
     warnings: list[str]
     changes: list[str]
+    advice: str
 
     @property
     def verdict(self) -> str:
@@ -101,76 +67,68 @@ class Timeline:
         return f"No sign of trouble{'' if self.changes else ', and nothing drifted'} ({compared})."
 
 
+def latest_steps(traces: Iterable[Trace], count: int) -> list[Trace]:
+    """Return the traces of the `count` highest steps."""
+    cure = "--last needs each rollout's step."
+    steps = [(fields.number(trace.row, trace.row.column("step", cure=cure)), trace) for trace in traces]
+    if blank := next((trace.row for step, trace in steps if np.isnan(step)), None):
+        raise ValueError(f"{blank.place} has no step. {cure}")
+    kept = set(sorted({step for step, _ in steps})[-count:])
+    return [trace for step, trace in steps if step in kept]
+
+
 def logged_steps(table: pd.DataFrame) -> pd.Series | None:
     """Return each rollout's step; None unless the steps are numbers, and at least two."""
     steps = pd.to_numeric(table.batch, errors="coerce")
     return steps if np.isfinite(steps).all() and steps.nunique() > 1 else None
 
 
-def follow(measures: Sequence[Measure], steps: pd.Series, groups: pd.Series) -> Timeline:
-    """Draw each measure's curve, and test its start against its end."""
-    distinct = np.unique(steps)
+def follow(table: pd.DataFrame, measures: Mapping[Measure, Ratio], trained: Collection[str], advise: bool) -> Timeline:
+    """Draw each measure's curve, and look for the signs of trouble.
+
+    Args:
+        table: The rollouts, with `step`, `group`, `advantage`, `correct` and `rollout`.
+        trained: The names of the rewards that have a weight.
+        advise: Whether enough is known of those rewards to advise on them.
+    """
+    distinct = np.unique(table.step)
     ends = [chunk[-1] for chunk in np.array_split(distinct, min(_POINTS, len(distinct)))]
-    points = pd.Series(np.searchsorted(ends, steps), steps.index)
-    size = max(1, len(distinct) // _PARTS)
-    early, late = steps <= distinct[size - 1], steps >= distinct[-size]
+    points = pd.Series(np.searchsorted(ends, table.step), table.index)
+    size = max(1, len(distinct) // PARTS)
+    early, late = table.step <= distinct[size - 1], table.step >= distinct[-size]
 
-    def curve(measure: Measure) -> Curve:
-        values = _ratios(measure, points)
-        before, after = _ratios(measure, late.astype(int) - early.astype(int))[[-1, 1]]
-        by_group = [_ratios(measure, groups[part]).dropna() for part in (early, late)]
-        least = _LEAST_CHANGE_OF_LENGTH * before if measure.unit == "count" else _LEAST_CHANGE
-        drifted = abs(after - before) >= least and _differ(*by_group)
-        return Curve(measure.family, measure.name, measure.unit, list(values), before, after, bool(drifted))
+    def curve(measure: Measure, ratio: Ratio) -> Curve:
+        before, after = ratio.by(late.astype(int) - early.astype(int))[[-1, 1]]
+        # A group's rollouts share their problem, so the groups are what is independent.
+        first, last = (list(ratio.by(table.group[part]).dropna()) for part in (early, late))
+        drifted = matters(measure, before, after) and differ(first, last, FINAL_SIGMAS)
+        return Curve(*measure, before, after, drifted, list(ratio.by(points)))
 
-    curves = list(map(curve, measures))
-    concerns = [(curve, _concern(curve, curves)) for curve in curves]
+    curves = [curve(*entry) for entry in measures.items()]
+    misled = [favours_wrong(list(own.advantage), list(own.correct)) for _, own in table[late].groupby("group")]
+    gaming = signs_of_gaming(curves, trained, [flag for flag in misled if not np.isnan(flag)])
+    if any("consensus" in name for name in trained):
+        gaming += _winners(table).takeover()
+    warnings = gaming + signs_of_stalling(curves)
     return Timeline(
         steps=[float(step) for step in ends],
         early=(float(distinct[0]), float(distinct[size - 1])),
         late=(float(distinct[-size]), float(distinct[-1])),
-        groups=min(groups[early].nunique(), groups[late].nunique()),
+        groups=min(table.group[early].nunique(), table.group[late].nunique()),
         curves=curves,
-        warnings=[f"{curve}{concern}." for curve, concern in concerns if concern is not None],
-        changes=[f"{curve}." for curve, concern in concerns if concern is None and curve.drifted],
+        warnings=warnings,
+        changes=[str(curve) for curve in curves if curve.drifted and not any(curve.span in w for w in warnings)],
+        advice=advice(trained, ACCURACY in measures) if gaming and advise else "",
     )
 
 
-def _ratios(measure: Measure, keys: pd.Series) -> pd.Series:
-    """Return the measure's value for each key. Rollouts without a key are left out."""
-    bases = measure.bases.groupby(keys).sum()
-    return measure.amounts.groupby(keys).sum() / bases.where(bases > 0)
-
-
-def _differ(first: pd.Series, second: pd.Series) -> bool:
-    """Apply Welch's test to the groups' values: the rollouts of one group share a problem, and are not independent."""
-    if min(len(first), len(second)) < 2:
-        return False
-    summaries = [(side.mean(), max(side.std(), 1e-9), len(side)) for side in (first, second)]
-    if all(deviation == 1e-9 for _, deviation, _ in summaries):
-        # With no spread to go by, count how rarely chance would sort the groups so cleanly.
-        return 2 / math.comb(len(first) + len(second), len(first)) < _CHANCE
-    return stats.ttest_ind_from_stats(*summaries[0], *summaries[1], equal_var=False).pvalue < _CHANCE
-
-
-def _concern(curve: Curve, curves: Sequence[Curve]) -> str | None:
-    """Return how the sentence on a curve goes on if it is a sign of trouble, and else None."""
-    if curve.is_accuracy:
-        return "" if curve.fell else None
-    if curve.family == REWARDS:
-        gamed = curve.rose and any(other.is_accuracy and other.fell for other in curves)
-        return " while accuracy fell: the policy may be gaming it" if gamed else None
-    if curve.family == GUARDS:
-        return "" if curve.rose or curve.late > _MOST else None
-    if curve.family == LABELS:
-        return ": one kind of sentence has taken over" if curve.late > _NEARLY_ALL and not curve.fell else None
-    if curve.unit == "count" and curve.fell and curve.late < _COLLAPSE * curve.early:
-        return ": the reasoning is collapsing"
-    if curve.name == CUT_OFF and (curve.rose or curve.late > _MOST):
-        return ": raise max_completion_length, or pay for a shorter length"
-    if curve.name == TIED and curve.late > _NEARLY_ALL:
-        return ": little is left to learn from"
-    return None
+def _winners(table: pd.DataFrame) -> Winners:
+    """Take the answer of each group's rollout with the highest advantage, in the order of the steps."""
+    leaders, winners = table.loc[table.groupby("group").advantage.idxmax()].sort_values("step"), Winners()
+    for rollout in leaders.rollout:
+        with batch_budget():
+            winners.extend([(rollout.question, rollout.reading.answer)])
+    return winners
 
 
 def _span(steps: tuple[float, float]) -> str:

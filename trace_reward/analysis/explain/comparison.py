@@ -1,4 +1,4 @@
-"""Explain the chosen traces of one model or two, with the rewards that they were paid."""
+"""Explain the chosen traces of one model or two, with the rewards that they were given."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ from ...rewards.guard_report import GuardReport
 from ...rules import transition_values
 from ...scorer import TraceResult, TraceScorer
 from ..charges import Charge, FalseCalculation, false_calculations, guard_charges
-from ..run_settings import RunSettings
+from ..run_settings import RunSettings, reward_name
 from ..saved import SavedRewards, SavedRollout, logged_rewards, saved_rollout
 from .explanation import Explanation, explain_result
 
-_TOLERANCE = 0.005  # Half the last place that a paid reward is read by.
+_TOLERANCE = 0.005  # Half the last place that a logged reward is shown with.
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ExplainedTrace:
 
     Attributes:
         rewards: Each reward's value, as logged or else computed.
-        weights: Those of the run that paid them; empty if unknown.
+        weights: Those of the run that gave them; empty if unknown.
         guards: What the guards make of it now, if one of the rewards is guarded.
     """
 
@@ -51,7 +51,7 @@ class ExplainedTrace:
         return f"guarded {self.score:.3f}, from {plain}" if self.guards else plain
 
     @property
-    def payment(self) -> str:
+    def reward_line(self) -> str:
         """The rewards in one line, as their weighted sum if the weights are known; empty with no rewards."""
         shown = {name: "none" if value is None else f"{value:.3f}" for name, value in self.rewards.items()}
         when = "" if self.step is None else f" at step {self.step}"
@@ -67,32 +67,32 @@ class ExplainedTrace:
 
     @property
     def sentence_charges(self) -> dict[int, list[str]]:
-        """What the guards took from each sentence, by its number."""
-        taken: dict[int, list[str]] = {}
+        """The guards' penalties on each sentence, by its number."""
+        penalties: dict[int, list[str]] = {}
         for charge in self.charges:
             for number in charge.sentences:
-                taken.setdefault(number, []).append(f"{charge.guard} {charge.amount / len(charge.sentences):.3f}")
-        return taken
+                penalties.setdefault(number, []).append(f"{charge.guard} {charge.amount / len(charge.sentences):.3f}")
+        return penalties
 
     @property
     def faults(self) -> list[str]:
-        """In words, what the guards took, and each false calculation."""
+        """In words, the guards' penalties, and each false calculation."""
         return [str(fault) for fault in (*self.charges, *self.false_calculations)]
 
     @property
     def remarks(self) -> list[str]:
-        """In words, where a guard stood aside, and whether the guards now pay other than was logged."""
+        """In words, which checks were skipped, and whether the guarded reward now differs from the logged one."""
         if self.guards is None:
             return []
-        remarks = [] if self.charges else ["The guards took nothing."]
+        remarks = [] if self.charges else ["The guards applied no penalty."]
         if self.guards.question_unseen:
-            remarks.append("The question cannot be read, so the guard relevance stood aside.")
+            remarks.append("The question cannot be read, so the check of relevance is skipped.")
         if self.guards.not_computed:
-            remarks.append("The question asks for no computed answer, so the guard derivation stood aside.")
-        paid = self.rewards.get("guarded_trace", self.rewards.get("gated_guarded_trace") or None)
-        if paid is not None and abs(paid - self.score) > _TOLERANCE:
+            remarks.append("The question asks for no computed answer, so the check of derivation is skipped.")
+        logged = self.rewards.get("guarded_trace", self.rewards.get("gated_guarded_trace") or None)
+        if logged is not None and abs(logged - self.score) > _TOLERANCE:
             remarks.append(
-                f"The logged reward is {paid:.3f}. It was paid by another tagger, release or setting, or for a "
+                f"The logged reward is {logged:.3f}. It came from another tagger, release or setting, or from a "
                 "completion that the log does not show to be cut off."
             )
         return remarks
@@ -138,11 +138,12 @@ def compare(ids: list[str], sides: list[Side], scorer: TraceScorer) -> Compariso
 
 
 def explain_side(name: str, traces: list[Trace], run: RunSettings, asked: Sequence[str], scorer: TraceScorer) -> Side:
-    """Explain one model's traces under the rewards `asked` for, or else those that they were paid."""
+    """Explain one model's traces under the rewards `asked` for, or else those that they were given."""
     rollouts = [saved_rollout(trace, run) for trace in traces]
     names = list(asked or run.weights or logged_rewards(rollouts[0].row))
-    builder = SavedRewards(rollouts[0], run, lambda: scorer)
-    paid = {name: reward.evaluate(rollouts) for name, reward in builder.build_alone(names).items()}
+    builder = SavedRewards(rollouts[0], run, lambda: scorer, importable=list(map(reward_name, asked)))
+    everyone = [True] * len(rollouts)
+    given = {name: reward.evaluate_where(rollouts, everyone) for name, reward in builder.build_alone(names).items()}
     guarded = builder.guarded(names)
     reports = guarded.explain(rollouts) if guarded else [None] * len(rollouts)
     results = scorer.score(trace.reasoning for trace in traces)
@@ -153,7 +154,7 @@ def explain_side(name: str, traces: list[Trace], run: RunSettings, asked: Sequen
             rollout.row.get("step"),
             explain_result(results[index], scorer.alpha, scorer.rules),
             false_calculations(rollout.reasoning, results[index]),
-            {name: values[index].value for name, values in paid.items()},
+            {name: values[index].value for name, values in given.items()},
             {} if asked else run.weights,
             reports[index],
         )

@@ -41,7 +41,7 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
 
 
 def _block(name: str, trace: ExplainedTrace) -> Group:
-    explanation, taken = trace.explanation, trace.sentence_charges
+    explanation, penalties = trace.explanation, trace.sentence_charges
     result, costly = explanation.result, explanation.costly
     heading = Text.assemble(
         _line(f"{name}: {trace.headline}", "bold"),
@@ -55,7 +55,7 @@ def _block(name: str, trace: ExplainedTrace) -> Group:
         Column("Valid", justify="right"),
         Column("Into", max_width=9),
         Column("Cost", justify="right"),
-        *([Column("Guards took")] if taken else []),
+        *([Column("Penalty")] if penalties else []),
         box=None,
         expand=True,
         pad_edge=False,
@@ -69,11 +69,11 @@ def _block(name: str, trace: ExplainedTrace) -> Group:
             Text(f"{step.validity:.2f}", "" if step.validity == 1 else "red"),
             Text(" ").join(Text(f"{sign}{transition}", style) for transition, sign, style in transitions),
             Text(f"{step.cost:.3f}", "bold red" if step.number in costly else "dim"),
-            *([Text("\n".join(taken.get(step.number, [])), "red")] if taken else []),
+            *([Text("\n".join(penalties.get(step.number, [])), "red")] if penalties else []),
         )
     return Group(
         heading,
-        *([_line(trace.payment)] if trace.payment else []),
+        *([_line(trace.reward_line)] if trace.reward_line else []),
         *([table] if explanation.steps else []),
         *(_line(fault, "red") for fault in trace.faults),
         *map(_line, [*explanation.findings, *trace.remarks]),
