@@ -27,7 +27,7 @@ _STUDIES = {  # Each study's title, what it counts, and what it needs.
         "four cells that differ in accuracy",
     ),
     "auroc": ("AUROC: how often a right answer is higher than a wrong one", "traces", "both right and wrong answers"),
-    "gap": ("Gap: right answers less wrong ones", "traces", "both right and wrong answers"),
+    "gap": ("Gap: the mean of right answers minus that of wrong ones", "traces", "both right and wrong answers"),
     "judge_agreement": ("Agreement: how often the judge's winner is higher", "pairs", "--pairs"),
 }
 
@@ -37,22 +37,24 @@ def validate(
     output: Annotated[Path, typer.Option(help="The folder for report.json and the plots.")] = Path("validation"),
     pairs: Annotated[Path | None, typer.Option(help="A judge's verdicts: columns a and b (ids), and winner.")] = None,
     column: ColumnOption = None,
-    correct_column: Annotated[str | None, typer.Option(help=f"By default {', '.join(columns.VERDICT)}.")] = None,
-    model_column: Annotated[str | None, typer.Option(help="By default model.")] = None,
-    benchmark_column: Annotated[str | None, typer.Option(help="By default benchmark.")] = None,
+    correct_column: Annotated[
+        str | None, typer.Option(help=f"The verdicts. By default {', '.join(columns.VERDICT)}.")
+    ] = None,
+    model_column: Annotated[str | None, typer.Option(help="The model's name. By default model.")] = None,
+    benchmark_column: Annotated[str | None, typer.Option(help="The benchmark. By default benchmark.")] = None,
     domain_column: Annotated[str | None, typer.Option(help="By default domain, else the benchmark.")] = None,
     problem_column: Annotated[str | None, typer.Option(help=f"By default {', '.join(columns.PROBLEM)}.")] = None,
     tokenizer: Annotated[
-        str | None, typer.Option(help="Count length in its tokens. By default the perplexity model's, else words.")
+        str | None, typer.Option(help="A tokenizer for lengths. By default the perplexity model's, else words.")
     ] = None,
     perplexity_model: Annotated[str | None, typer.Option(help="A causal language model's hub id or folder.")] = None,
-    perplexity_tokens: Annotated[int, typer.Option(min=2, help="How many of a trace's first tokens it reads.")] = 1024,
+    perplexity_tokens: Annotated[int, typer.Option(min=2, help="How many tokens of a trace it reads.")] = 1024,
     perplexity_problems: Annotated[
-        int | None, typer.Option(min=1, help="Measure perplexity on a sample of so many problems per benchmark.")
+        int | None, typer.Option(min=1, help="Measure perplexity on a sample of this many problems per benchmark.")
     ] = None,
     device: Annotated[str | None, typer.Option(help="Where that model runs. By default the best present.")] = None,
     resamples: Annotated[int, typer.Option(min=100, help="Bootstrap resamples per interval.")] = 1000,
-    seed: Annotated[int, typer.Option(min=0, help="For the bootstrap and the sample.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of the bootstrap and of the sample.")] = 0,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Test whether TRACE follows correctness, or a judge, on your own scored traces."""
@@ -126,9 +128,8 @@ def _show(findings: Sequence["Finding"]) -> None:
             say()
             say(f"{title}: left out; it needs {needs}.")
             continue
-        scopes = list(dict.fromkeys(finding.scope for finding in own))
         rows = []
-        for scope in scopes:
+        for scope in dict.fromkeys(finding.scope for finding in own):
             for index, finding in enumerate(f for f in own if f.scope == scope):
                 interval = "-" if math.isnan(finding.low) else f"{finding.low:z.3f} to {finding.high:z.3f}"
                 rows.append(

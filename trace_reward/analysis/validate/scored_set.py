@@ -96,7 +96,7 @@ def read_pairs(path: Path, traces: pd.DataFrame) -> pd.DataFrame:
 
 
 def measure_sample(traces: pd.DataFrame, measure: Callable[[str], float], problems: int | None, seed: int) -> pd.Series:
-    """Apply `measure` to the traces of so many problems per benchmark. The rest get NaN."""
+    """Apply `measure` to the traces of this many problems per benchmark. The rest get NaN."""
     chosen: list[int] = []
     for _, ids in traces.groupby("benchmark").problem:
         unique = sorted(set(ids))

@@ -35,15 +35,17 @@ class Finding:
     alpha: float | None = None
 
 
-def without_length(score: pd.Series, length: pd.Series, groups: pd.Series) -> pd.Series:
-    """The score less its least-squares slope on log length, fitted in each group. It reads no verdict."""
+def without_length(score: pd.Series, length: pd.Series, groups: pd.Series | None, one_slope: bool = False) -> pd.Series:
+    """Return the score less its least-squares slope on log length, fitted within groups. It reads no verdict."""
+    everything = pd.Series(0, score.index)
+    groups = everything if groups is None else groups
     both = centred(pd.DataFrame({"x": np.log1p(length), "y": score}), groups)
-    slope = (both.x * both.y).groupby(groups).transform("sum") / (both.x**2).groupby(groups).transform("sum")
-    return score - slope.fillna(0.0) * both.x
+    sums = both.mul(both.x, axis=0).groupby(everything if one_slope else groups).transform("sum")
+    return score - (sums.y / sums.x).fillna(0.0) * both.x
 
 
 def cell_means(traces: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
-    """`value` and `accuracy` for each model and benchmark."""
+    """Return the mean `value` and the `accuracy` of each model and benchmark."""
     graded = traces.assign(value=values)[traces.correct.notna()]
     return graded.groupby(["model", "benchmark"]).agg(value=("value", "mean"), accuracy=("correct", "mean")).dropna()
 
@@ -58,11 +60,10 @@ class Validation:
         self._length = baselines.iloc[:, 0]
         self._cells = traces.groupby(["model", "benchmark", "domain"]).ngroup()
         self._groups = traces.groupby(["model", "problem"]).ngroup()
-        self._everything = pd.Series(0, traces.index)
-        self.measures = {TRACE: traces.score, CONTROLLED: self._controlled(self._everything), **baselines}
+        self.measures = {TRACE: traces.score, CONTROLLED: without_length(traces.score, self._length, None), **baselines}
 
     def findings(self) -> list[Finding]:
-        """A study that the data cannot support is absent."""
+        """Run every study that the data can support."""
         found: list[Finding] = []
         for name, values in self.measures.items():
             found += self._across_cells(name, values)
@@ -85,10 +86,7 @@ class Validation:
             return cell_means(self.traces, self.measures[name])
         # A slope fitted to traces would leave the cells' means correlated with their lengths.
         cells, lengths = cell_means(self.traces, self.traces.score), cell_means(self.traces, self._length)
-        return cells.assign(value=without_length(cells.value, lengths.value, pd.Series(0, cells.index)))
-
-    def _controlled(self, groups: pd.Series) -> pd.Series:
-        return without_length(self.traces.score, self._length, groups)
+        return cells.assign(value=without_length(cells.value, lengths.value, None))
 
     def _across_cells(self, name: str, values: pd.Series) -> Iterator[Finding]:
         cells = self.cell_means(name) if name == CONTROLLED else cell_means(self.traces, values)
@@ -98,7 +96,7 @@ class Validation:
             yield Finding(CELLS, ALL, name, float(result.statistic), float(low), float(high), len(cells))
 
     def _right_against_wrong(self, name: str, values: pd.Series, by_domain: bool) -> Iterator[Finding]:
-        """A pair shares its model and benchmark, or its problem: else it would show which model or set is easier."""
+        """Compare pairs that share a model and benchmark, or a problem. Other pairs would show which set is easier."""
         traces = self.traces
         everything = traces.correct.notna()
         scopes = [(ALL, self._cells, everything)]
@@ -106,18 +104,13 @@ class Validation:
             scopes += [(f"in {d}", self._cells, everything & (traces.domain == d)) for d in sorted(set(traces.domain))]
         scopes += [(SAME_PROBLEM, traces.problem, everything), (SAME_GROUP, self._groups, everything)]
         for scope, strata, included in scopes:
-            scoped = self._controlled_within(strata) if name == CONTROLLED else values
+            # A slope for each problem would fit its few traces exactly, so the problems share one.
+            one_slope = strata is not self._cells
+            scoped = without_length(traces.score, self._length, strata, one_slope) if name == CONTROLLED else values
             rows = traces.assign(value=scoped, stratum=strata)[included & scoped.notna()]
             rows = rows[rows.groupby("stratum").correct.transform("nunique") == 2]
             if len(rows):
                 yield from self._compare(rows, scope, name)
-
-    def _controlled_within(self, strata: pd.Series) -> pd.Series:
-        """A slope per cell; but one for all problems, since a slope per problem would fit its few traces exactly."""
-        if strata is self._cells:
-            return self._controlled(strata)
-        both = centred(pd.DataFrame({"x": np.log1p(self._length), "y": self.traces.score}), strata)
-        return self.traces.score - both.x * (both.x @ both.y / (both.x @ both.x) if both.x.any() else 0.0)
 
     def _compare(self, rows: pd.DataFrame, scope: str, name: str) -> Iterator[Finding]:
         ranking, right = Ranking(rows.value, rows.stratum), rows.correct.to_numpy()
@@ -151,7 +144,7 @@ class Validation:
     def _resample(
         self, statistic: Callable[[Floats], Sequence[float]], problems: pd.Series, enough: bool
     ) -> list[tuple[float, float, float]]:
-        """Each value with its percentile interval. Whole problems are drawn, as their traces are not independent."""
+        """Return each value with its percentile interval. Whole problems are drawn, as their traces are dependent."""
         codes, distinct = pd.factorize(problems)
         values = statistic(np.ones(len(codes)))
         if not enough:
