@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 from ..files import columns, fields
 from ..files.columns import gold_columns, logged_note
@@ -60,7 +61,7 @@ class ColumnReward(Reward):
         self.column = column
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        return [_result(fields.number(_row(rollout), self.column)) for rollout in rollouts]
+        return [RewardResult(_or_none(fields.number(_row(rollout), self.column))) for rollout in rollouts]
 
     def settings(self) -> dict[str, object]:
         return {"column": self.column}
@@ -77,15 +78,14 @@ class Verdicts(Reward):
         self._unusable: dict[str, str] = {}  # By place, the cell that gave no verdict.
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        found = [_row(rollout).find(*self.columns) for rollout in rollouts]
-        to_grade = [not column and rollout.gold is not None for column, rollout in zip(found, rollouts, strict=True)]
-        results = []
-        for row, column, is_graded, graded in zip(
-            map(_row, rollouts), found, to_grade, self.grader.evaluate_where(rollouts, to_grade), strict=True
-        ):
-            results.append(RewardResult(graded.value) if is_graded else _result(fields.verdict(row, column)))
-            if results[-1].value is None and (cell := column or next(iter(gold_columns(row)), None)):
-                self._unusable[row.place] = f"{row.place}, where {cell!r} is {row[cell]!r:.40}"
+        to_grade = [rollout.gold is not None and not _row(rollout).find(*self.columns) for rollout in rollouts]
+        results = self.grader.evaluate_where(rollouts, to_grade)
+        for index, row in enumerate(map(_row, rollouts)):
+            column = row.find(*self.columns)
+            value = results[index].value if to_grade[index] else _or_none(fields.verdict(row, column))
+            results[index] = RewardResult(value)
+            if value is None and (cell := column or next(iter(gold_columns(row)), None)):
+                self._unusable[row.place] = row.describe(cell)
         return results
 
     @property
@@ -150,12 +150,10 @@ class SavedRewards(RewardBuilder):
                 "its column with --prompt-column, or give a --text its --question."
             )
         reward = super().build(name)
+        self.sources[name] = f"computed as {reward.signature}"
         if isinstance(reward, GatedReward):
-            self.sources[name] = (
-                f"{reward_name(reward.reward.__name__)}, gated on {reward_name(reward.accuracy.__name__)}"
-            )
-        else:
-            self.sources[name] = f"computed as {reward.signature}"
+            gated, gate = (reward_name(part.__name__) for part in (reward.reward, reward.accuracy))
+            self.sources[name] = f"{gated}, gated on {gate}"
         return reward
 
     def build_alone(self, names: Iterable[str]) -> dict[str, Reward]:
@@ -175,15 +173,9 @@ class SavedRewards(RewardBuilder):
 
     def guarded(self, names: Iterable[str]) -> GuardedTraceReward | None:
         """Return the guarded reward, to be computed, if one of the named rewards is it or gates it."""
-        for name in set(map(reward_name, names)) & set(REWARD_NAMES):
-            reward: object = self._unloaded.build(name)
-            while isinstance(reward, GatedReward):
-                reward = reward.reward
-            if isinstance(reward, GuardedTraceReward):
-                guarded = self._computing.build(reward.__name__)
-                assert isinstance(guarded, GuardedTraceReward)
-                return guarded
-        return None
+        if not {"guarded_trace", "gated_guarded_trace"} & set(map(reward_name, names)):
+            return None
+        return cast(GuardedTraceReward, self._computing.build("guarded_trace"))
 
     def _read(self, name: str, column: str) -> Reward:
         self.sources[name] = f"column {column}"
@@ -195,5 +187,5 @@ def _row(rollout: Rollout) -> Row:
     return rollout.row
 
 
-def _result(value: float) -> RewardResult:
-    return RewardResult(None if math.isnan(value) else value)
+def _or_none(value: float) -> float | None:
+    return None if math.isnan(value) else value

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from tqdm import tqdm
 
 from ..analysis.numbers import figure
 from ..analysis.run_settings import RunSettings, read_run_settings
@@ -70,18 +69,16 @@ def score(
     run = read_run_settings(source)
     scorer = run.load_scorer(tagger, segmenter, device, dtype)
     scoring = _scoring(next(traces()), scorer, run, reward or [], keeps_columns(output))
+    work = {"input": content, "signature": scorer.signature, "rewards": scoring.signatures}
 
     with journal.locked():
-        done = journal.start(
-            {"input": content, "signature": scorer.signature, "rewards": scoring.signatures}, overwrite
-        )
-        if done:
+        if done := journal.start(work, overwrite):
             say(f"Resuming after the {done:,} rows in {journal.path}.", stderr=True)
         try:
-            with _termination_as_interrupt(), _progress(done, total) as advance:
+            with _termination_as_interrupt(), tqdm(desc="Scoring", total=total, initial=done, unit="row") as bar:
                 for batch in batches(islice(traces(), done, None)):
                     journal.append(scoring.records(batch))
-                    advance(len(batch))
+                    bar.update(len(batch))
                 summary = Summary(traces(), journal.records(), run)
                 journal.publish(scorer.signature)
         except KeyboardInterrupt:
@@ -91,11 +88,10 @@ def score(
             error.add_note(f"The finished rows are in {journal.path}. Run the same command to resume.")
             raise
 
-    overall = summary.overall
-    empty = overall.rows - overall.counts["TRACE"]
+    empty = total - summary.overall.counts["TRACE"]
     left_out = f" (leaving out {empty:,} without a sentence)" if empty else ""
-    say(f"Wrote {overall.rows:,} rows to {output}.")
-    say(f"Mean score: {overall['TRACE'] if overall.counts['TRACE'] else 0:.6f}{left_out}")
+    say(f"Wrote {total:,} rows to {output}.")
+    say(f"Mean score: {summary.overall['TRACE'] if empty < total else 0:.6f}{left_out}")
     say(f"Signature: {scorer.signature}")
     _show_summary(summary)
 
@@ -157,23 +153,6 @@ def _show_summary(summary: Summary) -> None:
         for cell, means in sorted(summary.cells.items())
     ]
     show_table("Means by model", ["model", "rows", *names], rows)
-
-
-@contextmanager
-def _progress(done: int, total: int) -> Iterator[Callable[[int], None]]:
-    """Show a bar on a terminal. In a log, where Rich would wait until the end, write a line for each twentieth."""
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Scoring", total=total, completed=done)
-
-        def advance(rows: int) -> None:
-            bar.advance(task, rows)
-            done = int(bar.tasks[0].completed)
-            if not console.is_terminal and 20 * done // total > 20 * (done - rows) // total:
-                typer.echo(f"Scored {done:,}/{total:,}", err=True)
-
-        yield advance
 
 
 @contextmanager

@@ -51,6 +51,10 @@ class Row:
         values = (self[name] for name in names if self.find(name))
         return next((value for value in values if value is not None), None)
 
+    def describe(self, column: str) -> str:
+        """Name a cell and its value, for a message."""
+        return f"{self.place}, where {column!r} is {self[column]!r:.40}"
+
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
         spellings: dict[str, list[str]] = {}

@@ -102,7 +102,7 @@ def _shared(samples: list[Sample]) -> Sample:
 
 
 def _merged(row: Row, sample: Sample) -> Row:
-    """Add a sample's columns to its row. One of the row's own that stands in the way gets the prefix `input_`."""
+    """Add a sample's columns to its row. One of the row's own of the same name gets the prefix `input_`."""
     added = {name: value for name, value in sample.items() if value is not None or name == "completion"}
     own = {
         f"input_{name}" if name in added and added[name] != value else name: value for name, value in row.values.items()

@@ -18,7 +18,7 @@ def evaluated_steps(source: Path) -> Callable[[int], bool]:
     steps = {entry.get("step") for entry in history if any(key.startswith("eval_") for key in entry)}
     if not steps:
         return lambda step: step == 0  # No training step has that number.
-    # The run may have gone on after its last checkpoint.
+    # The run may have continued after its last checkpoint.
     saved, every = max((state["global_step"], state.get("eval_steps")) for state in states)
     return lambda step: step in steps or (step > saved and every in steps and step % every == 0)
 
@@ -27,4 +27,4 @@ def runs_under(folder: Path) -> str:
     """Return a message that lists the training runs under a folder, such as an ablation's; empty if there are none."""
     runs = sorted(logs.parent for logs in folder.rglob("completions") if any(logs.glob("*.parquet")))
     listing = "".join(f"\n  {shlex.quote(str(run))}" for run in runs)
-    return listing and f"{folder} holds several folders. Pass one of its training runs as --input:{listing}"
+    return listing and f"{folder} is not a training run. Pass one of the runs in it as --input:{listing}"

@@ -60,6 +60,9 @@ class SavedRollouts:
             self._notes.append(f"Lengths are in words, because {uncounted[0]} has no count of tokens.")
         has_tokens = not uncounted
         self.length_unit = "tokens" if has_tokens else "words"
+        for row in {tuple(row.values): row for row in rows}.values():
+            if unread := [name for name in columns.reward_columns(row) if not rows[0].find(name)]:
+                self._notes.append(f"{listed(unread, ' and ')} in {row.place} is not read: the first row lacks it.")
         step, logged = rows[0].find("step"), rows[0].find("advantage")
         self.table = pd.DataFrame(
             {

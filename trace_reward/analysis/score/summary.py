@@ -46,25 +46,25 @@ class Summary:
         self.overall = Means()
         self.cells: defaultdict[tuple[str, str], Means] = defaultdict(Means)
         self._run, self._grader = run, AccuracyReward(strict=run.strict)
-        self._left_out: Counter[str] = Counter()
         self._first_cause: dict[str, str] = {}
         for trace, record in zip(traces, records, strict=False):
             computed = {name: value for name, value in record.items() if not trace.row.find(name)}
             row, sentences = Row(trace.row.place, trace.row.values | computed), record["num_sentences"]
-            figures = {"TRACE": record["score"] if sentences else math.nan, "sentences": sentences}
+            score = record["score"] if sentences else self._leave_out("TRACE", f"{row.place}, which has no sentence.")
+            figures = {"TRACE": score, "sentences": sentences}
             figures |= {name: self._read(name, trace, row, column) for name, column in _figure_columns(row).items()}
             self.overall.add(figures)
             self.cells[fields.as_key(row.get("model") or ""), fields.as_key(row.get("benchmark") or "")].add(figures)
 
     @property
     def notes(self) -> list[str]:
+        missing = {name: counted(self.overall.rows - self.overall.counts[name], "row") for name in self._first_cause}
         return [
-            f"The mean of {name} leaves out {counted(count, 'row')}. The first is {self._first_cause[name]}"
-            for name, count in self._left_out.items()
+            f"The mean of {name} leaves out {missing[name]}. The first is {why}"
+            for name, why in self._first_cause.items()
         ]
 
     def _read(self, name: str, trace: Trace, row: Row, column: str) -> float:
-        cause = f"{row.place}, where {column!r} is {row[column]!r:.40}."
         try:
             if column == row.find("gold"):
                 with warnings.catch_warnings(action="ignore"):  # The reward's warnings give advice on training.
@@ -73,11 +73,12 @@ class Summary:
             else:
                 value = (fields.verdict if name == "accuracy" else fields.number)(row, column)
         except ValueError as error:
-            value, cause = math.nan, str(error)
-        if math.isnan(value):
-            self._left_out[name] += 1
-            self._first_cause.setdefault(name, cause)
-        return value
+            return self._leave_out(name, str(error))
+        return self._leave_out(name, f"{row.describe(column)}.") if math.isnan(value) else value
+
+    def _leave_out(self, name: str, cause: str) -> float:
+        self._first_cause.setdefault(name, cause)
+        return math.nan
 
 
 def _figure_columns(row: Row) -> dict[str, str]:
