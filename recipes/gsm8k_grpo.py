@@ -8,6 +8,7 @@ describes the settings.
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from datasets import Dataset
 from transformers import ProgressCallback
@@ -18,6 +19,7 @@ from trace_reward.experiments.problems import load_problems
 from trace_reward.experiments.settings import exit_on_mistake
 from trace_reward.experiments.training.arguments import RecipeArguments, parse_arguments
 from trace_reward.experiments.training.display import RewardProgress
+from trace_reward.experiments.training.dry_run import dry_run
 from trace_reward.experiments.training.rewards import needs_gold, recipe_rewards
 from trace_reward.experiments.training.run_folder import open_run
 
@@ -31,7 +33,10 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
     # Each problem is a chat `prompt`, its `question` without the instruction, and the gold `solution`.
     problems = load_problems(recipe, needs_gold=needs_gold(rewards))
 
-    with open_run(recipe, training, model, problems, rewards) as run:
+    with (
+        dry_run(training, problems[0]) if recipe.dry_run else nullcontext(),
+        open_run(recipe, training, model, problems, rewards) as run,
+    ):
         if not run.has_steps_left:
             return
         training.model_init_kwargs = {

@@ -30,7 +30,8 @@ arms:
   guarded:
     reward_funcs: [guarded_trace, accuracy, length]
     reward_weights: [0.5, 1.0, 0.25]
-  gated:
+  gated_trace:  # The paper's weights, with TRACE only where the answer is right. For the mix, see gated_mix.
+    former_name: gated
     reward_funcs: [gated_trace, accuracy, length]
     reward_weights: [0.5, 1.0, 0.25]
   shuffled:  # If this does as well as TRACE, the gain came from noise in the reward.

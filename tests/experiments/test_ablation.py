@@ -1,11 +1,16 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
+import time
 
+import psutil
 import pytest
 from trl import TrlParser
 
 import gsm8k_grpo
-from trace_reward.experiments.ablation import ablate
+from trace_reward.experiments.ablation import ablate, dry_run
 from trace_reward.experiments.ablation.plan import read_plan
 from trace_reward.experiments.ablation.results import COMPARED, paired_differences
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
@@ -37,11 +42,12 @@ def launched(monkeypatch, compact):
         return True
 
     monkeypatch.setattr(ablate, "execute", execute)
+    monkeypatch.setattr(dry_run, "execute", execute)
     return jobs
 
 
 def test_the_smoke_ablation_in_real_processes(smoke, tmp_path):
-    results = ablate.main(smoke(), tmp_path / "out")
+    results = ablate.main(smoke(lambda config: config["eval"].update(instruction="<b>`Hi`")), tmp_path / "out")
     assert not results["failed"], [log.read_text()[-2000:] for log in tmp_path.rglob("*.log")]
     assert json.loads((tmp_path / "out/results.json").read_text()) == {"format_version": 1, **results}
     plain = results["arms"]["accuracy_length"]
@@ -51,6 +57,73 @@ def test_the_smoke_ablation_in_real_processes(smoke, tmp_path):
     assert results["untrained"]["problems"] == 8 and len(results["differences"]) == 3
     assert "| `trace_accuracy_length` | `accuracy_length` | 1 |" in (tmp_path / "out/report.md").read_text("utf-8")
     assert (tmp_path / "out/curves.png").read_bytes().startswith(b"\x89PNG")
+
+    cost = plain["runs"][0]["cost"]
+    assert cost["train_seconds"] > 2 * cost["step_seconds"] > 0 and cost["eval_seconds"] > 0
+    assert 0 < cost["reward_share"] < 1 and 1e8 < cost["host_memory"] < 1e10
+    tokens = sum(plain["runs"][0]["curves"]["tokens"]) * 4
+    assert cost["tokens_per_second"] == pytest.approx(tokens / (2 * cost["step_seconds"]))
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert "<li>trace_accuracy_length is not shown to be better or worse than" in page
+    assert "<svg" in page and "&lt;b&gt;`Hi`" in page and "<b>" not in page
+
+
+def test_flags_choose_arms_and_seeds_and_override_the_config():
+    flags = "--learning_rate 1e-4 --use_vllm false --max_problems=9 --eval.max_problems 3 --instruction a:"
+    plan = read_plan("ablation", ["guarded", "accuracy"], [7], flags.split())
+    assert {name: arm.seeds for name, arm in plan.arms.items()} == {"guarded": [7], "accuracy": [7]}
+    assert plan.baseline == "guarded" and read_plan("ablation", ["guarded", "accuracy_length"]).baseline != "guarded"
+    shared, whole = {"use_vllm": False, "instruction": "a:"}, read_plan("ablation")
+    assert plan.train == whole.train | shared | {"learning_rate": 1e-4, "max_problems": 9}
+    assert plan.eval == whole.eval | shared | {"max_problems": 3}
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--arms gated", "'gated' is not an arm.*gated_trace.*gated_mix"),
+        ("--seeds 1 1", "different whole numbers"),
+        ("--max_step 1", "does not know --max_step 1"),
+        ("--eval.max_steps 1", "does not know --max_steps 1"),
+        ("--reward_mix gated", "train cannot set 'reward_mix'"),
+    ],
+)
+def test_mistakes_in_the_flags(tmp_path, flags, message):
+    with pytest.raises(SystemExit, match=message):
+        ablate.run_from_command_line(["--config", "ablation", "--output_dir", str(tmp_path), *flags.split()])
+
+
+def test_the_paper_config_is_the_start_of_the_ablation():
+    assert read_plan("paper") == read_plan("ablation", ["accuracy_length", "trace_accuracy_length"])
+
+
+def test_a_dry_run_shows_every_arms_rewards_and_keeps_nothing(smoke, tmp_path, launched, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    config = smoke(lambda config: config["arms"].update(votes={"reward_funcs": ["consensus"]}))
+    flags = ["--config", config, "--output_dir", tmp_path / "out", "--dry_run", "--seeds", 0, 1, "--max_steps", 7]
+    ablate.run_from_command_line(list(map(str, flags)))
+    shown = capsys.readouterr().out.partition("as the policy reads it")[2]
+    for words in ("<eos>", "consensus", "length", "first of 7 steps", "Trainings left: 6", "Evaluations left: 7"):
+        assert words in shown
+    assert len(launched) == 2 and not (tmp_path / "out").exists()
+
+
+def test_the_workers_of_a_job_end_with_a_killed_ablation(tmp_path):
+    script = (
+        "import sys; from pathlib import Path; from trace_reward.experiments.ablation.jobs import Job, execute; "
+        "execute(Job(Path(sys.argv[1]), {}, {}, ['--num_processes', '1']))"
+    )
+    os.mkfifo(tmp_path / "train.yaml")  # The worker would wait for its config for ever.
+    with subprocess.Popen([sys.executable, "-c", script, tmp_path / "train"]) as process:
+        while len(started := psutil.Process(process.pid).children(recursive=True)) < 3:  # With the watchdog.
+            assert process.poll() is None
+            time.sleep(0.1)
+        process.kill()
+    _, left = psutil.wait_procs(started, timeout=3)
+    alive = [worker for worker in left if worker.status() != psutil.STATUS_ZOMBIE]
+    for worker in alive:
+        worker.kill()
+    assert alive == []
 
 
 def test_resuming_failing_and_changing(smoke, tmp_path, launched):
@@ -72,6 +145,9 @@ def test_resuming_failing_and_changing(smoke, tmp_path, launched):
     out = shutil.move(out, tmp_path / "moved")
     run(lambda config: config["eval"].update(batch_size=2), good=good)
     assert launched == []
+
+    renamed = {"arms": {"fine": {**good, "former_name": "good"}}, "baseline": "fine"}
+    assert len(run(lambda config: config.update(renamed))["arms"]["fine"]["runs"]) == 1 and launched == []
 
     with pytest.raises(ValueError, match="reward_weights was"):
         run(good={**good, "reward_weights": [2]})
@@ -107,6 +183,22 @@ def test_differences_are_paired_by_seed_and_by_problem():
         "interval_over_problems": pytest.approx([2.5 - 12.706 / 2, 2.5 + 12.706 / 2], abs=1e-3),
     }
     assert paired_differences({0: scores(1, 2)}, {0: scores(0, 0)})["trace"]["interval_over_seeds"] is None
+
+
+@pytest.mark.parametrize(
+    ("gains", "verdict"),
+    [
+        ([(10, 11), (11, 12)], "better"),
+        ([(-10, -11), (-11, -12)], "worse"),
+        ([(10, 11)], "not shown"),
+        ([(0, 21), (1, 22)], "not shown"),
+        ([(0, 1), (21, 22)], "not shown"),
+    ],
+)
+def test_a_verdict_needs_both_intervals(gains, verdict):
+    runs = {seed: scores(40 + first, 60 + second) for seed, (first, second) in enumerate(gains)}
+    accuracy = paired_differences(runs, dict.fromkeys(runs, scores(40, 60)))["accuracy"]
+    assert accuracy["verdict"] == verdict and accuracy["relative"] == pytest.approx(accuracy["mean"] / 50)
 
 
 @pytest.mark.parametrize(

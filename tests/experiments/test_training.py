@@ -35,6 +35,13 @@ def test_the_demo_trains_records_and_shows_a_completion(train, tmp_path, capsys)
     assert (folder / "adapter_model.safetensors").stat().st_mtime_ns == written
 
 
+def test_a_dry_run_takes_one_step_of_the_planned_epochs_and_keeps_nothing(train, tmp_path, capsys):
+    train(tmp_path / "run", "--dry_run", "--max_steps", -1, "--num_train_epochs", 2, "--num_generations", 4)
+    shown = capsys.readouterr().out
+    assert "step 1" in shown and "step 2" not in shown and list(tmp_path.iterdir()) == []
+    assert all(words in shown for words in ("sentences. <eos>", "first of 36 steps", "Peak memory", "Expect the whole"))
+
+
 def test_the_no_gold_mix_needs_no_answer_column(train, tmp_path):
     (tmp_path / "questions.csv").write_text("question\neach bag holds 4 apples ?\neach bag holds 6 apples ?\n")
     train(tmp_path / "run", "--reward_mix", "no_gold", "--dataset_name", tmp_path / "questions.csv", "--max_steps", 1)

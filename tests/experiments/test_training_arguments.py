@@ -8,11 +8,12 @@ from trl import GRPOConfig
 
 from trace_reward import reward_mix
 from trace_reward.experiments.ablation.plan import read_plan
-from trace_reward.experiments.settings import CONFIGS
+from trace_reward.experiments.settings import CONFIGS, read_config
 from trace_reward.experiments.training.arguments import default_settings, named_mix, parse_arguments
 from trace_reward.experiments.training.rewards import recipe_rewards
 from trace_reward.rewards.mixes import MIXES
 
+ABLATIONS = sorted(path for path in CONFIGS.glob("*.yaml") if "arms" in read_config(path))
 # Processes, and the completions of one step.
 BATCHES = {
     "default": (1, 64),
@@ -29,7 +30,7 @@ def parse(config, *flags):
     return parse_arguments([f"--config={config}", "--use_cpu", *flags])
 
 
-@pytest.mark.parametrize("name", sorted(p.stem for p in CONFIGS.glob("*.yaml") if not p.stem.startswith("ablation")))
+@pytest.mark.parametrize("name", sorted(path.stem for path in CONFIGS.glob("*.yaml") if path not in ABLATIONS))
 def test_each_config_parses_and_fills_whole_groups(name, monkeypatch, compact):
     processes, completions = BATCHES[name]
     monkeypatch.setattr(GRPOConfig, "world_size", processes)
@@ -43,10 +44,12 @@ def test_each_config_parses_and_fills_whole_groups(name, monkeypatch, compact):
     assert (model.use_peft, model.dtype, training.bf16) == (True, "float32", False)
 
 
-@pytest.mark.parametrize("path", sorted(CONFIGS.glob("ablation*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", ABLATIONS, ids=lambda path: path.stem)
 def test_each_arm_of_each_ablation_parses(path, tmp_path, compact):
     plan = read_plan(path)
-    for arm in plan.arms.values():
+    for name, arm in plan.arms.items():
+        trained_on = dict(zip(arm.settings["reward_funcs"], arm.settings["reward_weights"], strict=True))
+        assert name not in MIXES or MIXES[name].weights.items() <= trained_on.items()
         (tmp_path / "arm.yaml").write_text(yaml.safe_dump(plan.train | arm.settings))
         recipe, training, _ = parse(tmp_path / "arm.yaml")
         names = [reward.__name__ for reward in recipe_rewards(recipe, training, lambda: compact)]

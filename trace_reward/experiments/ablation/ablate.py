@@ -1,32 +1,36 @@
-"""Train and evaluate every arm of an ablation, for every seed, and write results.json and report.md."""
+"""Train and evaluate every arm of an ablation, for every seed, and write results.json and a report."""
 
 import argparse
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import fields
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ...files.records import Record, digest, previous_record, sole_writer, weights_digest, write_record
 from ...rewards.registry import REWARD_NAMES, RewardBuilder
 from ...scorer import TraceScorer
-from ..evaluation.arguments import EvalArguments
-from ..problems import DataArguments, load_problems, problems_digest
+from ..problems import problems_digest
 from ..settings import exit_on_mistake
 from ..training.rewards import signatures
+from .dry_run import rehearse
 from .jobs import Job, execute
-from .plan import UNTRAINED, Plan, read_plan, run_folder
-from .report import write_report
+from .plan import UNTRAINED, Plan, read_plan
+from .report import conclusions, write_report
 from .results import collect_results
 
 RESULTS = "results.json"
 
 
 def main(config: Path, output_dir: Path, allow_changes: bool = False) -> Record:
-    """Run what the folder still lacks, and return the results."""
-    plan = read_plan(config)
+    """Run what the folder still lacks of a config's ablation, and return the results."""
+    return run_plan(read_plan(config), output_dir, allow_changes)
+
+
+def run_plan(plan: Plan, output_dir: Path, allow_changes: bool = False) -> Record:
+    """Run what the folder still lacks of a plan, and return the results."""
     runs = _runs(plan, output_dir)
     with sole_writer(output_dir):
         if previous_record(output_dir / RESULTS) is None:
@@ -41,8 +45,19 @@ def main(config: Path, output_dir: Path, allow_changes: bool = False) -> Record:
                 complete.add(run)
         results = {**collect_results(plan, output_dir, complete), "failed": failed}
         write_record(output_dir / RESULTS, results)
-        print(f"Wrote {write_report(results, output_dir)}.")
+        report = write_report(results, output_dir)
+    print(*conclusions(results), f"Wrote {report} and {report.with_suffix('.html')}.", sep="\n")
     return results
+
+
+def dry_run(plan: Plan, output_dir: Path | None, allow_changes: bool = False) -> None:
+    """Check a plan against its folder, rehearse it elsewhere, and print how long the rest of it would take."""
+    with TemporaryDirectory(prefix="dry-run-") as scratch:
+        output_dir = output_dir or Path(scratch)
+        previous_record(output_dir / RESULTS)
+        jobs = [job for jobs in _runs(plan, output_dir).values() for job in jobs]
+        _check_stored_work(jobs, allow_changes)
+        rehearse(plan, jobs, Path(scratch))
 
 
 def _check_stored_work(jobs: list[Job], allow_changes: bool) -> None:
@@ -64,9 +79,7 @@ def _check_stored_work(jobs: list[Job], allow_changes: bool) -> None:
 def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job]]:
     """List the jobs seed by seed, so that an ablation stopped early has whole comparisons. Checks data and tagger."""
     model = plan.train["model_name_or_path"]
-    evaluation = EvalArguments(**plan.eval, model_name_or_path=model, output_dir="")
-    training = DataArguments(**{f.name: plan.train[f.name] for f in fields(DataArguments) if f.name in plan.train})
-    train_problems, eval_problems = load_problems(training), load_problems(evaluation)
+    train_problems, eval_problems = plan.train_problems, plan.eval_problems
     seen = {digest(problem["prompt"]) for problem in train_problems}
     if shared := sum(digest(problem["prompt"]) in seen for problem in eval_problems):
         warnings.warn(f"{shared} of the {len(eval_problems)} evaluation problems are also trained on.", stacklevel=2)
@@ -95,7 +108,7 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
     for seed in dict.fromkeys(seed for arm in plan.arms.values() for seed in arm.seeds):
         for name, arm in plan.arms.items():
             if seed in arm.seeds:
-                folder = run_folder(output_dir, name, seed)
+                folder = plan.folder(output_dir, name, seed)
                 train_inputs = inputs(plan.train, trained_on, arm.settings["reward_funcs"])
                 train = Job(folder / "train", {**plan.train, **arm.settings, "seed": seed}, train_inputs, plan.launch)
                 runs[name, seed] = [train, evaluate(str(train.folder), folder)]
@@ -107,23 +120,35 @@ def _finish(job: Job, position: str, allow_changes: bool) -> bool:
         print(f"{position} {job.folder}: already finished", flush=True)
         return True
     print(f"{position} {job.folder}: running; its log is {job.log}", flush=True)
-    job.prepare(allow_changes)
-    if execute(job) and job.finished():
-        return True
+    with job.attempt(allow_changes):
+        if execute(job) and job.finished():
+            return True
     print(f"{position} {job.folder}: FAILED; the cause is in {job.log}", flush=True)
     return False
 
 
 def run_from_command_line(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="Any flag of `trace-reward train`, such as --max_steps 100, overrides the config for every arm. A flag "
+        "of `trace-reward evaluate` is written as --eval.max_problems 200.",
+    )
     parser.add_argument("--config", type=Path, required=True, help="The ablation's YAML, or a shipped one's name.")
-    parser.add_argument("--output_dir", type=Path, required=True, help="Its folder. Give it again to resume.")
+    parser.add_argument("--output_dir", type=Path, help="Its folder. Give it again to resume.")
     parser.add_argument("--allow_changes", action="store_true", help="Resume although a release has changed a reward.")
-    arguments = parser.parse_args(argv)
+    parser.add_argument("--arms", nargs="+", help="Run and report only these arms.")
+    parser.add_argument("--seeds", nargs="+", type=int, help="Seeds for every arm, in place of the config's.")
+    parser.add_argument("--dry_run", action="store_true", help="Take one step, and print the cost to expect.")
+    args, overrides = parser.parse_known_args(argv)
+    if args.output_dir is None and not args.dry_run:
+        parser.error("the following arguments are required: --output_dir")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with exit_on_mistake():
-            failures = main(**vars(arguments))["failed"]
+            plan = read_plan(args.config, args.arms, args.seeds, overrides)
+            if args.dry_run:
+                return dry_run(plan, args.output_dir, args.allow_changes)
+            failures = run_plan(plan, args.output_dir, args.allow_changes)["failed"]
     except KeyboardInterrupt:
         sys.exit("Stopped. Run the same command to resume.")
     if failures:

@@ -3,11 +3,12 @@
 import os
 import subprocess
 import sys
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 import yaml
 
 from ...files.records import Record, as_json, read_record, weights_digest, write_record
@@ -15,6 +16,7 @@ from ...files.resume import changed_rewards, changes_since
 from ..evaluation import arguments as eval_arguments
 from ..evaluation.outputs import EVAL_RECORD, read_outputs
 from ..training import run_folder
+from . import watchdog
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Job:
     folder: Path
     settings: Record
     inputs: Record
-    launch: list[str] | None = None  # accelerate's flags. An evaluation has none.
+    launch: list[str] | None = None  # A training's flags for accelerate, which it needs only if there are any.
 
     @property
     def trains(self) -> bool:
@@ -59,12 +61,20 @@ class Job:
         stored = self._stored_identity()
         return changed_rewards(stored, self._identity()) if stored and self._holds_work() else []
 
-    def prepare(self, allow_changes: bool) -> None:
-        """Write the job's config, and the record of what it starts with."""
+    @contextmanager
+    def attempt(self, allow_changes: bool) -> Iterator[None]:
+        """Write the job's config and the record of what it starts with, and add the block's time to that record."""
+        earlier = (wall_seconds(self.folder) or 0.0) if self._holds_work() else 0.0
         self.folder.parent.mkdir(parents=True, exist_ok=True)
-        write_record(self.folder.with_suffix(".json"), {"identity": self._identity()})
+        write_record(self.folder.with_suffix(".json"), {"identity": self._identity(), "seconds": earlier})
         settings = {**self.settings, "output_dir": str(self.folder), "allow_changes": allow_changes}
         self.config.write_text(yaml.safe_dump(settings), encoding="utf-8")
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            seconds = earlier + time.monotonic() - started
+            write_record(self.folder.with_suffix(".json"), {"identity": self._identity(), "seconds": seconds})
 
     def _holds_work(self) -> bool:
         if self.trains:
@@ -79,22 +89,22 @@ class Job:
         return as_json(self.settings | self.inputs)
 
 
+def wall_seconds(folder: Path) -> float | None:
+    """Return how long the job in this folder ran, loading included. Earlier releases did not record it."""
+    return (read_record(folder.with_suffix(".json")) or {}).get("seconds") or None
+
+
 def execute(job: Job) -> bool:
-    """Run a job and return whether it succeeded. In a process of its own, it gives the GPU back however it ends."""
-    if job.launch is None:
-        recipe = ["-m", "trace_reward.cli", "evaluate"]
-    else:
-        recipe = ["-m", "accelerate.commands.launch", *job.launch, "-m", "trace_reward.cli", "train"]
-    command = [sys.executable, *recipe, "--config", str(job.config)]
+    """Run a job and return whether it succeeded. Its processes end with this one, and so give the GPU back."""
+    launcher = ["-m", "accelerate.commands.launch", *job.launch] if job.launch else []
+    recipe = ["-m", "trace_reward.cli", "train" if job.trains else "evaluate", "--config", str(job.config)]
     environment = {**os.environ, "PYTHONUNBUFFERED": "1"}
-    with job.log.open("ab") as log, subprocess.Popen(command, stdout=log, stderr=log, env=environment) as process:
-        try:
-            return process.wait() == 0
-        except BaseException:
-            # accelerate's workers would outlive it, and keep the GPU.
-            with suppress(psutil.NoSuchProcess):
-                for worker in psutil.Process(process.pid).children(recursive=True):
-                    with suppress(psutil.NoSuchProcess):
-                        worker.kill()
-            process.kill()
-            raise
+    with (
+        job.log.open("ab") as log,
+        subprocess.Popen([sys.executable, *launcher, *recipe], stdout=log, stderr=log, env=environment) as process,
+        # In a session of its own, the watchdog outlives a signal to the whole process group.
+        subprocess.Popen(
+            [sys.executable, "-P", watchdog.__file__, str(process.pid)], stdin=subprocess.PIPE, start_new_session=True
+        ),
+    ):
+        return process.wait() == 0

@@ -1,16 +1,19 @@
 """An ablation's YAML, checked and expanded into the settings of each run."""
 
+import argparse
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from transformers import HfArgumentParser
 from trl import GRPOConfig, ModelConfig
 
-from ...files.records import FORMAT_VERSION
+from ...files.records import FORMAT_VERSION, as_json
 from ..evaluation.arguments import EvalArguments
-from ..problems import DataArguments
+from ..problems import DataArguments, Problem, load_problems
 from ..settings import Settings, read_config
 from ..training.arguments import CHECKPOINTING_NAMES, RecipeArguments, ScorerArguments, default_settings, named_mix
 from ..training.rewards import reward_names
@@ -31,6 +34,7 @@ _INHERITED_BY_EVAL = (
 class Arm:
     settings: Settings
     seeds: list[int]
+    former_name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,34 @@ class Plan:
     baseline: str
     launch: list[str]
 
+    @cached_property
+    def evaluation(self) -> EvalArguments:
+        return EvalArguments(**self.eval, model_name_or_path=self.train["model_name_or_path"], output_dir="")
 
-def run_folder(output_dir: Path, arm: str, seed: int) -> Path:
-    return output_dir / arm / f"seed-{seed}"
+    @cached_property
+    def train_problems(self) -> list[Problem]:
+        return load_problems(DataArguments(**{key: self.train[key] for key in _names(DataArguments) & {*self.train}}))
+
+    @cached_property
+    def eval_problems(self) -> list[Problem]:
+        return load_problems(self.evaluation)
+
+    def folder(self, output_dir: Path, arm: str, seed: int) -> Path:
+        """Return a run's folder. An arm that was renamed keeps the folder that it has."""
+        former = self.arms[arm].former_name
+        return output_dir / (former if former and (output_dir / former).is_dir() else arm) / f"seed-{seed}"
 
 
-def read_plan(path: Path) -> Plan:
-    """Read an ablation's config, by its path or a shipped one's name."""
+def read_plan(
+    path: Path, arms: Sequence[str] | None = None, seeds: Sequence[int] | None = None, overrides: Sequence[str] = ()
+) -> Plan:
+    """Read an ablation's config, by its path or a shipped one's name.
+
+    Args:
+        arms: The arms to keep. If the baseline is not among them, the first of them takes its place.
+        seeds: Seeds for every arm, in place of the config's.
+        overrides: Flags of `train`, and flags of `evaluate` written as `--eval.max_problems`.
+    """
     config = read_config(path)
     config = _section(config, str(path), ("format_version", "seeds", "baseline", "launch", "train", "eval", "arms"))
     if config.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
@@ -55,36 +80,69 @@ def read_plan(path: Path) -> Plan:
             f"{path} has format_version {config['format_version']!r}; this release reads {FORMAT_VERSION}."
         )
 
+    train_flags, eval_flags = _parse_overrides(overrides)
     trainable = {*_names(RecipeArguments, GRPOConfig, ModelConfig), *CHECKPOINTING_NAMES}
-    ours = {*_REWARD_SETTINGS, "seed", "output_dir", "allow_changes", "resume_from_checkpoint"}
-    hint = "It takes the settings of gsm8k_grpo.py, apart from rewards, seed, output_dir and resuming."
+    ours = {*_REWARD_SETTINGS, "seed", "output_dir", "allow_changes", "dry_run", "resume_from_checkpoint"}
+    hint = "It takes the settings of `trace-reward train`, apart from rewards, seed, output_dir and resuming."
     train = {key: value for key, value in default_settings().items() if key not in ours}
-    train |= _section(config.get("train"), "train", trainable - ours, hint)
+    for layer in (config.get("train"), train_flags):
+        train |= _section(layer, "train", trainable - ours, hint)
 
-    hint = "It takes the settings of gsm8k_eval.py, apart from model_name_or_path and output_dir."
+    hint = "It takes the settings of `trace-reward evaluate`, apart from model_name_or_path and output_dir."
     evaluation = {key: train[key] for key in _INHERITED_BY_EVAL if key in train}
-    evaluation |= _section(
-        config.get("eval"), "eval", _names(EvalArguments) - {"model_name_or_path", "output_dir", "allow_changes"}, hint
-    )
+    shared_flags = {key: train_flags[key] for key in (*_INHERITED_BY_EVAL, "use_vllm") if key in train_flags}
+    for layer in (config.get("eval"), shared_flags, eval_flags):
+        evaluation |= _section(layer, "eval", _names(EvalArguments) - {"model_name_or_path", *ours - {"seed"}}, hint)
 
     if not isinstance(config.get("arms"), dict) or not config["arms"]:
         raise ValueError(f"{path} needs `arms`, such as `arms: {{plain: {{reward_funcs: [accuracy]}}}}`.")
-    arms = {name: _arm(name, arm, train, config.get("seeds", [0])) for name, arm in config["arms"].items()}
-    if (baseline := config.get("baseline", next(iter(arms)))) not in list(arms):
-        raise ValueError(f"The baseline {baseline!r} is not an arm. The arms are: {', '.join(arms)}.")
-    if not isinstance(launch := config.get("launch", ["--num_processes", 1]), list):
-        raise ValueError(f"launch must list accelerate's flags, such as [--num_processes, 1], got {launch!r}.")
-    return Plan(train, evaluation, arms, baseline, [str(flag) for flag in launch])
+    known = {name: _arm(name, arm, train, config.get("seeds", [0]), seeds) for name, arm in config["arms"].items()}
+    baseline = config.get("baseline", next(iter(known)))
+    if unknown := [name for name in (baseline, *(arms or ())) if name not in list(known)]:
+        raise ValueError(f"{unknown[0]!r} is not an arm of {path}. The arms are: {', '.join(known)}.")
+    if clashing := [arm.former_name for arm in known.values() if arm.former_name in known]:
+        raise ValueError(f"{clashing[0]!r} is one arm's name and another's former_name. Rename the first.")
+    kept = {name: known[name] for name in arms or known}
+    if not isinstance(launch := config.get("launch", []), list):
+        raise ValueError(f"launch must list accelerate's flags, such as [--num_processes, 2], got {launch!r}.")
+    return Plan(train, evaluation, kept, baseline if baseline in kept else next(iter(kept)), list(map(str, launch)))
 
 
-def _arm(name: Any, given: Any, train: Settings, seeds: Any) -> Arm:
-    if not isinstance(name, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name) or name == UNTRAINED:
-        raise ValueError(f"An arm's name names a folder: use a-z, 0-9, _ and -, and not {UNTRAINED!r}. Got {name!r}.")
-    allowed = (*_REWARD_SETTINGS, GUARD_SETTING, *ADVANTAGE_SETTINGS, "seeds")
+def _parse_overrides(overrides: Sequence[str]) -> tuple[Settings, Settings]:
+    """Return the settings that the flags give for training, and those that they give for evaluation."""
+    training: list[str] = []
+    evaluation: list[str] = []
+    flags = training
+    for word in overrides:
+        if word.startswith("--"):
+            flags = evaluation if word.startswith("--eval.") else training
+        flags.append(re.sub(r"^--eval\.", "--", word))
+    return _given(training, RecipeArguments, GRPOConfig, ModelConfig), _given(evaluation, EvalArguments)
+
+
+def _given(flags: list[str], *kinds: Any) -> Settings:
+    """Parse flags as their own command would, without its defaults."""
+    parser = HfArgumentParser(kinds, usage=argparse.SUPPRESS, allow_abbrev=False)
+    for action in parser._actions:
+        action.default, action.required = argparse.SUPPRESS, False
+    settings, unknown = parser.parse_known_args(flags)
+    if unknown:
+        raise ValueError(
+            f"ablate does not know {' '.join(unknown)}. It takes the flags of `trace-reward train`, and those of "
+            "`trace-reward evaluate` written as --eval.num_samples."
+        )
+    return as_json(vars(settings))
+
+
+def _arm(name: Any, given: Any, train: Settings, default_seeds: Any, forced_seeds: Sequence[int] | None) -> Arm:
+    allowed = (*_REWARD_SETTINGS, GUARD_SETTING, *ADVANTAGE_SETTINGS, "seeds", "former_name")
     given = _section(
         given, f"The arm {name}", allowed, f"Arms differ only in {', '.join(allowed)}: put it under train."
     )
-    seeds = given.get("seeds", seeds)
+    for folder in (name, given.get("former_name", name)):
+        if not isinstance(folder, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", folder) or folder == UNTRAINED:
+            raise ValueError(f"An arm's name names a folder: use a-z, 0-9, _ and -, not {UNTRAINED}. Got {folder!r}.")
+    seeds = list(forced_seeds) if forced_seeds else given.get("seeds", default_seeds)
     whole = isinstance(seeds, list) and all(type(seed) is int and 0 <= seed < 2**32 for seed in seeds)
     if not whole or not seeds or len(set(seeds)) < len(seeds):
         raise ValueError(f"seeds must list different whole numbers, such as [0, 1, 2], got {seeds!r}.")
@@ -96,18 +154,18 @@ def _arm(name: Any, given: Any, train: Settings, seeds: Any) -> Arm:
     weights = given.get("reward_weights", [1.0] * len(rewards))
     if not isinstance(weights, list) or len(weights) != len(rewards):
         raise ValueError(f"The arm {name} needs one of reward_weights for each of {rewards}, got {weights!r}.")
-    unpaid = [reward for reward in _ALWAYS_LOGGED if reward not in rewards]
+    only_logged = [reward for reward in _ALWAYS_LOGGED if reward not in rewards]
     settings = {
         **mix,
-        "reward_funcs": rewards + unpaid,
-        "reward_weights": [float(weight) for weight in weights] + [0.0] * len(unpaid),
+        "reward_funcs": rewards + only_logged,
+        "reward_weights": [float(weight) for weight in weights] + [0.0] * len(only_logged),
         **{key: given.get(key, train[key]) for key in ADVANTAGE_SETTINGS},
     }
     if GUARD_SETTING in given:
         if not any("guarded" in reward for reward in rewards):
             raise ValueError(f"The arm {name} sets {GUARD_SETTING} but has no guarded reward. Add one, or drop it.")
         settings[GUARD_SETTING] = given[GUARD_SETTING]
-    return Arm(settings, seeds)
+    return Arm(settings, seeds, given.get("former_name"))
 
 
 def _names(*kinds: Any) -> set[str]:

@@ -1,6 +1,5 @@
 """An ablation's figures: each arm over its seeds, and paired differences between arms."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,10 @@ from ..evaluation.outputs import (
     summarize,
 )
 from ..evaluation.working import WORKING_METRICS
-from .plan import UNTRAINED, Plan, run_folder
+from ..training.cost import read_log, step_cost
+from ..training.run_folder import RUN_RECORD
+from .jobs import wall_seconds
+from .plan import UNTRAINED, Plan
 
 COMPARED = ("accuracy", "trace", "tokens", *WORKING_METRICS)
 CURVES = {
@@ -36,14 +38,14 @@ class Evaluation:
     summary: Record
     scores: Scores
     signature: str
-    first_output: Record
+    folder: Path
 
 
 def collect_results(plan: Plan, output_dir: Path, complete: Collection[tuple[str, int | None]]) -> Record:
     """Gather the figures of the `complete` runs, which are given as arm and seed, and compare the arms."""
     untrained = _evaluation(output_dir / UNTRAINED) if (UNTRAINED, None) in complete else None
     evaluations = {
-        name: {seed: _evaluation(run_folder(output_dir, name, seed)) for seed in arm.seeds if (name, seed) in complete}
+        name: {seed: _evaluation(plan.folder(output_dir, name, seed)) for seed in arm.seeds if (name, seed) in complete}
         for name, arm in plan.arms.items()
     }
     scores = {name: {seed: run.scores for seed, run in runs.items()} for name, runs in evaluations.items()}
@@ -61,11 +63,8 @@ def collect_results(plan: Plan, output_dir: Path, complete: Collection[tuple[str
         "eval": plan.eval,
         "baseline": plan.baseline,
         "signatures": sorted({run.signature for run in everything}),
-        UNTRAINED: untrained and {**untrained.summary, "example": untrained.first_output},
-        "arms": {
-            name: {**plan.arms[name].settings, **_arm_figures(output_dir, name, runs)}
-            for name, runs in evaluations.items()
-        },
+        UNTRAINED: untrained and untrained.summary,
+        "arms": {name: {**plan.arms[name].settings, **_arm_figures(runs)} for name, runs in evaluations.items()},
         "differences": comparisons,
     }
 
@@ -82,7 +81,17 @@ def paired_differences(runs: Mapping[int, Scores], reference: Mapping[int, Score
             "interval_over_seeds": mean_interval(gaps.mean(axis=1)) if gaps.size else None,
             "interval_over_problems": mean_interval(gaps.mean(axis=0)) if gaps.size else None,
         }
+    accuracy, base = result["accuracy"], np.mean([reference[seed]["accuracy"] for seed in seeds])
+    accuracy["relative"] = float(accuracy["mean"] / base) if base > 0 else None
+    accuracy["verdict"] = _verdict(accuracy["interval_over_seeds"], accuracy["interval_over_problems"])
     return result
+
+
+def _verdict(*intervals: list[float] | None) -> str:
+    """Say on which side of 0 all the intervals lie."""
+    if all(interval and interval[0] > 0 for interval in intervals):
+        return "better"
+    return "worse" if all(interval and interval[1] < 0 for interval in intervals) else "not shown"
 
 
 def _evaluation(run: Path) -> Evaluation:
@@ -90,10 +99,11 @@ def _evaluation(run: Path) -> Evaluation:
     if record is None or len(outputs) != record["summary"]["completions"]:
         raise ValueError(f"{run / 'eval'} has lost outputs since it finished. Delete it to evaluate again.")
     scores = {metric: by_problem(outputs, metric) for metric in COMPARED}
-    return Evaluation(summarize(outputs), scores, record["signature"], outputs[0])
+    summary = {**summarize(outputs), "example": outputs[0], "cost": {"eval_seconds": wall_seconds(run / "eval")}}
+    return Evaluation(summary, scores, record["signature"], run)
 
 
-def _arm_figures(output_dir: Path, arm: str, runs: Mapping[int, Evaluation]) -> Record:
+def _arm_figures(runs: Mapping[int, Evaluation]) -> Record:
     summaries = [run.summary for run in runs.values()]
     values = {metric: [summary[metric] for summary in summaries if summary[metric] is not None] for metric in METRICS}
     return {
@@ -101,14 +111,14 @@ def _arm_figures(output_dir: Path, arm: str, runs: Mapping[int, Evaluation]) -> 
         "sd": {
             metric: float(np.std(values[metric], ddof=1)) if len(values[metric]) > 1 else None for metric in METRICS
         },
-        "runs": [
-            {"seed": seed, **run.summary, "example": run.first_output, "curves": _curves(output_dir, arm, seed)}
-            for seed, run in runs.items()
-        ],
+        "runs": [{"seed": seed, **_with_training(run.summary, run.folder / "train")} for seed, run in runs.items()],
     }
 
 
-def _curves(output_dir: Path, arm: str, seed: int) -> Record:
-    state = json.loads((run_folder(output_dir, arm, seed) / "train" / "trainer_state.json").read_bytes())
-    steps = [entry for entry in state["log_history"] if "reward" in entry]
-    return {name: [entry[key] for entry in steps] for name, key in {"step": "step", **CURVES}.items()}
+def _with_training(summary: Record, folder: Path) -> Record:
+    """Add a training's curves and cost to the summary of its evaluation."""
+    log, record = read_log(folder), read_record(folder / RUN_RECORD) or {}
+    steps = [entry for entry in log if "reward" in entry]
+    curves = {name: [entry[key] for entry in steps] for name, key in {"step": "step", **CURVES}.items()}
+    cost = {"train_seconds": wall_seconds(folder), **step_cost(log, record["config"]), **record.get("peak_memory", {})}
+    return {**summary, "curves": curves, "cost": cost | summary["cost"]}

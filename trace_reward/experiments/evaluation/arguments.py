@@ -42,5 +42,7 @@ class EvalArguments(DataArguments, ScorerArguments):
             raise ValueError(f"Use temperature >= 0 and 0 < top_p <= 1, not {self.temperature} and {self.top_p}.")
         if self.num_samples > 1 and self.temperature == 0:
             raise ValueError(f"{self.num_samples} greedy samples would all be the same. Set a temperature above 0.")
-        if self.use_vllm and self.use_cpu:
-            raise ValueError("use_vllm needs a GPU. Leave out either use_vllm or use_cpu.")
+
+    @property
+    def completions_per_batch(self) -> int:
+        return self.batch_size or (512 if self.use_vllm else 32)

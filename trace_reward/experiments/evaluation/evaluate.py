@@ -1,5 +1,6 @@
 """Evaluate a model or an adapter on questions with answers, into a folder that can be resumed."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import product
@@ -57,7 +58,9 @@ def main(args: EvalArguments) -> Record:
             policy = Policy(args, problems, device, dtype)
             write_record(folder / EVAL_RECORD, {**record, "finished": False})
             drop_unfinished_line(folder)
+            started = time.monotonic()
             _complete(args, policy, judge, problems, wanted, done)
+            record["seconds"] = time.monotonic() - started  # Generating and judging, since the last resume.
         summary = summarize(read_measured_outputs(folder))
         write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
     print(_describe(summary, scorer.signature))
@@ -120,7 +123,7 @@ def _complete(
     wanted: list[tuple[int, int]],
     done: set[tuple[int, int]],
 ) -> None:
-    size = args.batch_size or (512 if args.use_vllm else 32)
+    size = args.completions_per_batch
     with tqdm(total=len(wanted), initial=len(done), unit="completion") as progress:
         # Batches and their seeds do not depend on what is done, so a resumed run samples what a whole one would.
         for start in range(0, len(wanted), size):

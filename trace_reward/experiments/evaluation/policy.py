@@ -98,7 +98,10 @@ class Policy:
 
     def _load_vllm(self, dtype: torch.dtype) -> Any:
         from vllm import LLM
+        from vllm.platforms import current_platform
 
+        if self.args.use_cpu and not current_platform.is_cpu():
+            raise ValueError("This build of vLLM needs a GPU. Leave out either use_vllm or use_cpu.")
         rank = self.adapter.r if self.adapter else 1
         return LLM(
             self.base,

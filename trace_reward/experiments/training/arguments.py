@@ -29,12 +29,13 @@ class ScorerArguments:
 @dataclass
 class RecipeArguments(DataArguments, ScorerArguments):
     reward_funcs: list[str] = field(default_factory=list, metadata={"help": "Rewards by name: see docs/training.md."})
-    strict_accuracy: bool = field(default=False, metadata={"help": "Pay only for a marked answer, such as a box."})
+    strict_accuracy: bool = field(default=False, metadata={"help": "Accept only a marked answer, such as a box."})
     length_min_tokens: int | None = field(
-        default=None, metadata={"help": "Length pays in full from here. Default: 64, or a quarter of the maximum."}
+        default=None,
+        metadata={"help": "The fewest tokens for a full length reward. Default: 64, or a quarter of the maximum."},
     )
     length_max_tokens: int | None = field(
-        default=None, metadata={"help": "Length pays nothing from here. Default: max_completion_length."}
+        default=None, metadata={"help": "The length reward is 0 from here. Default: max_completion_length."}
     )
     length_soft_tokens: int | None = field(
         default=None, metadata={"help": "The width of the fall before the maximum. Default: a quarter of it."}
@@ -43,10 +44,13 @@ class RecipeArguments(DataArguments, ScorerArguments):
         default=False, metadata={"help": "Resume although a reward, the data or a setting has changed."}
     )
     guard_min_sentences: int = field(
-        default=MIN_SENTENCES, metadata={"help": "How much reasoning that derives no answer must add to the prompt."}
+        default=MIN_SENTENCES, metadata={"help": "The guards' min_sentences: see docs/gaming.md."}
     )
     reward_mix: str | None = field(
         default=None, metadata={"help": f"Rewards, weights and their settings by one name: {', '.join(MIXES)}."}
+    )
+    dry_run: bool = field(
+        default=False, metadata={"help": "Take one step, keep nothing, and print the time and memory to expect."}
     )
 
     def __post_init__(self) -> None:

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from datasets import Dataset
 from pyarrow import parquet
 from rich.console import Console
 from rich.table import Table
@@ -16,6 +15,8 @@ from ...chat.prompts import question_text
 from ...elements import Element
 from ...scorer import TraceScorer
 from ...terminal import printable
+
+_SHOWN_COMPLETIONS = 8
 
 
 class RewardProgress(ProgressCallback):
@@ -30,12 +31,25 @@ class RewardProgress(ProgressCallback):
         self.training_bar.write(f"step {state.global_step}  {values}")
 
 
+def show_rewards(folder: Path) -> None:
+    """Print each reward of the last logged step's first completions."""
+    rows = _last_completions(folder)[:_SHOWN_COMPLETIONS]
+    names = [name for name in rows[0] if "/" not in name and isinstance(rows[0][name], float | None)]
+    table = Table("The completion's end")
+    for name in names:
+        table.add_column(_plain(name.removesuffix("_reward")), justify="right", overflow="fold")
+    for row in rows:
+        values = ["-" if row[name] is None else f"{row[name]:.2f}" for name in names]
+        parts = split_completion(row["completion"])
+        table.add_row(_plain(" ".join((parts.answer or parts.reasoning).split())[-60:]), *values)
+    Console(highlight=False).print(table)
+
+
 def show_completion(folder: Path, scorer: TraceScorer | None) -> None:
     """Print the completion that the last logged step favoured most, if the run logged its completions."""
-    tables = sorted(folder.glob("completions/*.parquet"))
-    if not tables:
+    if not (rows := _last_completions(folder)):
         return
-    row = max(Dataset(parquet.read_table(tables[-1])), key=lambda row: row["advantage"])
+    row = max(rows, key=lambda row: row["advantage"])
     console = Console(highlight=False)
     console.rule(f"The completion with the highest advantage at step {row['step']}")
     console.print(_plain(question_text(row["prompt"])), style="dim")
@@ -53,6 +67,11 @@ def show_completion(folder: Path, scorer: TraceScorer | None) -> None:
         console.print(_plain(parts.answer))
     rewards = {name: value for name, value in row.items() if name.endswith("_reward") and value is not None}
     console.print("  ".join(f"{name} {value:.2f}" for name, value in rewards.items()), style="bold")
+
+
+def _last_completions(folder: Path) -> list[dict[str, Any]]:
+    tables = sorted(folder.glob("completions/*.parquet"))
+    return parquet.read_table(tables[-1]).to_pylist() if tables else []
 
 
 def _plain(text: str) -> Text:

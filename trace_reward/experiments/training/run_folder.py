@@ -15,6 +15,7 @@ from ...files.records import Record, as_json, previous_record, sole_writer, vers
 from ...files.resume import changes_since
 from ..problems import Problem, problems_digest
 from .arguments import RecipeArguments
+from .cost import peak_memory
 from .display import show_completion
 from .rewards import RewardFunction, scorer_of, signatures
 
@@ -71,8 +72,10 @@ def open_run(
         if leads:
             if checkpoint and final:
                 _publish(checkpoint, folder)
-            write_record(folder / RUN_RECORD, {**record, "finished": True})
-            say(f"Saved the trained model to {folder}.")
+            memory = {} if final else {"peak_memory": peak_memory(training.device)}
+            write_record(folder / RUN_RECORD, {**record, "finished": True, **memory})
+            if not recipe.dry_run:
+                say(f"Saved the trained model to {folder}.")
             show_completion(folder, scorer_of(rewards))
 
 

@@ -1,0 +1,58 @@
+"""A dry run: one real step in a temporary folder, and what it says about the whole training."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+from transformers import AutoTokenizer
+from trl import GRPOConfig
+
+from ...files.records import Record, read_record
+from ...terminal import printable
+from ..problems import Problem
+from .cost import duration, generations_per_step, gigabytes, read_log
+from .display import show_rewards
+from .run_folder import RUN_RECORD
+
+ONE_STEP = {
+    **{"max_steps": 1, "logging_strategy": "steps", "logging_steps": 1, "log_completions": True},
+    **{"save_strategy": "no", "resume_from_checkpoint": None, "report_to": [], "push_to_hub": False},
+}
+
+
+@contextmanager
+def dry_run(training: GRPOConfig, problem: Problem) -> Iterator[None]:
+    """Make the block train for one step in a temporary folder, and then print what to expect of the whole run."""
+    planned_steps = training.max_steps
+    with TemporaryDirectory(prefix="dry-run-") as folder:
+        vars(training).update(ONE_STEP, output_dir=folder)
+        yield
+        if training.process_index == 0:
+            seconds = time.time() - psutil.Process().create_time()
+            expected = review_step(Path(folder), problem, planned_steps, seconds)
+            print(f"Expect the whole run to take {duration(expected)}. This dry run has kept nothing.")
+
+
+def review_step(folder: Path, problem: Problem, max_steps: int, seconds: float) -> float:
+    """Show a one-step run that took `seconds`, loading included. Return the seconds that the whole run would take."""
+    record: Record = read_record(folder / RUN_RECORD) or {}
+    config, log = record["config"], read_log(folder)
+    prompt = AutoTokenizer.from_pretrained(folder).apply_chat_template(
+        problem["prompt"], tokenize=False, add_generation_prompt=True, **config["chat_template_kwargs"] or {}
+    )
+    print(f"\nThe first prompt, as the policy reads it:\n{printable(prompt)}\n")
+    show_rewards(folder)
+    print(f"{log[0]['completions/clipped_ratio']:.0%} of the step's completions reached max_completion_length.")
+
+    problems_per_step = config["generation_batch_size"] / config["num_generations"] * generations_per_step(config)
+    epoch_steps = record["problems"]["count"] // problems_per_step
+    steps = max_steps if max_steps > 0 else math.ceil(config["num_train_epochs"] * epoch_steps)
+    step, memory = log[-1]["train_runtime"], record["peak_memory"]
+    on_gpu = f", and {gigabytes(memory['gpu_memory'])} on the GPU" if memory["gpu_memory"] else ""
+    print(f"Loading took {duration(seconds - step)}, and the first of {steps:,} steps took {duration(step)}.")
+    print(f"Peak memory was {gigabytes(memory['host_memory'])} on the host{on_gpu}.")
+    return seconds + (steps - 1) * step
