@@ -1,0 +1,141 @@
+"""The recipes under real vLLM, on the CPU: `make test-vllm`. The policy is a tiny Qwen2 with R1's chat template."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from pyarrow import parquet
+
+os.environ.update(line.split("=") for line in Path(__file__).with_name("vllm.env").read_text().split())
+
+from transformers import AutoTokenizer
+
+from r1_policy import save_r1_policy
+from trace_reward.experiments.evaluation import evaluate
+from trace_reward.experiments.evaluation.outputs import read_outputs
+from trace_reward.experiments.training import gsm8k_grpo
+from trace_reward.files.records import read_record, write_record
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ", "ignore:strict_accuracy")
+
+LIMIT = 24
+SHARED = f"--dataset_name easy_problems --tagger compact --use_cpu --max_completion_length {LIMIT}"
+SIZES = "--per_device_train_batch_size 8 --gradient_accumulation_steps 2 --vllm_max_model_length 512"
+LEARNING = "--max_steps 3 --save_steps 1 --save_total_limit 3 --learning_rate 0.01 --warmup_steps 0"
+
+
+@pytest.fixture(scope="module")
+def policy(tmp_path_factory):
+    return save_r1_policy(tmp_path_factory.mktemp("policy"))
+
+
+def train(policy, folder, flags="--config vllm_colocate"):
+    paths = ["--model_name_or_path", str(policy), "--output_dir", str(folder)]
+    gsm8k_grpo.run_from_command_line([*paths, *f"{SHARED} {SIZES} {LEARNING} {flags}".split()])
+    return folder
+
+
+def greedy(model, folder, flags=""):
+    paths = ["--model_name_or_path", str(model), "--output_dir", str(folder)]
+    evaluate.run_from_command_line([*paths, *f"{SHARED} --dtype float32 {flags}".split()])
+    return [(output["completion"], output["tokens"], output["truncated"]) for output in read_outputs(folder)]
+
+
+def steps(folder):
+    return [
+        entry for entry in json.loads((folder / "trainer_state.json").read_text())["log_history"] if "reward" in entry
+    ]
+
+
+def samples(folder, step):
+    return parquet.read_table(folder / f"completions/completions_{step:05}.parquet")["completion"].to_pylist()
+
+
+@pytest.fixture(scope="module")
+def base(policy, tmp_path_factory):
+    """The untrained policy's greedy outputs under transformers."""
+    return greedy(policy, tmp_path_factory.mktemp("base"))
+
+
+@pytest.fixture(scope="module")
+def trained(policy, tmp_path_factory):
+    return train(policy, tmp_path_factory.mktemp("trained"))
+
+
+def test_greedy_outputs_agree_with_transformers_and_say_which_were_cut_off(policy, base, tmp_path):
+    outputs = greedy(policy, tmp_path, "--use_vllm")
+    assert outputs == base
+    assert {tokens for _, tokens, cut_off in outputs if cut_off} == {LIMIT}
+    assert any(tokens < LIMIT for _, tokens, cut_off in outputs if not cut_off)
+
+
+def test_an_adapter_changes_the_outputs_as_it_does_under_transformers(trained, base, tmp_path):
+    outputs = greedy(trained, tmp_path / "vllm", "--use_vllm")
+    assert outputs == greedy(trained, tmp_path / "transformers")
+    assert sum(new != old for new, old in zip(outputs, base, strict=True)) > len(base) / 2
+
+
+def mismatch(folder):
+    """The largest gap at each step between vLLM's and the trainer's log-probability of a sampled token."""
+    return [step["sampling/sampling_logp_difference/max"] for step in steps(folder)]
+
+
+def test_colocated_vllm_samples_from_the_new_weights(trained, policy, tmp_path, monkeypatch):
+    assert len(mismatch(trained)) == 3 and max(mismatch(trained)) < 0.01
+    monkeypatch.setattr("trl.generation.vllm_generation.VLLMGeneration.sync_weights", lambda self: None)
+    assert mismatch(train(policy, tmp_path))[-1] > 1  # The measure does show stale weights.
+
+
+def test_training_tells_finished_replies_from_cut_off_ones(trained):
+    cut_off = [step["completions/clipped_ratio"] for step in steps(trained)]
+    assert [step["accuracy_reward/truncated"] for step in steps(trained)] == cut_off and 0 < cut_off[0] < 1
+
+
+def test_a_resumed_run_ends_with_the_same_adapter(trained, policy, tmp_path):
+    resumed = shutil.copytree(trained, tmp_path / "run", ignore=shutil.ignore_patterns("checkpoint-[23]"))
+    write_record(resumed / "run.json", {**read_record(resumed / "run.json"), "finished": False})
+    (resumed / "adapter_model.safetensors").unlink()
+    train(policy, resumed)
+    assert max(mismatch(resumed)) < 0.01
+    assert (resumed / "adapter_model.safetensors").read_bytes() == (trained / "adapter_model.safetensors").read_bytes()
+
+
+def test_each_seed_draws_its_own_samples(policy, tmp_path):
+    flags = "--config vllm_colocate --max_steps 1 --shuffle_dataset false --seed"
+    first, second = (samples(train(policy, tmp_path / seed, f"{flags} {seed}"), 1) for seed in "01")
+    assert first != second
+
+
+@pytest.fixture
+def server(policy, tmp_path):
+    """The port of a vLLM server, started as vllm_server.yaml says."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    flags = f"--host 127.0.0.1 --port {port} --dtype float32 --max_model_len 512 --enforce_eager true"
+    with subprocess.Popen(
+        [Path(sys.executable).with_name("trl"), "vllm-serve", "--model", policy, *flags.split()]
+    ) as process:
+        yield port
+        for started in [*psutil.Process(process.pid).children(recursive=True), process]:
+            started.kill()
+
+
+def test_the_server_generates_and_only_its_weight_sync_needs_a_gpu(server, policy, base, tmp_path):
+    from trl.generation.vllm_client import VLLMClient
+
+    client = VLLMClient(host="127.0.0.1", server_port=server, connection_timeout=180)
+    greedy(policy, tmp_path / "eval", "--max_problems 4")
+    tokenizer, prompts = (
+        AutoTokenizer.from_pretrained(policy),
+        [row["prompt"] for row in read_outputs(tmp_path / "eval")],
+    )
+    ids = client.generate(tokenizer(prompts, add_special_tokens=False)["input_ids"], temperature=0, max_tokens=LIMIT)
+    assert tokenizer.batch_decode(ids["completion_ids"], skip_special_tokens=True) == [text for text, _, _ in base[:4]]
+    with pytest.raises(NotImplementedError, match="needs a CUDA device"):
+        train(policy, tmp_path / "run", f"--config vllm_server --vllm_server_port {server}")
