@@ -63,11 +63,16 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         from transformers import AutoConfig, AutoModelForSequenceClassification
 
         with _reading("configuration", folder, ["config.json"]):
-            config = AutoConfig.from_pretrained(folder)
+            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         columns = _label_columns(config.id2label, folder)
         with _reading("weights", base, _WEIGHT_FILES):
             model, report = AutoModelForSequenceClassification.from_pretrained(
-                base, config=config, dtype=torch.float32, output_loading_info=True, ignore_mismatched_sizes=True
+                base,
+                trust_remote_code=False,
+                config=config,
+                dtype=torch.float32,
+                output_loading_info=True,
+                ignore_mismatched_sizes=True,
             )
         model.eval().requires_grad_(False)
         with _reading("weights", folder, [DELTA_NAME]):

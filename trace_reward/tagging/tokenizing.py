@@ -23,7 +23,7 @@ def load_tokenizer(folder: Path) -> Any:
     """The transformers tokenizer in a folder. DeBERTa's normalizes text as it does in transformers 4.57."""
     from transformers import AutoTokenizer, DebertaV2Tokenizer
 
-    tokenizer = AutoTokenizer.from_pretrained(folder)
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     if isinstance(tokenizer, DebertaV2Tokenizer):
         steps: list[normalizers.Normalizer] = [normalizers.Lowercase()] if tokenizer.do_lower_case else []
         steps.append(normalizers.Strip())
