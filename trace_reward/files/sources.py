@@ -40,9 +40,6 @@ class ReadLog:
         return lines + self.notes
 
 
-Reading = ReadLog
-
-
 def read_samples(path: Path, log: ReadLog, split: bool = True) -> Iterator[Row]:
     """Yield the rows under `path`. Another tool's rows keep their columns and gain ours.
 
