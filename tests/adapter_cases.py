@@ -19,9 +19,8 @@ TEMPLATE = (
 )
 
 
-@cache
-def tokenizer():
-    """One token for each byte, so that any text survives a round trip; and the ChatML template."""
+def new_tokenizer(template=TEMPLATE, **special_tokens):
+    """One token for each byte, so that any text survives a round trip."""
     from tokenizers import Tokenizer, decoders, models, pre_tokenizers
     from transformers import PreTrainedTokenizerFast
 
@@ -30,9 +29,11 @@ def tokenizer():
     backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     backend.decoder = decoders.ByteLevel()
     backend.add_special_tokens(["<|im_start|>"])
-    return PreTrainedTokenizerFast(
-        tokenizer_object=backend, eos_token="<|im_end|>", pad_token="<|endoftext|>", chat_template=TEMPLATE
-    )
+    special_tokens = {"eos_token": "<|im_end|>", "pad_token": "<|endoftext|>", **special_tokens}
+    return PreTrainedTokenizerFast(tokenizer_object=backend, chat_template=template, **special_tokens)
+
+
+tokenizer = cache(new_tokenizer)
 
 
 @dataclass(frozen=True)

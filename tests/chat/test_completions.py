@@ -9,6 +9,7 @@ from trace_reward.chat.delimiters import END_TOKENS, as_pair
 ANALYSIS = "<|channel|>analysis<|message|>"
 FINAL = "<|end|><|start|>assistant<|channel|>final<|message|>"
 CALL = '<|end|><|start|>assistant<|channel|>commentary to=functions.f <|constrain|>json<|message|>{"x": 7}<|call|>'
+HEADERS = ["assistantanalysis", ANALYSIS, "<|message|>", "<|content_", "<|message_a|><|content_a", "<a:"]
 RESULT = "<|start|>functions.f to=assistant<|channel|>commentary<|message|>56"
 
 
@@ -50,6 +51,15 @@ def test_known_reasoning(case):
         ("final56", "56", "56"),
         ("analysis shows 4.", "analysis shows 4.", "analysis shows 4."),
         ("finally 4.", "finally 4.", "finally 4."),
+        # Muse and Inkling
+        (" to=selfAassistant to=userB", "A", "B"),
+        (" to=self<|message|>a<|eom|><|start|>assistant to=f.g<|message|>7<|eot|>", "a", ""),
+        ("<|content_text|>b<|end_message|><|content_model_end_sampling|>", "b", "b"),
+        ("<|content_thinking|>a<|end_message|><|message_tool|>f<|content_text|>7<|end_message|>", "a", ""),
+        # Tags under a vendor's name
+        ("<mm:think>a</mm:think>b", "a", "b"),
+        ("a</acme-2:Reasoning>b <xs:int>", "a", "b <xs:int>"),
+        ("<mm:think>a<minimax:tool_call>7</minimax:tool_call>", "a", ""),
         # Tools in a flat string
         ("a<tool_call>{}</tool_call><tool_response>7</tool_response>b", "a\n\nb", "b"),
         ("a<tool_call>{}</tool_call>\nuser\n<tool_response>7</tool_response>\nassistant\nb", "a\n\nb", "b"),
@@ -77,7 +87,7 @@ def test_tags_are_configurable():
     assert split_completion("<plan>a</plan><think>b", reasoning_tags=["<plan>"]).answer == "<think>b"
 
 
-@pytest.mark.parametrize(("opening", "closing"), [as_pair(tag) for tag in REASONING_TAGS])
+@pytest.mark.parametrize(("opening", "closing"), [as_pair(tag) for tag in (*REASONING_TAGS, "mm:think")])
 def test_each_family_is_read_closed_prefilled_and_unfinished(opening, closing):
     for text, answer in [(f"{opening}a{closing}b", "b"), (f"a{closing}b", "b"), (f"{opening}\na", "")]:
         parts = split_completion(text)
@@ -118,7 +128,7 @@ def test_markers_that_cannot_work_are_refused(tags):
         tag_names(tags)
 
 
-@pytest.mark.parametrize("unit", [*HOSTILE_UNITS, "<search>", "</code> <result>", "assistantanalysis", ANALYSIS])
+@pytest.mark.parametrize("unit", [*HOSTILE_UNITS, "<search>", "</code> <result>", *HEADERS])
 def test_hostile_text_is_split(unit):
     text = unit * (200_000 // len(unit))
     assert len(split_completion(text).reasoning) <= len(text)

@@ -1,6 +1,6 @@
 import pytest
 
-from trace_reward.chat.rendered import chat_in, response_in, without_end_token
+from trace_reward.chat.rendered import chat_in, response_in, was_cut_off
 
 # A user's turn with the opening of the reply, and the token that ends a reply.
 TEMPLATES = {
@@ -22,8 +22,8 @@ def test_the_users_turns_and_the_end_of_a_reply_are_found(family):
     turn, end = TEMPLATES[family]
     prompt = f"{turn.format('What is 1 + 1?')}2{end}{turn.format('What is 2 + 3?')}"
     assert chat_in(prompt) == [{"role": "user", "content": text} for text in ("What is 1 + 1?", "What is 2 + 3?")]
-    assert without_end_token(f"So 5.{end}", prompt) == ("So 5.", False)
-    assert without_end_token("So 5", prompt) == ("So 5", None if family == "plain" else True)
+    assert was_cut_off(f"So 5.{end}", prompt) is False
+    assert was_cut_off("So 5", prompt) is (None if family == "plain" else True)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .delimiters import REASONING_TAGS, as_pair, tag_names
-from .thoughts import split_text
+from .delimiters import REASONING_TAGS, tag_names
+from .thoughts import ends_in_opening, split_text
 
 Message = Mapping[str, Any]
 Completion = str | Message | Sequence[Message] | None
@@ -28,8 +28,8 @@ def split_completion(completion: Completion, *, reasoning_tags: Iterable[Any] = 
     """Separate a string, a message or a list of messages into reasoning and answer.
 
     Reasoning is what the assistant put between tags, before a closing tag whose opening the template pre-filled,
-    after a tag that it never closed, on gpt-oss's analysis channel, or in a reasoning field or block. Several thoughts
-    are joined by a blank line. Tool calls, tool output and whatever follows an end token belong to neither part.
+    after a tag that it never closed, under a header such as gpt-oss's `analysis`, or in a reasoning field or block.
+    Several thoughts are joined by a blank line. Tool use and whatever follows an end token belong to neither part.
 
     `reasoning_tags` holds names ("think"), opening markers ("[THINK]") or pairs of an opening and a closing marker.
 
@@ -50,12 +50,8 @@ def split_completion(completion: Completion, *, reasoning_tags: Iterable[Any] = 
 
 def opens_thought(prompt: Completion, reasoning_tags: Iterable[Any]) -> bool:
     """Whether the prompt ends on an opening tag, so that the completion starts inside a thought."""
-    turns = as_messages(prompt)
-    if not turns or not _is_from_model(turns[-1]):
-        return False
-    ending = message_content(turns[-1])[0].rstrip().lower()
-    openings = [as_pair(tag)[0].rstrip().lower() for tag in tag_names(reasoning_tags)]
-    return ending.endswith((*openings, "<|channel|>analysis<|message|>"))
+    last = filter(_is_from_model, as_messages(prompt)[-1:])
+    return any(ends_in_opening(message_content(turn)[0], tag_names(reasoning_tags)) for turn in last)
 
 
 def _is_from_model(message: Message) -> bool:

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable
 
 Pair = tuple[str, str]
-Tag = str | Pair  # The name in `<name>` and `</name>`, or any opening and closing marker.
+Tag = str | Pair  # The name in `<name>` or `<vendor:name>`, or any opening and closing marker.
 
 REASONING_TAGS: tuple[Tag, ...] = (
     "think",
     "thinking",
     "reasoning",
     "thought",  # EXAONE
-    "seed:think",  # Seed
     ("[THINK]", "[/THINK]"),  # Mistral
     ("◁think▷", "◁/think▷"),  # Kimi
     ("<|channel>thought", "<channel|>"),  # Gemma
@@ -22,11 +21,12 @@ REASONING_TAGS: tuple[Tag, ...] = (
 END_TOKENS = (
     *("<|im_end|>", "<|endoftext|>", "<|end_of_text|>", "<|eot_id|>", "<|end|>", "<|return|>", "<|eot|>", "</s>"),
     *("<｜end▁of▁sentence｜>", "<end_of_turn>", "<turn|>", "<eos>", "<seed:eos>", "<|END_OF_TURN_TOKEN|>", "[EOS]"),
-    *("<|user|>", "[|endofturn|]", "<|im_start|>user"),
+    *("<|user|>", "[|endofturn|]", "<|im_start|>user", "<end_of_utterance>", "</assistant>", "<|END_RESPONSE|>"),
+    *("<|eom|>", "<|end_message|>", "<|content_model_end_sampling|>"),
 )
 PADDING_TOKENS = ("<pad>", "<|pad|>", "[PAD]", "<｜▁pad▁｜>", "<|finetune_right_pad_id|>")
 TOOL_CALLS: tuple[Tag, ...] = (
-    *("tool_call", "function_calls", "search", "seed:tool_call"),
+    *("tool_call", "function_calls", "search"),
     ("<|tool_call>", "<tool_call|>"),
     ("<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>"),
     ("<|begin_of_query|>", "<|end_of_query|>"),

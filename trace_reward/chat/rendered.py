@@ -3,6 +3,8 @@
 import re
 
 from .completions import Completion
+from .delimiters import END_TOKENS, any_of
+from .truncation import is_cut_off
 
 # How the common templates open a turn. The first line has ChatML, Llama, Granite, gpt-oss and Gemma; the second has
 # Phi, GLM, DeepSeek and Mistral.
@@ -12,13 +14,7 @@ _OPENING = re.compile(
     r"|<\|(?:system|user|assistant)\|>|<｜(?:User|Assistant|begin▁of▁sentence)｜>|\[/?INST\]|\[SYSTEM_PROMPT\]"
 )
 _PLAIN_OPENING = re.compile(r"\b(?:User|Assistant):")  # As in the prompts of base models.
-_END_TOKEN = (
-    r"<\|(?:im_end|eot_id|eot|end_of_text|endoftext|end|return|user)\|>"
-    r"|<end_of_turn>|<turn\|>|<｜end▁of▁sentence｜>|<eos>|</s>"
-)
-_END_OF_TURN = re.compile(rf"{_END_TOKEN}|\[/SYSTEM_PROMPT\]")
-_END_OF_REPLY = re.compile(rf"(?:{_END_TOKEN})\Z")
-_LONGEST_END_TOKEN = 32
+_END_OF_TURN = re.compile(any_of([*END_TOKENS, "[/SYSTEM_PROMPT]"]))
 # Llama's template adds these lines, whose numbers would pass for the problem's.
 _DATE_LINES = re.compile(r"^(?:Cutting Knowledge|Today) Date: .*", re.MULTILINE)
 _TAIL_LENGTHS = (64, 16, 4)
@@ -60,9 +56,6 @@ def response_in(query: str, prompt: str) -> str:
     raise ValueError(f"A query must be its prompt and then the response, but {query[:80]!r} lacks {prompt[-80:]!r}.")
 
 
-def without_end_token(response: str, prompt: str) -> tuple[str, bool | None]:
-    """Return the response's text, and whether it was cut off: None where the template's end token is unknown."""
-    trimmed = response.rstrip()
-    if end := _END_OF_REPLY.search(trimmed[-_LONGEST_END_TOKEN:]):
-        return trimmed.removesuffix(end[0]), False
-    return response, True if _OPENING.search(prompt) else None
+def was_cut_off(response: str, prompt: str) -> bool | None:
+    """Return whether a response lacks its end token; None where the prompt's template, and so the token, is unknown."""
+    return None if is_cut_off(raw=response) and not _OPENING.search(prompt) else is_cut_off(raw=response)

@@ -33,16 +33,25 @@ _UNCLOSED_TOOL_USE = re.compile(any_of(as_pair(tag)[0] for tag in (*TOOL_CALLS, 
 _BEFORE_TOOL_OUTPUT = re.compile(rf"(?:{_END}\s?)?(?:(?:<\|im_start\|>|^)(?:user|tool)\n)?{_TOOL_GAP}", re.MULTILINE)
 _AFTER_TOOL_OUTPUT = re.compile(rf"{_TOOL_GAP}{_END}?(?:\s?(?:<\|im_start\|>)?assistant\n)?")
 _END_TOKEN = re.compile(_END)
+_VENDOR_TAG = re.compile(r"<(/?)[\w.-]{1,30}:(\w{1,30})>")
 _PADDING = re.compile(any_of(PADDING_TOKENS))
 
-# gpt-oss writes messages on channels. Where special tokens are stripped, only the words of a header are left.
-_CHANNEL = "(?P<channel>analysis|commentary|final)"
+# gpt-oss, Muse and Inkling write a turn as several messages, and each one's header says what it holds.
 _HEADER = re.compile(
-    rf"(?:<\|start\|>(?P<author>[^<]{{0,80}}))?<\|channel\|>{_CHANNEL}"
-    r"(?P<rest>[^<]{0,80}(?:<\|constrain\|>[^<]{0,20})?)<\|message\|>"
+    r"(?:<\|start\|>[^<]{0,80}|\A(?:assistant)? ?to=[^<]{0,80}|<\|channel\|>[^<]{0,100})"
+    r"(?:<\|(?:channel|constrain)\|>[^<]{0,100}){0,2}<\|message\|>"
+    r"|(?:<\|message_\w+\|>[^<]{0,80})?<\|content_(?!model_end)\w+\|>"
 )
+# Where special tokens are stripped, only the words of a header are left.
 _FIRST_HEADER = r"\A\s?(?=analysis(?:[^\s:,.;]| to=|.*?assistantfinal)|commentary to=|final[A-Z\d\\*$])"
-_STRIPPED_HEADER = re.compile(rf"(?:{_FIRST_HEADER}|(?P<author> to=)?assistant){_CHANNEL}(?P<rest> to=)?", re.DOTALL)
+_STRIPPED_HEADER = re.compile(
+    rf"(?:{_FIRST_HEADER}|(?: to=)?assistant)(?:analysis|commentary|final)(?: to=)?"
+    r"|\A ?to=(?:self|user)|assistant to=(?:self|user)",
+    re.DOTALL,
+)
+_THOUGHT_HEADER = re.compile(r"\A(?!.*to=).*(?:analysis|thinking)|to=self", re.DOTALL)
+_REPLY_HEADER = re.compile(r"\A(?!.*(?:to=|tool)).*(?:final|content_text)|to=user", re.DOTALL)
+_LONGEST_OPENING = 100
 
 
 def split_text(text: str, tags: tuple[Tag, ...], *, prefilled: bool) -> tuple[list[str], list[str]]:
@@ -50,11 +59,25 @@ def split_text(text: str, tags: tuple[Tag, ...], *, prefilled: bool) -> tuple[li
 
     `prefilled` says that the prompt may have opened a thought, so that a lone closing marker ends one.
     """
-    channel_thoughts, text = _split_channels(text)
+    message_thoughts, text = _split_messages(_without_vendors(text, tags))
     text = _END_TOKEN.split(_PADDING.sub("", _without_tool_use(text)), maxsplit=1)[0]
-    thoughts, reply = _split_tags(text, tags, prefilled=prefilled and not channel_thoughts)
+    thoughts, reply = _split_tags(text, tags, prefilled=prefilled and not message_thoughts)
     turns = [turn for turn in _UNCLOSED_TOOL_USE.split(reply, maxsplit=1)[0].split(_TOOL_GAP) if turn.strip()]
-    return channel_thoughts + [thought.replace(_TOOL_GAP, "\n") for thought in thoughts], turns or [""]
+    return message_thoughts + [thought.replace(_TOOL_GAP, "\n") for thought in thoughts], turns or [""]
+
+
+def ends_in_opening(text: str, tags: tuple[Tag, ...]) -> bool:
+    """Whether a text ends on a marker or a header that opens a thought."""
+    ending = _without_vendors(text.rstrip()[-_LONGEST_OPENING:], tags)
+    headers = [header[0] for header in _HEADER.finditer(ending) if _THOUGHT_HEADER.search(header[0])]
+    openings = [*headers, *(as_pair(tag)[0] for tag in tags)]
+    return ending.lower().endswith(tuple(opening.rstrip().lower() for opening in openings))
+
+
+def _without_vendors(text: str, tags: tuple[Tag, ...]) -> str:
+    """Read `<vendor:think>` as `<think>`, and likewise for the tags of tool use."""
+    names = {tag for tag in (*tags, *TOOL_CALLS, *TOOL_OUTPUTS) if isinstance(tag, str)}
+    return _VENDOR_TAG.sub(lambda tag: f"<{tag[1]}{tag[2]}>" if tag[2].lower() in names else tag[0], text)
 
 
 def _without_tool_use(text: str) -> str:
@@ -64,9 +87,9 @@ def _without_tool_use(text: str) -> str:
     return _TOOL_CALL.sub("", text)
 
 
-def _split_channels(text: str) -> tuple[list[str], str]:
-    """Return gpt-oss's analysis messages and its final one; for any other text, no thoughts and the text."""
-    pattern = _HEADER if "<|message|>" in text else _STRIPPED_HEADER
+def _split_messages(text: str) -> tuple[list[str], str]:
+    """Return the thoughts and the reply of a text with headers; for any other text, no thoughts and the text."""
+    pattern = _HEADER if "<|message|>" in text or "<|content_" in text else _STRIPPED_HEADER
     may_have_header = pattern is _HEADER or "assistant" in text or pattern.match(text)  # Quicker than a search.
     if not may_have_header or not (headers := list(pattern.finditer(text))):
         return [], text
@@ -74,10 +97,9 @@ def _split_channels(text: str) -> tuple[list[str], str]:
     thoughts = [prefilled] if prefilled.strip() else []
     for header, following in zip_longest(headers, headers[1:]):
         body = _END_TOKEN.split(text[header.end() : following and following.start()], maxsplit=1)[0]
-        if header["channel"] == "final":
+        if _REPLY_HEADER.search(header[0]):
             return thoughts, body
-        is_tool_use = "to=" in f"{header['author']}{header['rest']}"
-        if header["channel"] == "analysis" and not is_tool_use:
+        if _THOUGHT_HEADER.search(header[0]):
             thoughts.append(body)
     return thoughts or [""], ""
 

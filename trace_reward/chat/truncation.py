@@ -3,13 +3,28 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from .delimiters import END_TOKENS
 
-def is_cut_off(ids: Sequence[int], end_ids: Collection[int]) -> bool:
-    """Apply TRL's rule: a completion was cut off if its last token is neither an end token nor padding.
+_LIMIT_REASONS = ("length", "max_tokens", "model_length", "incomplete")
 
-    Its length does not tell, because vLLM also stops at `max_model_len`. `end_ids` holds the padding token too.
+
+def is_cut_off(
+    reported: object = None, *, ids: Sequence[int] | None = None, end_ids: Collection[int] = (), raw: str | None = None
+) -> bool | None:
+    """Return whether a limit ended a completion, by the first of these that is given; None if none is.
+
+    A completion's length does not tell, because vLLM also stops at `max_model_len`.
+
+    Args:
+        reported: The flag or the finish reason of whatever generated the completion.
+        ids: Its tokens. As in TRL, it was cut off unless the last is one of `end_ids`, which include padding.
+        raw: Its text with special tokens, for a model whose end token is in `END_TOKENS`.
     """
-    return len(ids) > 0 and int(ids[-1]) not in end_ids
+    if reported is not None:
+        return reported in _LIMIT_REASONS if isinstance(reported, str) else bool(reported)
+    if ids is not None and end_ids:
+        return len(ids) > 0 and int(ids[-1]) not in end_ids
+    return None if raw is None else not raw.rstrip().endswith(END_TOKENS)
 
 
 def token_count(ids: Sequence[int], tokenizer: Any) -> int:

@@ -8,13 +8,11 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from ..chat.completions import Completion
 from ..chat.prompts import has_media
-from ..chat.templates import end_token_ids, text_tokenizer
-from ..chat.truncation import is_cut_off
+from ..chat.templates import ChatFormat
 from ..rewards.base import RewardResult
 from ..rewards.gated import GatedReward
 from ..rewards.guarded import GuardedTraceReward
@@ -56,7 +54,7 @@ class Adapter:
                 f"{needy} compares a rollout with the rest of its group, and {trainer.name} scores each alone. "
                 "Choose a mix or weights without it, or train under TRL or ms-swift."
             )
-        self.tokenizer = _load_tokenizer(options.tokenizer) if options.tokenizer else None
+        self.chat_format = ChatFormat(_load_tokenizer(options.tokenizer)) if options.tokenizer else None
         logger.info("Paying %s", self.mix.signature)  # Reading the signature loads the tagger.
         paid = [reward.reward if isinstance(reward, GatedReward) else reward for reward in self.mix.reward_funcs]
         self._guarded = [reward for reward in paid if isinstance(reward, GuardedTraceReward)]
@@ -68,7 +66,7 @@ class Adapter:
 
     def rollout(self, completion: Completion, **facts: Any) -> Rollout:
         """Parse a completion. The `facts` are keywords of `Rollout.from_completion`."""
-        facts = {"token_limit": self.options.max_completion_length, **facts}
+        facts = {"token_limit": self.options.max_completion_length, "chat_format": self.chat_format, **facts}
         return Rollout.from_completion(completion, reasoning_tags=self.options.reasoning_tags, **facts)
 
     def pay(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
@@ -156,19 +154,9 @@ def logged_terms(result: RewardResult) -> dict[str, float]:
     return {name: float(term) for name, term in result.terms.items()}
 
 
-def token_facts(ids: Sequence[int], tokenizer: Any) -> dict[str, Any]:
-    """A completion's length, and whether it was cut off by TRL's rule: it ends in neither an end token nor padding."""
-    return {"tokens": len(ids), "cut_off": is_cut_off(ids, _ends(text_tokenizer(tokenizer)))}
-
-
 def encode(text: str, tokenizer: Any) -> list[int]:
     """A text's tokens. They may differ a little from those that the policy sampled to write it."""
     return tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False, verbose=False)
-
-
-@cache
-def _ends(tokenizer: Any) -> set[int]:
-    return {*end_token_ids(tokenizer), tokenizer.pad_token_id}
 
 
 def _load_tokenizer(name: str) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from trace_reward.chat.rendered import chat_in, response_in, without_end_token
+from trace_reward.chat.rendered import chat_in, response_in, was_cut_off
 
 # Absolute, since OpenRLHF loads this file by its path.
 from trace_reward.integrations.adapter import (
@@ -13,7 +13,6 @@ from trace_reward.integrations.adapter import (
     adapter_for,
     encode,
     logged_terms,
-    token_facts,
 )
 from trace_reward.integrations.options import MIX_VARIABLE
 from trace_reward.rewards.base import RewardResult
@@ -67,9 +66,8 @@ def reward_fields(result: RewardResult) -> dict[str, Any]:
 
 def _read_query(adapter: Adapter, query: str, prompt: str, label: Any) -> Rollout:
     response = response_in(query, prompt)
-    if adapter.tokenizer is None:
-        text, cut_off = without_end_token(response, prompt)
-        return read_sample(adapter, prompt, text, label, cut_off=cut_off)
-    ids = encode(response, adapter.tokenizer)
-    text = adapter.tokenizer.decode(ids, skip_special_tokens=True)
-    return read_sample(adapter, prompt, text, label, **token_facts(ids, adapter.tokenizer))
+    if adapter.chat_format is None:
+        return read_sample(adapter, prompt, response, label, cut_off=was_cut_off(response, prompt))
+    ids = encode(response, adapter.chat_format.tokenizer)
+    text = adapter.chat_format.tokenizer.decode(ids, skip_special_tokens=True)
+    return read_sample(adapter, prompt, text, label, tokens=len(ids), ids=ids)

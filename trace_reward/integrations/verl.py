@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..chat.templates import generation_prompt
 from .adapter import Adapter, Trainer, accuracy_of, adapter_for, encode, logged_terms
 
 FACTS_KEY = "trace_reward"  # Where in `extra_info` the reward manager puts keywords of `Rollout.from_completion`.
@@ -56,9 +55,9 @@ def _first(info: Mapping[str, Any], *keys: str) -> Any:
 
 def _estimated_facts(text: str, adapter: Adapter) -> dict[str, Any]:
     """Count the tokens again. verl has stripped the end token, so only the limit shows a truncation."""
-    if adapter.tokenizer is None:
+    if adapter.chat_format is None:
         return {}
-    count, limit = len(encode(text, adapter.tokenizer)), adapter.options.max_completion_length
+    count, limit = len(encode(text, adapter.chat_format.tokenizer)), adapter.options.max_completion_length
     cut_off = None if limit is None else count >= limit
     tokens = count if cut_off else count + 1
-    return {"tokens": tokens, "cut_off": cut_off, "rendered_prompt": generation_prompt(adapter.tokenizer)}
+    return {"tokens": tokens, "cut_off": cut_off, "rendered_prompt": adapter.chat_format.generation_prompt}

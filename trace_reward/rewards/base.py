@@ -15,7 +15,7 @@ from .call import Call
 from .ranks import check_ranks_agree, gather
 from .rollout import Rollout
 
-PARSER_VERSION = 2  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
+PARSER_VERSION = 3  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
 _WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least this many completions.
 WANTED = "_wanted"  # A keyword with a flag for each completion. A gate clears it where the value cannot matter.
 

@@ -1,10 +1,10 @@
 """Turn the keywords with which TRL's trainers call a reward into Rollouts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
-from ..chat.templates import end_token_ids, generation_prompt, text_tokenizer
-from ..chat.truncation import is_cut_off, token_count
+from ..chat.templates import ChatFormat, text_tokenizer
+from ..chat.truncation import token_count
 from .ranks import grouped, is_distributed
 from .rollout import Rollout
 
@@ -20,7 +20,7 @@ class Call:
     """
 
     # A trainer calls its rewards one after another with the same batch, so each finds it parsed here.
-    _last_parsed: ClassVar[dict[str, Rollout]] = {}
+    _last_parsed: ClassVar[dict[Hashable, Rollout]] = {}
 
     def __init__(self, completions: Sequence[Any], keywords: Mapping[str, Any], tokenizer: Any = None) -> None:
         if isinstance(completions, str | Mapping):
@@ -82,33 +82,26 @@ class Call:
         return is_list and len(value) == len(self.completions)
 
     def _parsed(self, reasoning_tags: Iterable[Any]) -> list[Rollout]:
-        prompts = self.column("prompts")
-        is_chat = [prompt is not None and not isinstance(prompt, str) for prompt in prompts]
-        options = getattr(self.trainer, "chat_template_kwargs", None)
-        rendered = generation_prompt(self.tokenizer, options) if any(is_chat) else None
+        chat_format, source, all_ids = None, None, [None] * len(self.completions)
+        if self.tokenizer is not None:
+            settings = [getattr(self.trainer, name, None) for name in ("chat_template_kwargs", "eos_token_ids")]
+            chat_format = ChatFormat(self.tokenizer, *settings)
+            templates = [getattr(self.tokenizer, name, None) for name in ("chat_template", "response_template")]
+            source = (id(self.tokenizer), repr((settings, templates)))
+            all_ids = [ids.tolist() if hasattr(ids, "tolist") else ids for ids in self.column("completion_ids")]
         earlier, parsed, keys = Call._last_parsed, {}, []
-        rows = zip(self.completions, prompts, is_chat, self.column("question"), self._cut_off(), strict=True)
-        for completion, prompt, chat, question, cut_off in rows:
-            facts = {
-                "reasoning_tags": reasoning_tags,
-                "question": question,
-                "prompt": prompt,
-                "rendered_prompt": rendered if chat else None,
-                "cut_off": cut_off,
-            }
-            keys.append(key := repr((completion, facts)))
+        rows = zip(self.completions, all_ids, *map(self.column, ("prompts", "question", "truncated")), strict=True)
+        for completion, ids, prompt, question, cut_off in rows:
+            facts = {"reasoning_tags": reasoning_tags, "question": question, "prompt": prompt, "cut_off": cut_off}
+            keys.append(key := (repr((completion, facts)), source, None if ids is None else hash(tuple(ids))))
             if key not in parsed:
-                parsed[key] = earlier.get(key) or Rollout.from_completion(completion, **facts)
+                parsed[key] = earlier.get(key) or Rollout.from_completion(
+                    completion, ids=ids, chat_format=chat_format, **facts
+                )
         Call._last_parsed = parsed
         return [parsed[key] for key in keys]
 
-    def _cut_off(self) -> list[bool | None]:
-        if self.has("truncated") or not self.has("completion_ids") or self.tokenizer is None:
-            return [None if flag is None else bool(flag) for flag in self.column("truncated")]
-        ends = getattr(self.trainer, "eos_token_ids", None) or end_token_ids(self.tokenizer)
-        return [is_cut_off(ids, {*ends, self.tokenizer.pad_token_id}) for ids in self.column("completion_ids")]
-
     def _group_size(self) -> int | None:
-        trainer, size = self.trainer, getattr(self.trainer, "num_generations", None)
-        evaluating = size is not None and getattr(trainer, "is_in_train", False) and not trainer.model.training
-        return getattr(trainer, "num_generations_eval", size) if evaluating else size
+        size = getattr(self.trainer, "num_generations", None)
+        evaluating = size is not None and not self.trainer.model.training  # TRL's own test.
+        return getattr(self.trainer, "num_generations_eval", size) if evaluating else size

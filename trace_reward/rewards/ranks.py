@@ -32,7 +32,7 @@ def check_ranks_agree(name: str, signature: str) -> None:
     for rank, other in enumerate(signatures):
         if other != signatures[0]:
             raise ValueError(
-                f"{name} has different signatures across ranks, so one group would be paid by two rules. "
+                f"{name} has different signatures across ranks, so one group would be scored by two rules. "
                 f"Rank 0 has {signatures[0]}, and rank {rank} has {other}. Give every rank the same settings, "
                 'tagger and release; on mixed hardware, set dtype="float32".'
             )

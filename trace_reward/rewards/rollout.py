@@ -7,6 +7,8 @@ from typing import Any, Self
 
 from ..chat.completions import REASONING_TAGS, Completion, opens_thought, split_completion
 from ..chat.prompts import question_text
+from ..chat.templates import ChatFormat
+from ..chat.truncation import is_cut_off
 from ..guards.reading import Reading
 from ..locks import cached_property
 from ..scorer import MAX_CHARACTERS
@@ -58,14 +60,22 @@ class Rollout:
         gold: object = None,
         tokens: int | None = None,
         token_limit: int | None = None,
-        cut_off: bool | None = None,
+        cut_off: bool | str | None = None,
         columns: Mapping[str, Any] | None = None,
+        ids: Sequence[int] | None = None,
+        chat_format: ChatFormat | None = None,
     ) -> "Rollout":
         """Parse a string or a list of messages.
 
         `question` is used if it is text, and else found in `prompt`. `rendered_prompt` shows how the chat template
-        ends a prompt, and so whether the completion starts inside a thought.
+        ends a prompt, and so whether the completion starts inside a thought. `cut_off` is a flag or a finish reason.
+        With the policy's `chat_format`, the completion's `ids` show a cut-off, and markers that decoding stripped.
         """
+        cut_off = is_cut_off(cut_off, ids=ids, end_ids=chat_format.end_ids if chat_format else ())
+        if rendered_prompt is None and isinstance(prompt, str):
+            rendered_prompt = prompt
+        elif rendered_prompt is None and prompt is not None and chat_format:
+            rendered_prompt = chat_format.generation_prompt
         if not isinstance(question, str) or not question.strip():
             question = "" if prompt is None else question_text(prompt)
         known = cls(
@@ -80,7 +90,10 @@ class Rollout:
         )
         if _characters(completion) > MAX_CHARACTERS:
             return replace(known, over_limit=True)
-        parts = split_completion(completion, reasoning_tags=reasoning_tags)
+        if chat_format:
+            parts = chat_format.split(completion, ids or (), rendered_prompt or "", reasoning_tags)
+        else:
+            parts = split_completion(completion, reasoning_tags=reasoning_tags)
         if len(parts.reasoning) > MAX_CHARACTERS:
             return replace(known, over_limit=True)
         reply, has_thought = parts.answer, parts.has_thought

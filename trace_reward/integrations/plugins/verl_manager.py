@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from verl.experimental.reward_loop.reward_manager.naive import NaiveRewardManager
 
-from ..adapter import adapter_for, token_facts
+from ...chat.templates import ChatFormat, text_tokenizer
+from ..adapter import adapter_for
 from ..verl import FACTS_KEY, VERL, compute_score
 
 _PROMPT_ENDING_TOKENS = 32  # Enough to show whether the template opened a thought.
@@ -27,6 +28,7 @@ class TraceRewardManager(NaiveRewardManager):
             adapter_for(VERL, options).check_advantages(scaled_by_group=scaled)
             kwargs["compute_score"] = partial(compute_score, **options)
         super().__init__(config, tokenizer, **kwargs)
+        self._chat_format = ChatFormat(text_tokenizer(tokenizer))
 
     async def run_single(self, data: Any) -> dict[str, Any]:
         data = data[-1:]  # As verl does: of several sequences, the last is paid.
@@ -43,7 +45,9 @@ class TraceRewardManager(NaiveRewardManager):
         facts = {
             "rendered_prompt": self.tokenizer.decode(prompt_ids[-_PROMPT_ENDING_TOKENS:]),
             "token_limit": self.config.actor_rollout_ref.rollout.response_length,
-            **token_facts(response_ids, self.tokenizer),
+            "tokens": len(response_ids),
+            "ids": response_ids,
+            "chat_format": self._chat_format,
         }
         if (messages := sample.non_tensor_batch.get("raw_prompt")) is not None:
             facts["prompt"] = list(messages)
