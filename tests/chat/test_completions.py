@@ -87,7 +87,9 @@ def test_tags_are_configurable():
     assert split_completion("<plan>a</plan><think>b", reasoning_tags=["<plan>"]).answer == "<think>b"
 
 
-@pytest.mark.parametrize(("opening", "closing"), [as_pair(tag) for tag in (*REASONING_TAGS, "mm:think")])
+@pytest.mark.parametrize(
+    ("opening", "closing"), [as_pair(tag) for tag in (*REASONING_TAGS, "mm:think", "think:opensource")]
+)
 def test_each_family_is_read_closed_prefilled_and_unfinished(opening, closing):
     for text, answer in [(f"{opening}a{closing}b", "b"), (f"a{closing}b", "b"), (f"{opening}\na", "")]:
         parts = split_completion(text)

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from ..locks import cached_property
 from .completions import Completion, SplitCompletion, as_messages, message_content, split_completion
 from .delimiters import END_TOKENS
 

@@ -33,7 +33,7 @@ _UNCLOSED_TOOL_USE = re.compile(any_of(as_pair(tag)[0] for tag in (*TOOL_CALLS, 
 _BEFORE_TOOL_OUTPUT = re.compile(rf"(?:{_END}\s?)?(?:(?:<\|im_start\|>|^)(?:user|tool)\n)?{_TOOL_GAP}", re.MULTILINE)
 _AFTER_TOOL_OUTPUT = re.compile(rf"{_TOOL_GAP}{_END}?(?:\s?(?:<\|im_start\|>)?assistant\n)?")
 _END_TOKEN = re.compile(_END)
-_VENDOR_TAG = re.compile(r"<(/?)[\w.-]{1,30}:(\w{1,30})>")
+_VENDOR_TAG = re.compile(r"<(/?)([\w.-]{1,30}):([\w.-]{1,30})>")
 _PADDING = re.compile(any_of(PADDING_TOKENS))
 
 # gpt-oss, Muse and Inkling write a turn as several messages, and each one's header says what it holds.
@@ -75,9 +75,13 @@ def ends_in_opening(text: str, tags: tuple[Tag, ...]) -> bool:
 
 
 def _without_vendors(text: str, tags: tuple[Tag, ...]) -> str:
-    """Read `<vendor:think>` as `<think>`, and likewise for the tags of tool use."""
-    names = {tag for tag in (*tags, *TOOL_CALLS, *TOOL_OUTPUTS) if isinstance(tag, str)}
-    return _VENDOR_TAG.sub(lambda tag: f"<{tag[1]}{tag[2]}>" if tag[2].lower() in names else tag[0], text)
+    """Read `<vendor:think>` or `<think:vendor>` as `<think>`, and likewise for the tags of tool use."""
+    names = (*tags, *TOOL_CALLS, *TOOL_OUTPUTS)
+
+    def plain(tag: re.Match[str]) -> str:
+        return next((f"<{tag[1]}{name}>" for name in (tag[3], tag[2]) if name.lower() in names), tag[0])
+
+    return _VENDOR_TAG.sub(plain, text)
 
 
 def _without_tool_use(text: str) -> str:
