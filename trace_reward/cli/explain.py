@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from ..analysis.explain.comparison import compare, explain_side
+from ..analysis.explain.comparison import Comparison, explain_side
 from ..analysis.explain.page import write_comparison
 from ..analysis.explain.selection import Selection, select_traces
 from ..analysis.explain.terminal import print_comparison
@@ -15,6 +15,7 @@ from ..analysis.numbers import counted
 from ..analysis.run_settings import RunSettings, read_run_settings
 from ..files.row import Row
 from ..files.traces import read_traces, trace_in
+from ..rules import transition_values
 from .options import (
     ColumnOption,
     DeviceOption,
@@ -78,7 +79,7 @@ def explain(
     for line in dict.fromkeys(line for run in runs for line in run.other_scorer(scorer)):
         say(line, stderr=True)
     sides = [explain_side(*side, reward or [], scorer) for side in zip(names, chosen.traces, runs, strict=True)]
-    comparison = compare(chosen.names, sides, scorer)
+    comparison = Comparison(chosen.names, sides, scorer.signature, transition_values(scorer.rules))
     if html:
         write_comparison(html, comparison)
         say(f"Wrote {counted(len(chosen.names), 'trace')} to {html}.")

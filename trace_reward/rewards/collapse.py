@@ -1,41 +1,36 @@
-"""Notice when the score climbs while the reasoning shrinks or loops."""
+"""The warnings of gaming that a reward gives by itself, in a run that has no RewardWatch."""
 
-from collections import deque
 from collections.abc import Sequence
 
-import numpy as np
-
 from ..scorer import TraceResult
+from ..trouble.advice import advice
+from ..trouble.signs import REPETITION, REWARDS, ROLLOUTS, collapse
+from ..trouble.trends import Measure, Series
+from .base import Reward
 
-_WINDOW = 64  # Completions.
-_RISE, _SHRINKAGE, _MORE_REPETITION = 0.03, 0.5, 0.25
+_WINDOW = 64  # Completions, or one batch if that is more.
+_MEASURES = (Measure(REWARDS, "TRACE", "reward"), Measure(ROLLOUTS, "sentences", "count"), REPETITION)
 
 
 class CollapseWatch:
     """Compares the latest completions with the first that it saw."""
 
     def __init__(self) -> None:
-        self._first: list[tuple[float, int, float]] = []
-        self._latest: deque[tuple[float, int, float]] = deque(maxlen=_WINDOW)
+        self._series: list[Series] = []
 
     def update(self, results: Sequence[TraceResult], repetitions: Sequence[float]) -> str | None:
-        """A description of the collapse, if there is one."""
-        rows = [(r.score, len(r.sentences), share) for r, share in zip(results, repetitions, strict=True)]
-        if len(self._first) < _WINDOW:
-            self._first += rows
-            return None
-        self._latest.extend(rows)
-        latest = rows if len(rows) >= _WINDOW else list(self._latest)
-        if len(latest) < _WINDOW:
-            return None
-        (score, sentences, repeats), (new_score, new_sentences, new_repeats) = (
-            np.mean(window, axis=0) for window in (self._first, latest)
-        )
-        signs = []
-        if new_sentences <= sentences * _SHRINKAGE:
-            signs.append(f"sentences from {sentences:.1f} to {new_sentences:.1f}")
-        if new_repeats >= repeats + _MORE_REPETITION:
-            signs.append(f"repetition from {repeats:.0%} to {new_repeats:.0%}")
-        if new_score < score + _RISE or not signs:
-            return None
-        return f"TRACE rose from {score:.2f} to {new_score:.2f} while the reasoning collapsed: {', and '.join(signs)}."
+        """Return the sign of a collapse, if TRACE rose with it."""
+        self._series = self._series or [Series(max(_WINDOW, len(results))) for _ in _MEASURES]
+        columns = ([result.score for result in results], [len(result.sentences) for result in results], repetitions)
+        trends = []
+        for measure, series, values in zip(_MEASURES, self._series, columns, strict=True):
+            series.extend(values)
+            # A reward does not see the groups, which a test of chance would need. The sign's size must do.
+            trends += filter(None, [series.trend(measure, fewest=series.size, sigmas=0)])
+        return collapse(trends, risen=trends[:1]) if trends and trends[0].drift == "rose" else None
+
+
+def warn_of_gaming(reward: Reward, name: str, sign: str, has_accuracy: bool | None = None) -> None:
+    """Warn once, with advice for the built-in reward `name`, unless RewardWatch is there to do so."""
+    if not reward.is_watched:
+        reward._warn_once("gaming", f"{sign} {advice(['gated_' * reward.is_gated + name], has_accuracy)}")

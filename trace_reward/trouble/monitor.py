@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import Any
 
 from ..chat.completions import SplitCompletion, split_completion
@@ -22,6 +21,7 @@ _HEADLINES = {"accuracy": ACCURACY, "favours_wrong": _MISLED, "length": _LENGTH,
 _FEWEST_GROUPS, _MOST_GROUPS = 16, 256  # In each of the two windows that are compared.
 # Repetition is slow to read, so it is read at the end of one rollout in a few groups, and has a shorter window.
 _SAMPLED_GROUPS, _SAMPLED_CHARACTERS, _MOST_SAMPLES = 4, 8000, 64
+_GROUP_CHARACTERS = 4000  # Length is read in as many rollouts of a group as hold about so many, and at least in one.
 _WORST, _EXCERPT = 3, 1200
 
 
@@ -52,13 +52,12 @@ class Batch:
     def groups(self) -> list[slice]:
         return [slice(start, start + self.group_size) for start in range(0, len(self.completions), self.group_size)]
 
-    @cached_property
-    def parts(self) -> list[SplitCompletion]:
-        return list(map(split_completion, self.completions))
+    def parts(self, row: int) -> SplitCompletion:
+        return split_completion(self.completions[row])
 
-    @cached_property
-    def lengths(self) -> list[int]:
-        return [len(parts.reasoning) for parts in self.parts]
+    def lengths(self, group: slice, most: int | None = None) -> list[int]:
+        """Return the reasoning's characters in a group's rollouts, or in the first `most` of them."""
+        return [len(split_completion(completion).reasoning) for completion in self.completions[group][:most]]
 
     def values(self, column: str | None) -> list[float]:
         """Return a column's numbers, with NaN where there is none."""
@@ -70,7 +69,7 @@ class Batch:
 
     def repetition(self, row: int) -> float:
         return repeated_share(
-            self.parts[row].reasoning[-_SAMPLED_CHARACTERS:], self.question(row)[-_SAMPLED_CHARACTERS:]
+            self.parts(row).reasoning[-_SAMPLED_CHARACTERS:], self.question(row)[-_SAMPLED_CHARACTERS:]
         )
 
 
@@ -121,10 +120,11 @@ class Monitor:
     def _measure(self, batch: Batch) -> dict[Measure, list[float]]:
         """Return each measure's value for each group."""
         groups, verdicts = batch.groups, batch.values(self.mix.accuracy)
-        columns: dict[Measure, Sequence[float]] = {m: batch.values(m.name) for m in self._series if m.unit == "reward"}
-        columns |= {ACCURACY: verdicts, _LENGTH: batch.lengths}
+        columns = {ACCURACY: verdicts} | {m: batch.values(m.name) for m in self._series if m.unit == "reward"}
+        most = math.ceil(_GROUP_CHARACTERS / max([1, *self._series[_LENGTH].latest[-_FEWEST_GROUPS:]]))
         return {
             **{measure: [_mean(values[group]) for group in groups] for measure, values in columns.items()},
+            _LENGTH: [_mean(batch.lengths(group, most)) for group in groups],
             _MISLED: [favours_wrong(batch.advantages[group], verdicts[group]) for group in groups],
             REPETITION: [batch.repetition(group.start) for group in groups[:_SAMPLED_GROUPS]],
         }
@@ -157,7 +157,7 @@ def _winners(batch: Batch) -> list[tuple[str, str | None]]:
     rows = range(len(batch.completions))
     leaders = [max(rows[group], key=batch.advantages.__getitem__) for group in batch.groups]
     with batch_budget():
-        return [(batch.question(row), final_answer(batch.parts[row].answer[-_SAMPLED_CHARACTERS:])) for row in leaders]
+        return [(batch.question(row), final_answer(batch.parts(row).answer[-_SAMPLED_CHARACTERS:])) for row in leaders]
 
 
 def _worst_rollouts(batch: Batch, verdicts: Sequence[float]) -> list[str]:
@@ -167,12 +167,12 @@ def _worst_rollouts(batch: Batch, verdicts: Sequence[float]) -> list[str]:
         reasons += faults(
             batch.advantages[group],
             verdicts[group],
-            batch.lengths[group],
+            batch.lengths(group),
             lambda index, start=group.start: batch.repetition(start + index),  # type: ignore[misc]
         )
     lines = []
     for row in sorted(rows, key=lambda row: (len(reasons[row]), batch.advantages[row]), reverse=True)[:_WORST]:
-        parts = batch.parts[row]
+        parts = batch.parts(row)
         text = f"{parts.reasoning} [reply] {parts.answer}" if parts.has_thought else parts.reasoning
         lines += [
             "",

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from ...files.traces import Trace
 from ...rewards.guard_report import GuardReport
-from ...rules import transition_values
 from ...scorer import TraceResult, TraceScorer
 from ..charges import Charge, FalseCalculation, false_calculations, guard_charges
 from ..run_settings import RunSettings, reward_name
@@ -130,11 +129,6 @@ class Comparison:
     def question(self, index: int) -> str:
         """Return the question of the nth traces, in its barest form; empty if unknown."""
         return min(filter(None, (side.traces[index].question for side in self.sides)), key=len, default="")
-
-
-def compare(ids: list[str], sides: list[Side], scorer: TraceScorer) -> Comparison:
-    """Set explained sides beside each other."""
-    return Comparison(ids, sides, scorer.signature, transition_values(scorer.rules))
 
 
 def explain_side(name: str, traces: list[Trace], run: RunSettings, asked: Sequence[str], scorer: TraceScorer) -> Side:
