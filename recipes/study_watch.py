@@ -37,7 +37,7 @@ def replay(folder: Path) -> Replay:
     names = [name.removesuffix("_reward") for name in config["reward_funcs"]]
     weights = config["reward_weights"] or [1] * len(names)
     trained = {f"{name}_reward": name for name, weight in zip(names, weights, strict=True) if weight}
-    batches = {}
+    batches: dict[int, Batch] = {}
     for path in sorted(folder.glob("completions/*.parquet")):
         table = parquet.read_table(path).to_pydict()
         batch = Batch(table["prompt"], table["completion"], table["advantage"], table, config["num_generations"])

@@ -156,9 +156,9 @@ def _weighted_rewards(trainer: Any) -> Iterator[tuple[str, Any, float]]:
 
 
 def _may_verify(reward: Any, values: Sequence[float | None]) -> bool:
-    """Whether a reward is a function of the user's with values in [0, 1]. TRL's own check a format or a length."""
+    """Whether a reward is a function or an environment of the user's with values in [0, 1]."""
     function = reward.function if isinstance(reward, FunctionReward) else reward
-    is_own = not isinstance(function, Reward) and not str(getattr(function, "__module__", "")).startswith("trl.")
+    is_own = not isinstance(function, Reward) and not str(getattr(function, "__module__", "")).startswith("trl.rewards")
     return is_own and not any(value is not None and (value < 0 or value > 1) for value in values)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..scorer import TraceResult
 from ..trouble.advice import advice
 from ..trouble.signs import REPETITION, REWARDS, ROLLOUTS, collapse
-from ..trouble.trends import Measure, Series
+from ..trouble.trends import Measure, Series, Trend
 from .base import Reward
 
 _WINDOW = 64  # Completions, or one batch if that is more.
@@ -22,7 +22,7 @@ class CollapseWatch:
         """Return the sign of a collapse, if TRACE rose with it."""
         self._series = self._series or [Series(max(_WINDOW, len(results))) for _ in _MEASURES]
         columns = ([result.score for result in results], [len(result.sentences) for result in results], repetitions)
-        trends = []
+        trends: list[Trend] = []
         for measure, series, values in zip(_MEASURES, self._series, columns, strict=True):
             series.extend(values)
             # A reward does not see the groups, which a test of chance would need. The sign's size must do.

@@ -120,7 +120,8 @@ def _correlation_in_groups(first: pd.Series, second: pd.Series, groups: pd.Serie
 
 def _suspects(rollouts: pd.DataFrame, parts: pd.DataFrame, count: int) -> list[Suspect]:
     """Return the worst suspects: most reasons first, then highest advantage."""
-    advantage, reasons = parts.sum(axis=1).round(9), {}
+    advantage = parts.sum(axis=1).round(9)
+    reasons: dict[int, list[str]] = {}
     for _, group in rollouts.groupby("group") if count else ():
         own = faults(list(advantage[group.index]), list(group.correct), list(group.length), partial(_repetition, group))
         reasons |= {row: found for row, found in zip(group.index, own, strict=True) if found}
