@@ -1,1 +1,1 @@
-"""What `trace-reward audit` computes: what a reward mix pays for."""
+"""What `trace-reward audit` computes: what a mix rewards, and what drifted."""
