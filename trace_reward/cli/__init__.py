@@ -61,8 +61,8 @@ def _register(command: Callable[..., None], **settings: Any) -> None:
 
 for _command in (score, explain, validate, audit, check, serve):
     _register(_command)
-for _command in (experiments.train, experiments.evaluate, experiments.ablate, experiments.train_tagger):
-    _register(_command, context_settings=experiments.PASS_THROUGH)
+for _recipe in (experiments.train, experiments.evaluate, experiments.ablate, experiments.train_tagger):
+    _register(_recipe, context_settings=experiments.PASS_THROUGH)
 
 
 def main() -> None:

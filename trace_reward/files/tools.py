@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..chat.truncation import is_cut_off
 from .row import Row
 from .tables import read_rows
 
@@ -14,7 +15,6 @@ Sample = dict[str, Any]
 Sampled = Iterator[tuple[Row, list[Sample]]]
 
 _CORRECTNESS = re.compile(r"exact_match|math_verify|extractive_match|q?em|acc|accuracy|.*(pass|avg)@.*")
-_CUT_OFF = ("length", "max_tokens", "model_length", "content_filter")  # Why OpenAI or Inspect stopped a reply.
 _INSPECT_VERDICTS = {"C": True, "I": False, "N": False}
 _INSPECT_TRANSCRIPT = ("events", "events_data", "attachments")  # Many times the size of the rest.
 
@@ -91,7 +91,7 @@ def _inspect_choice(choice: dict[str, Any]) -> Sample:
     content = choice["message"]["content"]
     if isinstance(content, list):  # A redacted thought is encrypted, and only its summary can be read.
         content = [block | {"reasoning": block.get("summary")} if block.get("redacted") else block for block in content]
-    cut_off = choice.get("stop_reason") in _CUT_OFF
+    cut_off = is_cut_off(choice.get("stop_reason", False))
     return {"completion": [{"role": "assistant", "content": content}], "truncated": cut_off}
 
 
@@ -148,8 +148,8 @@ def _openai(path: Path, rows: Iterable[Row]) -> Sampled:
 
 def _choices(body: Row) -> list[Sample]:
     return [
-        {"completion": choice.get("message", choice.get("text")), "truncated": choice.get("finish_reason") in _CUT_OFF}
-        for choice in body["choices"]
+        {"completion": one.get("message", one.get("text")), "truncated": bool(is_cut_off(one.get("finish_reason")))}
+        for one in body["choices"]
     ]
 
 
@@ -163,7 +163,7 @@ def _response(body: Row) -> list[Sample]:
         parts = [item.get("content") or item.get("summary") or [] for item in body["output"] if item["type"] == kind]
         return "\n\n".join(block.get("text", "") for blocks in parts for block in blocks)
 
-    return [{"completion": _with_thought(text("message"), text("reasoning")), "truncated": status == "incomplete"}]
+    return [{"completion": _with_thought(text("message"), text("reasoning")), "truncated": is_cut_off(status)}]
 
 
 def _verl(path: Path, rows: Iterable[Row]) -> Sampled:
