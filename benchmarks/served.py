@@ -1,19 +1,23 @@
 """Time a served tagger, called with one text each by many callers, against one local batch of the same texts."""
 
+import json
 import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
+from http.client import HTTPConnection
 
 from trace_reward.scorer import TraceScorer
+from trace_reward.tagging.remote import TAG_ROUTE, RemoteTagger
 
 from .measuring import seconds
 from .setting import Setting
 
 CALLERS = 32
+_SENTENCE, _LATENCY_ROUNDS = "So he has 4 * 6 = 24 apples.", 200
 _BASELINE = "one local batch"
 
 
@@ -31,10 +35,11 @@ def running_server(*options: str) -> Iterator[str]:
 
 
 def served(setting: Setting) -> None:
-    """Print the rates on the shortest texts, where a request's own cost weighs most, and on the longest."""
+    """Print one sentence's latency, and the rates on the shortest texts and on the longest."""
     texts, local = sorted(dict.fromkeys(setting.texts), key=len), TraceScorer(setting.tagger, cache_size=0)
     options = ("--tagger", setting.name, "--device", str(setting.tagger.device), "--dtype", setting.options.dtype)
     with running_server(*options, "--cache-size", "0") as address:
+        _print_latency(setting, address)
         print("\n| texts | method | completions/s | share of the local batch's rate |\n| --- | --- | --- | --- |")
         for batch in (texts[:CALLERS], texts[-CALLERS:]):
             times = _median_seconds(local, TraceScorer(address), batch, setting.options.repeats)
@@ -43,8 +48,25 @@ def served(setting: Setting) -> None:
                 print(f"| {load} | {method} | {len(batch) / time:.1f} | {times[_BASELINE] / time:.0%} |", flush=True)
 
 
+def _print_latency(setting: Setting, address: str) -> None:
+    with closing(HTTPConnection(address.removeprefix("http://"))) as connection:
+
+        def ask_on_open_connection() -> None:
+            connection.request("POST", TAG_ROUTE, json.dumps({"sentences": [_SENTENCE]}).encode())
+            connection.getresponse().read()
+
+        methods: dict[str, Callable[[], object]] = {
+            "local": partial(setting.tagger.tag, [_SENTENCE]),
+            "served, our client": partial(RemoteTagger(address).tag, [_SENTENCE]),
+            "served, a connection kept open": ask_on_open_connection,
+        }
+        times = _medians(methods, _LATENCY_ROUNDS)
+    print("\n| one sentence | ms | ms added |\n| --- | --- | --- |")
+    for method, time in times.items():
+        print(f"| {method} | {1000 * time:.1f} | {1000 * (time - times['local']):.1f} |")
+
+
 def _median_seconds(local: TraceScorer, client: TraceScorer, texts: list[str], repeats: int) -> dict[str, float]:
-    """The median, and not the best: how requests fall into batches is chance, and a run meets every case."""
     singles = [[text] for text in texts]
     with ThreadPoolExecutor(CALLERS) as callers:
         methods: dict[str, Callable[[], object]] = {
@@ -52,6 +74,10 @@ def _median_seconds(local: TraceScorer, client: TraceScorer, texts: list[str], r
             "served, a caller for each text": lambda: list(callers.map(client.score, singles)),
             "local, a call for each text": lambda: list(map(local.score, singles)),
         }
-        # Interleaved, so that a slow spell of the machine hits every method.
-        _warm_up, *rounds = ({name: seconds(method) for name, method in methods.items()} for _ in range(repeats + 1))
+        return _medians(methods, repeats)
+
+
+def _medians(methods: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+    """Time the methods in turn, so that a slow spell hits each. The median counts: requests form batches by chance."""
+    _warm_up, *rounds = ({name: seconds(method) for name, method in methods.items()} for _ in range(repeats + 1))
     return {name: statistics.median(times[name] for times in rounds) for name in methods}

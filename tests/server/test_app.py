@@ -1,4 +1,6 @@
+import asyncio
 import json
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
@@ -8,7 +10,8 @@ import pytest
 from serving import ChecksumTagger, port_of, serving
 from trace_reward import TraceScorer
 from trace_reward.server.batcher import Batcher
-from trace_reward.tagging.remote import MAX_BODY_BYTES, MAX_SENTENCES
+from trace_reward.server.listening import listen
+from trace_reward.tagging.remote import MAX_BODY_BYTES, MAX_CHARACTERS, MAX_SENTENCES
 
 
 def ask(address, body=None, headers=(), route="/v1/tag"):
@@ -59,6 +62,37 @@ def test_a_full_queue_refuses_while_the_tagger_works_and_health_still_answers():
         assert first.result()[0] == ask(address, request_for("Second."))[0] == 200
 
 
+def test_callers_that_leave_free_the_queue_and_harm_no_other():
+    tagger = ChecksumTagger()
+    tagger.running.clear()
+    with serving(tagger, max_queue_mb=0.001) as address, ThreadPoolExecutor(1) as pool:
+        running, queued = (HTTPConnection("127.0.0.1", port_of(address)) for _ in range(2))
+        running.request("POST", "/v1/tag", request_for("Running."))
+        assert tagger.entered.wait(30)
+        queued.request("POST", "/v1/tag", request_for("Gone. " * 150))
+        assert ask(address, route="/health")[0] == 200  # By now the server has read the request before it.
+        assert ask(address, request_for("Stays. " * 100))[0] == 429
+        running.close(), queued.close()
+        assert ask(address, route="/health")[0] == 200
+        staying = pool.submit(ask, address, request_for("Stays. " * 100))
+        tagger.running.set()
+        assert staying.result()[0] == 200
+    assert tagger.batches == [["Running."], ["Stays. " * 100]]
+
+
+def test_asyncio_sends_an_answer_without_delay():
+    async def delay_is_off(listener):
+        accepted = asyncio.Queue()
+        async with await asyncio.start_server(lambda _, writer: accepted.put_nowait(writer), sock=listener):
+            with socket.create_connection(listener.getsockname()):
+                writer = await accepted.get()
+                flag = writer.get_extra_info("socket").getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+                writer.close()
+        return flag
+
+    assert asyncio.run(delay_is_off(listen("127.0.0.1", 0, "")))
+
+
 def test_a_failing_tagger_is_unhealthy_until_it_works_again():
     tagger = ChecksumTagger()
     with serving(tagger) as address:
@@ -83,6 +117,8 @@ def test_a_malformed_body_is_told_the_right_shape(address, body):
 def test_requests_past_the_limits_are_refused(address):
     assert ask(address, request_for(*["One."] * MAX_SENTENCES))[0] == 200
     assert ask(address, request_for(*["One."] * (MAX_SENTENCES + 1)))[0] == 413
+    assert ask(address, request_for("a" * MAX_CHARACTERS))[0] == 200
+    assert ask(address, request_for("a" * (MAX_CHARACTERS + 1)))[0] == 413
     assert ask(address, headers={"Content-Length": str(MAX_BODY_BYTES + 1)})[0] == 413  # Before any of it is sent.
     assert ask(address, iter([b" " * MAX_BODY_BYTES, b" "]))[0] == 413  # In chunks, with no length stated.
 

@@ -43,6 +43,7 @@ def front(answer):
         def do_POST(self):
             status, body = answer(self.rfile.read(int(self.headers["Content-Length"])))
             self.send_response(status)
+            self.send_header("Location", "/moved")
             self.end_headers()
             self.wfile.write(body)
 
@@ -185,7 +186,15 @@ def test_the_token_comes_from_the_environment_and_stays_out_of_pickles(monkeypat
         assert b"secret" not in pickle.dumps(TraceScorer(address))
 
 
-@pytest.mark.parametrize(("status", "message"), [(200, "is not a `trace-reward serve`"), (404, "refused the request")])
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (200, "is not a `trace-reward serve`"),
+        (404, "refused the request"),
+        (301, "redirects to /moved"),
+        (307, "redirects"),
+    ],
+)
 def test_another_kind_of_server_is_named(status, message):
     with front(lambda body: (status, b"<html>")) as address, pytest.raises(ValueError, match=message):
         TraceScorer(address)

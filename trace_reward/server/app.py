@@ -1,8 +1,10 @@
 """The server's two routes, and what they refuse."""
 
+import asyncio
 import json
 import logging
 import secrets
+from collections.abc import Awaitable
 from dataclasses import asdict
 from http import HTTPStatus
 
@@ -13,14 +15,14 @@ from starlette.requests import ClientDisconnect
 from ..tagging import Tagger
 from ..tagging.cache import CachedTagger
 from ..tagging.identity import identify
-from ..tagging.remote import MAX_BODY_BYTES, MAX_SENTENCES, TAG_ROUTE, TOKEN_VARIABLE
+from ..tagging.remote import MAX_BODY_BYTES, MAX_CHARACTERS, MAX_SENTENCES, TAG_ROUTE, TOKEN_VARIABLE
 from .batcher import Batcher, QueueFull
 
 logger = logging.getLogger(__name__)
 
 
 def create_app(tagger: Tagger, *, token: str, max_queue_mb: float, cache_size: int) -> FastAPI:
-    """An ASGI application that serves `tagger`. With a `token`, tagging needs it; `/health` never does."""
+    """Return an ASGI application that serves `tagger`. With a `token`, tagging needs it; `/health` never does."""
     app = FastAPI(openapi_url=None)
     batcher = Batcher(CachedTagger(tagger, cache_size), max_queue_mb * 1e6)
     identity = asdict(identify(tagger))
@@ -47,10 +49,20 @@ def create_app(tagger: Tagger, *, token: str, max_queue_mb: float, cache_size: i
         _check_token(request, token)
         body = await _read_body(request)
         sentences = _read_sentences(body)
-        rows = await probabilities(sentences, len(body)) if sentences else []
+        rows = await _unless_caller_leaves(request, probabilities(sentences, len(body))) if sentences else []
         return JSONResponse({"tagger": identity, "probabilities": rows})
 
     return app
+
+
+async def _unless_caller_leaves(request: Request, work: Awaitable[list[list[float]]]) -> list[list[float]]:
+    """Cancel the work if the connection closes, which is the only message that can follow a request's body."""
+    answer, departure = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+    await asyncio.wait([answer, departure], return_when=asyncio.FIRST_COMPLETED)
+    departure.cancel()
+    if answer.cancel():
+        raise HTTPException(HTTPStatus.REQUEST_TIMEOUT, "The caller left.")
+    return answer.result()
 
 
 def _check_token(request: Request, token: str) -> None:
@@ -61,7 +73,7 @@ def _check_token(request: Request, token: str) -> None:
 
 
 async def _read_body(request: Request) -> bytearray:
-    """Refuses a body that is too large by its stated length, or as soon as too much of it has come."""
+    """Refuse a body that is too large by its stated length, or as soon as too much of it has come."""
     too_large = HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A body may have {MAX_BODY_BYTES:,} bytes.")
     if int(request.headers.get("Content-Length", 0)) > MAX_BODY_BYTES:
         raise too_large
@@ -77,7 +89,7 @@ async def _read_body(request: Request) -> bytearray:
 
 
 def _read_sentences(body: bytearray) -> list[str]:
-    """Not left to pydantic, which refuses the lone surrogates that a policy's text may hold."""
+    """Parse and check a body. pydantic would refuse the lone surrogates that a policy's text may hold."""
     try:
         sentences = json.loads(body)["sentences"]
     except (ValueError, KeyError, TypeError, RecursionError):
@@ -86,4 +98,6 @@ def _read_sentences(body: bytearray) -> list[str]:
         raise HTTPException(HTTPStatus.BAD_REQUEST, 'The body must be JSON such as {"sentences": ["So x is 3."]}.')
     if len(sentences) > MAX_SENTENCES:
         raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A request may have {MAX_SENTENCES:,} sentences.")
+    if max(map(len, sentences), default=0) > MAX_CHARACTERS:
+        raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A sentence may have {MAX_CHARACTERS:,} characters.")
     return sentences

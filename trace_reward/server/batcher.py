@@ -1,9 +1,7 @@
 """Join the requests that wait for a tagger into batches."""
 
 import asyncio
-from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 from ..tagging import Probabilities, Tagger
 
@@ -13,12 +11,6 @@ _BATCH_SENTENCES = 8192
 
 class QueueFull(Exception):
     """The request was refused, and may be sent again later."""
-
-
-@dataclass(frozen=True)
-class _Request:
-    sentences: list[str]
-    answer: asyncio.Future[Probabilities]
 
 
 class Batcher:
@@ -34,39 +26,38 @@ class Batcher:
         self._tagger = tagger
         self._max_queue_bytes = max_queue_bytes
         self._queued_bytes = 0
-        self._waiting: deque[_Request] = deque()
+        self._waiting: dict[asyncio.Future[Probabilities], list[str]] = {}  # In order of arrival.
         self._thread = ThreadPoolExecutor(1, "tagger")
         self._worker: asyncio.Task[None] | None = None
 
     async def tag(self, sentences: list[str], size: int) -> Probabilities:
-        """The probabilities of one request of `size` bytes. An empty queue takes a request of any size."""
+        """Tag one request of `size` bytes; an empty queue takes any size. If cancelled, it leaves the queue."""
         if self._queued_bytes and self._queued_bytes + size > self._max_queue_bytes:
             raise QueueFull
-        request = _Request(sentences, asyncio.get_running_loop().create_future())
-        self._waiting.append(request)
+        answer = asyncio.get_running_loop().create_future()
+        self._waiting[answer] = sentences
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
         self._queued_bytes += size
         try:
-            return await asyncio.shield(request.answer)
+            return await answer
         finally:
             self._queued_bytes -= size
+            self._waiting.pop(answer, None)
 
     async def _work(self) -> None:
         while self._waiting:
-            batch: list[_Request] = []
+            places: dict[asyncio.Future[Probabilities], slice] = {}
             sentences: list[str] = []
             while self._waiting and len(sentences) < _BATCH_SENTENCES:
-                batch.append(self._waiting.popleft())
-                sentences += batch[-1].sentences
-            try:
-                rows = await asyncio.wrap_future(self._thread.submit(self._tagger.tag, sentences))
-            except Exception as error:  # Each caller is told, and the requests behind them still run.
-                self.last_batch_failed = True
-                for request in batch:
-                    request.answer.set_exception(error)
-                continue
-            self.last_batch_failed = False
-            for request in batch:
-                request.answer.set_result(rows[: len(request.sentences)])
-                rows = rows[len(request.sentences) :]
+                answer, start = next(iter(self._waiting)), len(sentences)
+                sentences += self._waiting.pop(answer)
+                places[answer] = slice(start, len(sentences))
+            rows = asyncio.wrap_future(self._thread.submit(self._tagger.tag, sentences))
+            await asyncio.wait([rows])
+            self.last_batch_failed = rows.exception() is not None
+            for answer in (answer for answer in places if not answer.cancelled()):
+                if error := rows.exception():  # Each caller is told, and the requests behind them still run.
+                    answer.set_exception(error)
+                else:
+                    answer.set_result(rows.result()[places[answer]])

@@ -13,7 +13,7 @@ _SHUTDOWN_SECONDS = 20
 
 
 def listen(host: str, port: int, token: str) -> socket.socket:
-    """Opens the port, or a free one for 0. Call it before loading the tagger: early clients then wait in line."""
+    """Open the port, or a free one for 0. Call it before loading the tagger: early clients then wait in line."""
     if not token and not is_loopback(host):
         raise ValueError(
             f"Other machines can reach --host {host}, so it needs a token. Set {TOKEN_VARIABLE} to one secret here "
@@ -21,10 +21,12 @@ def listen(host: str, port: int, token: str) -> socket.socket:
         )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise OSError(f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host.") from error
+    # asyncio sets TCP_NODELAY only on a socket that names its protocol. Without that, each answer waits 40 ms.
+    return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, listener.detach())
 
 
 def address_of(listener: socket.socket) -> str:

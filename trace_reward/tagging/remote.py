@@ -27,8 +27,8 @@ TOKEN_VARIABLE = "TRACE_REWARD_TOKEN"
 PATIENCE_VARIABLE = "TRACE_REWARD_PATIENCE"
 MAX_SENTENCES = 4096
 MAX_BODY_BYTES = 16_000_000
+MAX_CHARACTERS = 1_000_000  # In a sentence. JSON spends up to 12 bytes on a character, so these fit in a body.
 
-_MAX_CHARACTERS = 1_000_000  # JSON spends up to 12 bytes on a character, so these always fit in a body.
 _PATIENCE_SECONDS = 60
 _BUSY_PATIENCE_FACTOR = 10
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 1.0
@@ -47,7 +47,7 @@ def is_loopback(host: str) -> bool:
 
 
 def read_token() -> str:
-    """The secret that a server and its clients share, or "" for none."""
+    """Return the secret that a server and its clients share, or "" for none."""
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     if not (token.isascii() and token.isprintable()):
         raise ValueError(f"{TOKEN_VARIABLE} must be one line of ASCII, such as the output of `openssl rand -hex 16`.")
@@ -89,7 +89,7 @@ class RemoteTagger:
         return np.concatenate(parts)
 
     def _ask(self, sentences: list[str]) -> tuple[Identity, Probabilities]:
-        """The server's tagger, and the sentences' probabilities."""
+        """Return the server's tagger, and the sentences' probabilities."""
         body = self._post_patiently(json.dumps({"sentences": sentences}).encode())
         try:
             answer = json.loads(body)
@@ -122,7 +122,7 @@ class RemoteTagger:
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     def _post(self, body: bytes, timeout: float) -> bytes:
-        """One attempt. A refusal that waiting cannot cure is a `ValueError`."""
+        """Make one attempt. A refusal that waiting cannot cure is a `ValueError`."""
         request = urllib.request.Request(self.address + TAG_ROUTE, body, {"Content-Type": "application/json"})
         if token := read_token():
             request.add_unredirected_header("Authorization", f"Bearer {token}")
@@ -133,15 +133,22 @@ class RemoteTagger:
         except HTTPError as error:
             with error:
                 error.msg = f"{error.msg}: {error.read(300).decode(errors='replace')!r}"
+            if target := error.code < 400 and error.headers.get("Location"):
+                raise ValueError(f"{request.full_url} redirects to {target}. Give the final address.") from error
             if error.code >= 500 or error.code in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS):
                 raise
             raise ValueError(f"{request.full_url} refused the request ({error}).") from error
 
 
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *_: object) -> None:
+        """Follow none: urllib would send the request again as a GET, without its body or its token."""
+
+
 @cache
 def _opener(direct: bool) -> urllib.request.OpenerDirector:
-    """Follows the proxy variables unless `direct`. Building one costs more than a request."""
-    return urllib.request.build_opener(urllib.request.ProxyHandler({} if direct else None))
+    """Return an opener that follows the proxy variables unless `direct`. Building one costs more than a request."""
+    return urllib.request.build_opener(urllib.request.ProxyHandler({} if direct else None), _NoRedirects)
 
 
 def _is_busy(error: Exception) -> bool:
@@ -152,13 +159,13 @@ def _is_busy(error: Exception) -> bool:
 
 
 def _chunks(sentences: Sequence[str]) -> Iterator[list[str]]:
-    """Runs of sentences that fit in one request."""
+    """Yield runs of sentences that fit in one request."""
     chunk: list[str] = []
     characters = 0
     for sentence in sentences:
-        if len(sentence) > _MAX_CHARACTERS:
-            raise ValueError(f"A sentence has {len(sentence):,} characters; a server takes {_MAX_CHARACTERS:,}.")
-        if len(chunk) == MAX_SENTENCES or characters + len(sentence) > _MAX_CHARACTERS:
+        if len(sentence) > MAX_CHARACTERS:
+            raise ValueError(f"A sentence has {len(sentence):,} characters; a server takes {MAX_CHARACTERS:,}.")
+        if len(chunk) == MAX_SENTENCES or characters + len(sentence) > MAX_CHARACTERS:
             yield chunk
             chunk, characters = [], 0
         chunk.append(sentence)
