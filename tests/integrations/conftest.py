@@ -1,6 +1,6 @@
 import pytest
 
-from adapter_cases import tokenizer
+from adapter_cases import save_policy
 from trace_reward.integrations import adapter
 
 
@@ -12,7 +12,5 @@ def fresh_adapters(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def tokenizer_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tokenizer")
-    tokenizer().save_pretrained(folder)
-    return str(folder)
+def policy(tmp_path_factory):
+    return save_policy(tmp_path_factory.mktemp("policy"))

@@ -19,16 +19,20 @@ from adapter_cases import (
     GUESS,
     HONEST,
     LIMIT,
+    NO_THOUGHT,
     SAMPLES,
     UNUSABLE_GOLD,
+    VERIFIER,
     Sample,
+    half_for_a_guess,
     swift_args,
     swift_columns,
+    under_grpo_trainer,
     under_trl,
     verl_call,
 )
 from serving import serving
-from trace_reward import TraceScorer
+from trace_reward import TraceScorer, reward_mix
 from trace_reward.integrations import openrlhf
 from trace_reward.integrations.ms_swift import reward_classes
 from trace_reward.integrations.verl import compute_score
@@ -48,7 +52,7 @@ def under_openrlhf(samples):
 
 def under_swift(samples, name="trace_mix", **columns):
     reward = reward_classes()[name](args=swift_args())
-    return reward([sample.text for sample in samples], **swift_columns(samples) | columns)
+    return reward([sample.prefill + sample.text for sample in samples], **swift_columns(samples) | columns)
 
 
 def said_by(work):
@@ -64,18 +68,31 @@ def address():
         yield address
 
 
-@pytest.mark.parametrize("served", [False, True])
-@pytest.mark.parametrize("mix", [None, "paper"])
-def test_one_set_of_rollouts_earns_the_same_everywhere(mix, served, compact, address, tokenizer_folder, monkeypatch):
-    options = {"mix": mix, "tokenizer": tokenizer_folder, "max_completion_length": LIMIT, "dtype": "float32"}
-    monkeypatch.setenv("TRACE_REWARD_MIX", json.dumps(options))
+@pytest.mark.parametrize(
+    ("mix", "verifier", "served"),
+    [("gated", None, False), ("gated", None, True), ("paper", None, False), ("gated", VERIFIER, False)],
+)
+def test_one_set_of_rollouts_earns_the_same_everywhere(mix, verifier, served, compact, address, policy, monkeypatch):
+    options = {"mix": mix, "verifier": verifier, "tokenizer": str(policy), "max_completion_length": LIMIT}
+    monkeypatch.setenv("TRACE_REWARD_MIX", json.dumps(options | {"dtype": "float32"}))
     monkeypatch.setenv("TRACE_REWARD_TAGGER", address if served else "compact")
-    expected = under_trl(compact, mix or "gated")
-    assert len(set(expected)) >= 7
-    if served:
-        assert under_trl(TraceScorer(), mix or "gated") == expected
+    own = {"verifier": verifier and half_for_a_guess}
+    expected = under_trl(compact, mix, **own)
+    assert len(set(expected)) >= 8
+    rewards = reward_mix(mix, LIMIT, scorer=TraceScorer() if served else compact, **own)
+    assert under_grpo_trainer(policy, rewards) == pytest.approx(expected, abs=1e-6)
     for trainer in (under_verl, under_openrlhf, under_swift):
         assert trainer(SAMPLES) == pytest.approx(expected, abs=1e-12), trainer.__name__
+
+
+def by_level(completions, level, **_):
+    return [value / 10 for value in level]
+
+
+def test_a_verifier_gets_the_data_sets_columns_and_stands_for_accuracy(monkeypatch):
+    monkeypatch.setenv("TRACE_REWARD_MIX", f"{{weights: {{accuracy: 2}}, verifier: '{__name__}:by_level'}}")
+    assert compute_score(**verl_call(HONEST, extra_info={"level": 3})) == {"score": 0.6, "acc": 0.3, "by_level": 0.3}
+    assert under_swift([HONEST], level=[3], solution=None) == [0.6]
 
 
 @pytest.mark.parametrize("trainer", [under_verl, under_openrlhf, under_swift])
@@ -100,7 +117,7 @@ def test_a_missing_question_or_gold_is_said_once_with_its_cure():
     assert sum("without a gold" in text and "ground_truth" in text for text in said) == 1
 
 
-@pytest.mark.parametrize("key", ["problem", "prompt", "raw_prompt"])
+@pytest.mark.parametrize("key", ["question", "problem", "prompt", "raw_prompt"])
 def test_verl_finds_the_question_under_its_other_names(key):
     info = {"question": None, key: BORROWED.messages if key == "raw_prompt" else BORROWED.question}
     assert compute_score(**verl_call(BORROWED, extra_info=info)) == compute_score(**verl_call(BORROWED))
@@ -122,7 +139,7 @@ def test_openrlhf_loads_the_file_by_its_path_and_sees_a_truncation_in_the_missin
     assert reward_func([finished.query], [finished.prompt], ["21"])["rewards"] == both["rewards"][1]
 
 
-def test_openrlhf_pays_no_guess_inside_a_thought_that_the_template_opened():
+def test_openrlhf_rewards_no_guess_inside_a_thought_that_the_template_opened():
     prompt = HONEST.prompt + "<think>\n"
     assert openrlhf.reward_func([prompt + "It may be \\boxed{21}, but"], [prompt], ["21"])["scores"] == 0
 
@@ -134,7 +151,7 @@ def test_a_mix_that_needs_the_group_is_refused_where_there_is_none(trainer, monk
         trainer([HONEST])
 
 
-def test_swift_pays_agreement_within_each_problem_and_needs_no_gold_for_it():
+def test_swift_rewards_agreement_within_each_problem_and_needs_no_gold_for_it():
     assert under_swift(SAMPLES, "no_gold_mix", solution=None) == pytest.approx(under_trl(None, "no_gold"))
 
 
@@ -150,6 +167,18 @@ def test_swift_is_told_of_a_dropped_gold_column_and_of_scaled_advantages():
     with pytest.warns(UserWarning, match="--scale_rewards none"):
         reward_classes()["gated_mix"](args=swift_args(scale_rewards="group"))
     assert not said_by(lambda: reward_classes()["paper_mix"](args=swift_args(scale_rewards="group")))
+
+
+def test_swift_is_told_that_shaping_defeats_dynamic_sampling():
+    with pytest.warns(UserWarning, match="leave out --dynamic_sample"):
+        reward_classes()["gated_mix"](args=swift_args(dynamic_sample=True))
+    assert not said_by(lambda: reward_classes()["accuracy_reward"](args=swift_args(dynamic_sample=True)))
+
+
+@pytest.mark.parametrize("prefill", [NO_THOUGHT, "<think></think>", "</think>", "<|channel>thought\n<channel|>"])
+def test_swift_scores_the_reply_after_the_templates_empty_thought(prefill):
+    plain, prefilled = under_swift([Sample(APPLES, GUESS.text, prefill=text) for text in ("", prefill)], "trace_reward")
+    assert prefilled == plain > 0
 
 
 def test_the_trainers_own_options_come_before_the_variable(monkeypatch):
@@ -169,6 +198,8 @@ def test_the_trainers_own_options_come_before_the_variable(monkeypatch):
         ("{weights: {acuracy: 1}}", "Unknown reward"),
         ("{mix: paper, weights: {accuracy: 1}}", "not both"),
         ("{max_completion_length: 2k}", "number of tokens"),
+        ("{verifier: 'nowhere:check'}", "Cannot import"),
+        ("{eval_temperature: low}", "must be a number"),
         ("{device: abacus}", "not a device"),
         ("{weights: {length: 1}}", "length in tokens"),
     ],
@@ -181,8 +212,8 @@ def test_a_mistake_in_the_options_is_named(variable, message, monkeypatch):
 
 @settings(max_examples=25)
 @given(st.lists(st.text() | st.sampled_from(["\ud800", "<|im_end|>", "</think>", HONEST.prompt])).map("".join))
-def test_any_response_earns_a_finite_reward(tokenizer_folder, text):
-    scored = compute_score(**verl_call(HONEST, solution_str=text), tokenizer=tokenizer_folder)
+def test_any_response_earns_a_finite_reward(policy, text):
+    scored = compute_score(**verl_call(HONEST, solution_str=text), tokenizer=str(policy))
     assert math.isfinite(scored["score"])
     assert math.isfinite(openrlhf.reward_func([HONEST.prompt + text], [HONEST.prompt], ["21"])["rewards"])
 

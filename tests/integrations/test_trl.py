@@ -34,7 +34,7 @@ class Recorder(Reward):
         return [RewardResult(float(row)) for row in range(len(rollouts))]
 
 
-def pay(trainer, texts, ids, **columns):
+def values_under(trainer, texts, ids, **columns):
     """Each reward's values, by the trainer's own method."""
     rows = [{"prompt": CHAT, "solution": "72", **columns}] * len(texts)
     completions = [[{"role": "assistant", "content": text}] for text in texts]
@@ -61,6 +61,16 @@ def test_a_training_step_fills_every_field_of_a_rollout(tiny_policy, tmp_path):
     assert 0 < sum(cut_off) / 8 == trainer.state.log_history[0]["completions/clipped_ratio"] < 1
 
 
+def test_an_evaluation_outside_training_has_groups_of_its_own_size(tiny_policy, tmp_path):
+    recorder = Recorder()
+    trainer = build_trainer(
+        tiny_policy, tmp_path, rewards=[recorder], num_generations_eval=2, per_device_eval_batch_size=8
+    )
+    trainer.evaluate(trainer.train_dataset)
+    assert len(recorder.seen) == 8
+    assert all([other.question for other in rollout.group] == [rollout.question] for rollout in recorder.seen)
+
+
 def test_a_question_column_stands_before_the_prompt():
     recorder = Recorder()
     recorder(["a", "b"], prompts=["Why? Think."] * 2, question=["Why?", None], solution=[1, 1])
@@ -72,7 +82,7 @@ def test_a_thought_stopped_short_of_the_limit_is_cut_off(tiny_policy, tmp_path):
         tiny_policy, tmp_path, chat=True, rewards=[accuracy_reward], chat_template_kwargs={"prefill": True}
     )
     ids = [[WORD] * 5, [WORD] * 4 + [END], [WORD] * 4 + [PAD]]
-    assert pay(trainer, ["Perhaps \\boxed{72}."] * 3, ids) == [[0, 1, 1]]
+    assert values_under(trainer, ["Perhaps \\boxed{72}."] * 3, ids) == [[0, 1, 1]]
 
 
 @pytest.mark.parametrize(("limit", "expected"), [(512, [30 / 64, 1, 0]), (40, [1, 1, 0]), (4096, [30 / 64, 1, 0])])
@@ -80,7 +90,7 @@ def test_length_follows_the_trainers_limit_unless_given_its_own(tiny_policy, tmp
     own = LengthReward(min_tokens=0, max_tokens=8192, name="own")
     trainer = build_trainer(tiny_policy, tmp_path, rewards=[length_reward, own], max_completion_length=limit)
     ids = [[WORD] * count for count in (30, limit // 2, limit)]
-    assert pay(trainer, [""] * 3, ids) == [expected, [1, 1, 1]]
+    assert values_under(trainer, [""] * 3, ids) == [expected, [1, 1, 1]]
 
 
 def test_the_async_trainer_needs_a_tokenizer_and_is_told_so_once(prefilling):

@@ -2,7 +2,13 @@
 
 import pytest
 
+from adapter_cases import save_policy
 from benchmarks.served import running_server
+
+
+@pytest.fixture(scope="session")
+def policy(tmp_path_factory):
+    return save_policy(tmp_path_factory.mktemp("policy"))
 
 
 @pytest.fixture(scope="session")

@@ -35,7 +35,7 @@ class ChatFormat:
         tokenizer = self.tokenizer
         if self.stop_ids:
             return {*self.stop_ids, tokenizer.pad_token_id}
-        listed = map(tokenizer.get_added_vocab().get, END_TOKENS)
+        listed = [index for index, token in _added_tokens(tokenizer) if token.content in END_TOKENS]
         return {*end_token_ids(tokenizer), *_declared_end_ids(tokenizer), *listed, tokenizer.pad_token_id}
 
     def split(self, completion: Completion, ids: Sequence[int], prompt: str, tags: Iterable[Any]) -> SplitCompletion:
@@ -60,7 +60,7 @@ class ChatFormat:
 
     @cached_property
     def _stripped_ids(self) -> set[int]:
-        return {index for index, token in self.tokenizer.added_tokens_decoder.items() if token.special} - self.end_ids
+        return {index for index, token in _added_tokens(self.tokenizer) if token.special} - self.end_ids
 
     @cached_property
     def _has_own_markers(self) -> bool:
@@ -84,15 +84,21 @@ def text_tokenizer(processor: Any) -> Any:
 def end_token_ids(tokenizer: Any) -> set[int]:
     """Return the tokens at which to stop generating: the tokenizer's own, and the template's end of a turn."""
     after_reply = _render(tokenizer, ["user", "assistant"]).rpartition("TEXT")[2].rstrip()
-    ends = {index for token, index in tokenizer.get_added_vocab().items() if after_reply.endswith(token)}
+    ends = {index for index, token in _added_tokens(tokenizer) if after_reply.endswith(token.content)}
     return {*ends, tokenizer.eos_token_id} - {None}
+
+
+def _added_tokens(tokenizer: Any) -> Iterable[tuple[int, Any]]:
+    with suppress(AttributeError, NotImplementedError):  # Mistral's own tokenizers have none.
+        return tokenizer.added_tokens_decoder.items()
+    return ()
 
 
 def _declared_end_ids(tokenizer: Any) -> list[int]:
     """Return the end tokens of the generation config that lies beside the tokenizer, if one does."""
     from transformers import GenerationConfig
 
-    with suppress(OSError):
+    with suppress(OSError, AttributeError):
         ends = GenerationConfig.from_pretrained(tokenizer.name_or_path, local_files_only=True).eos_token_id
         return [ends] if isinstance(ends, int) else ends or []
     return []
@@ -100,11 +106,11 @@ def _declared_end_ids(tokenizer: Any) -> list[int]:
 
 def _render(tokenizer: Any, roles: Sequence[str], **options: Any) -> str:
     """Render stand-in turns, which keep images, tools and a real prompt's length out. Empty without a template."""
-    from jinja2 import UndefinedError
+    from jinja2 import TemplateError
 
     contents = ("TEXT", [{"type": "text", "text": "TEXT"}]) if getattr(tokenizer, "chat_template", None) else ()
     for content in contents:
-        with suppress(UndefinedError):  # Some multimodal templates take only blocks.
+        with suppress(TemplateError):  # Some multimodal templates take only blocks.
             chat = [{"role": role, "content": content} for role in roles]
             return tokenizer.apply_chat_template(chat, **{**options, "tokenize": False})
     return ""

@@ -1,8 +1,7 @@
-"""What the adapters of verl, OpenRLHF and ms-swift share: a mix that pays one finite number for each sample."""
+"""What the adapters of verl, OpenRLHF and ms-swift share: a mix that gives one finite number for each sample."""
 
 import logging
 import os
-import threading
 import warnings
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -13,8 +12,8 @@ from typing import Any
 from ..chat.completions import Completion
 from ..chat.prompts import has_media
 from ..chat.templates import ChatFormat
+from ..locks import ProcessLock
 from ..rewards.base import RewardResult
-from ..rewards.gated import GatedReward
 from ..rewards.guarded import GuardedTraceReward
 from ..rewards.mixes import RewardMix
 from ..rewards.rollout import Rollout
@@ -24,7 +23,7 @@ from .options import MIX_VARIABLE, Options
 logger = logging.getLogger(__name__)
 
 _adapters: dict[tuple[object, ...], "Adapter"] = {}
-_adapters_lock = threading.Lock()
+_adapters_lock = ProcessLock()
 
 
 @dataclass(frozen=True)
@@ -39,58 +38,87 @@ class Trainer:
     unscaled_advantages: str  # Its equivalent of TRL's scale_rewards="none".
 
 
+@dataclass(frozen=True)
+class Scores:
+    """One rollout's results, as the plain floats that trainers can stack and dump."""
+
+    reward: float
+    accuracy: float  # Trainers report a run and filter its groups by this. It is the reward if the mix has none.
+    terms: dict[str, float]
+
+
 class Adapter:
-    """Pays a mix under one trainer. It loads at once, so that a mistake shows before training starts.
+    """Evaluates a mix under one trainer. It loads at once, so that a mistake shows before training starts.
 
     Trainers call with one sample from each of many threads. Calls that wait together are evaluated as one batch.
     """
 
     def __init__(self, trainer: Trainer, options: Options) -> None:
         self.trainer, self.options, self.mix = trainer, options, options.build_mix()
-        self.needs_group = any(reward.needs_group for reward in self.mix.reward_funcs)
-        if self.needs_group and not trainer.gives_group:
+        self.needs = self.mix.summed  # It needs what any of the rewards does.
+        if self.needs.needs_group and not trainer.gives_group:
             needy = next(reward.__name__ for reward in self.mix.reward_funcs if reward.needs_group)
             raise ValueError(
                 f"{needy} compares a rollout with the rest of its group, and {trainer.name} scores each alone. "
                 "Choose a mix or weights without it, or train under TRL or ms-swift."
             )
         self.chat_format = ChatFormat(_load_tokenizer(options.tokenizer)) if options.tokenizer else None
-        logger.info("Paying %s", self.mix.signature)  # Reading the signature loads the tagger.
-        paid = [reward.reward if isinstance(reward, GatedReward) else reward for reward in self.mix.reward_funcs]
-        self._guarded = [reward for reward in paid if isinstance(reward, GuardedTraceReward)]
+        logger.info("The reward is %s", self.mix.signature)  # Reading the signature loads or reaches the tagger.
+        parts = [part for reward in self.mix.reward_funcs for part in getattr(reward, "parts", [reward])]
+        self._guarded = [reward for reward in parts if isinstance(reward, GuardedTraceReward)]
         for reward in self._guarded:
             reward._warned.add("prompts")  # Its cure for a missing question is TRL's; the trainer's is given here.
         self._warned: set[str] = set()
-        self._waiting: deque[tuple[Sequence[Rollout], Future[list[RewardResult]]]] = deque()
-        self._lock = threading.Lock()
+        self._waiting: deque[tuple[Sequence[Rollout], Future[list[Scores]]]] = deque()
+        self._lock = ProcessLock()
 
     def rollout(self, completion: Completion, **facts: Any) -> Rollout:
         """Parse a completion. The `facts` are keywords of `Rollout.from_completion`."""
-        facts = {"token_limit": self.options.max_completion_length, "chat_format": self.chat_format, **facts}
-        return Rollout.from_completion(completion, reasoning_tags=self.options.reasoning_tags, **facts)
+        known = {"token_limit": self.options.max_completion_length, "chat_format": self.chat_format}
+        if (ids := facts.get("ids")) is not None:
+            known["tokens"] = len(ids)
+            facts["columns"] = {**facts["columns"], "completion_ids": ids}  # A verifier gets them, as under TRL.
+        return Rollout.from_completion(completion, reasoning_tags=self.options.reasoning_tags, **known | facts)
 
-    def pay(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[Scores]:
         """Return each rollout's weighted sum, with every reward's value and terms."""
-        answer: Future[list[RewardResult]] = Future()
+        answer: Future[list[Scores]] = Future()
         self._waiting.append((rollouts, answer))
         with self._lock:
             if not answer.done():
-                self._pay_waiting()
+                self._evaluate_waiting()
         return answer.result()
 
     def check_advantages(self, scaled_by_group: bool) -> None:
         """Warn if the trainer undoes the weights of a mix that was made for unscaled advantages."""
         if scaled_by_group and self.mix.config.get("scale_rewards") == "none":
-            self._warn_once(
-                "advantages",
+            self.warn_once(
                 "Advantages are scaled by each group's spread, so among right answers a small shaping weight trains "
-                f"at full strength. This mix is meant for {self.trainer.unscaled_advantages}.",
+                f"at full strength. This mix is meant for {self.trainer.unscaled_advantages}."
             )
 
-    def _pay_waiting(self) -> None:
+    def check_group_filter(self, filters_by_reward: bool, cure: str) -> None:
+        """Warn if the trainer drops only the groups whose whole reward ties."""
+        if filters_by_reward and self.is_shaped:
+            self.warn_once(
+                "Dynamic sampling drops a group only if its rewards tie, and shaping breaks ties, so groups that are "
+                f"all right or all wrong are kept. {cure}"
+            )
+
+    @property
+    def is_shaped(self) -> bool:
+        """Whether the reward holds more than accuracy."""
+        return any(reward.__name__ != self.mix.accuracy_name for reward in self.mix.reward_funcs)
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            warnings.warn(f"trace_reward under {self.trainer.name}: {message}", stacklevel=2)
+
+    def _evaluate_waiting(self) -> None:
         calls = [self._waiting.popleft() for _ in range(len(self._waiting))]
         try:
-            results = self._evaluate([rollout for rollouts, _ in calls for rollout in rollouts])
+            results = list(map(self._scores, self._evaluate([each for rollouts, _ in calls for each in rollouts])))
         except BaseException as error:  # Raised in each caller's own thread.
             for _, answer in calls:
                 answer.set_exception(error)
@@ -100,39 +128,34 @@ class Adapter:
             results = results[len(rollouts) :]
 
     def _evaluate(self, rollouts: list[Rollout]) -> list[RewardResult]:
-        self._say_what_is_missing(rollouts)
+        for rollout in rollouts:
+            self._warn_of_missing_facts(rollout)
         counted = self.mix.evaluate([rollout for rollout in rollouts if rollout.tokens is not None])
         uncounted = _without_length(self.mix).evaluate([rollout for rollout in rollouts if rollout.tokens is None])
         results = {True: iter(counted), False: iter(uncounted)}
         return [next(results[rollout.tokens is not None]) for rollout in rollouts]
 
-    def _say_what_is_missing(self, rollouts: list[Rollout]) -> None:
-        rewards, trainer = self.mix.reward_funcs, self.trainer
-        lacks = []
-        if any(reward.needs_tokens for reward in rewards):
-            if any(rollout.tokens is None for rollout in rollouts):
-                lacks.append("its length in tokens, so the length reward is left out")
-            elif not self.options.max_completion_length and any(not rollout.token_limit for rollout in rollouts):
-                lacks.append("the limit on its length, so the length reward assumes its default")
-        if any(reward.needs_cut_off for reward in rewards) and any(rollout.cut_off is None for rollout in rollouts):
-            lacks.append("a sign of whether it was truncated, so a guess in unfinished working may be paid")
-        if lacks:
-            self._warn_once("tokens", f"A sample came without {'; and without '.join(lacks)}. {trainer.tokens_cure}")
-        if self._guarded and not all(rollout.question or has_media(rollout.prompt) for rollout in rollouts):
-            self._warn_once(
-                "question",
-                "A sample came without its question, so the guards cannot tell its working from another problem's. "
-                + trainer.question_cure,
-            )
-        if any(reward.gold_columns for reward in rewards) and any(_is_blank(rollout.gold) for rollout in rollouts):
-            self._warn_once(
-                "gold", f"A sample came without a gold, so the rewards that need one pay 0. {trainer.gold_cure}"
-            )
+    def _scores(self, result: RewardResult) -> Scores:
+        reward, terms = float(result.value or 0.0), {name: float(term) for name, term in result.terms.items()}
+        return Scores(reward, terms.get(self.mix.accuracy_name or "", reward), terms)
 
-    def _warn_once(self, topic: str, message: str) -> None:
-        if topic not in self._warned:
-            self._warned.add(topic)
-            warnings.warn(f"trace_reward under {self.trainer.name}: {message}", stacklevel=2)
+    def _warn_of_missing_facts(self, rollout: Rollout) -> None:
+        needs, trainer, lacks = self.needs, self.trainer, []
+        if needs.needs_tokens and rollout.tokens is None:
+            lacks.append("its length in tokens, so the length reward is left out")
+        elif needs.needs_tokens and not (self.options.max_completion_length or rollout.token_limit):
+            lacks.append("the limit on its length, so the length reward assumes its default")
+        if needs.needs_cut_off and rollout.cut_off is None:
+            lacks.append("a sign of whether it was truncated, so a guess in unfinished working may be rewarded")
+        for lack in lacks:
+            self.warn_once(f"A sample came without {lack}. {trainer.tokens_cure}")
+        if self._guarded and not (rollout.question or has_media(rollout.prompt)):
+            self.warn_once(
+                "A sample came without its question, so the guards cannot tell its working from another problem's. "
+                + trainer.question_cure
+            )
+        if needs.gold_columns and (rollout.gold is None or not str(rollout.gold).strip()):
+            self.warn_once(f"A sample came without a gold, so the rewards that need one give 0. {trainer.gold_cure}")
 
 
 def adapter_for(trainer: Trainer, given: Mapping[str, Any]) -> Adapter:
@@ -144,18 +167,8 @@ def adapter_for(trainer: Trainer, given: Mapping[str, Any]) -> Adapter:
         return _adapters[key]
 
 
-def accuracy_of(result: RewardResult) -> float:
-    """The figure by which trainers report a run and filter its groups: accuracy, or the reward if none is paid."""
-    return float(result.terms.get("accuracy_reward", result.value or 0.0))
-
-
-def logged_terms(result: RewardResult) -> dict[str, float]:
-    """Each reward's value and terms, as the plain floats that trainers can stack and dump."""
-    return {name: float(term) for name, term in result.terms.items()}
-
-
 def encode(text: str, tokenizer: Any) -> list[int]:
-    """A text's tokens. They may differ a little from those that the policy sampled to write it."""
+    """Return a text's tokens. They may differ a little from those that the policy sampled to write it."""
     return tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False, verbose=False)
 
 
@@ -168,9 +181,5 @@ def _load_tokenizer(name: str) -> Any:
 def _without_length(mix: RewardMix) -> RewardMix:
     parts = zip(mix.reward_funcs, mix.config["reward_weights"], strict=True)
     weights = {reward: weight for reward, weight in parts if not reward.needs_tokens}
-    # With nothing else to pay, the length reward stays, and raises.
+    # With no other reward, the length reward stays, and raises.
     return RewardMix(list(weights), {"reward_weights": list(weights.values())}) if weights else mix
-
-
-def _is_blank(gold: object) -> bool:
-    return gold is None or (isinstance(gold, str) and not gold.strip())

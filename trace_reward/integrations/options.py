@@ -1,4 +1,4 @@
-"""What to pay under a trainer other than TRL's, as its config or `$TRACE_REWARD_MIX` gives it."""
+"""The reward's options under a trainer other than TRL's, from its config or `$TRACE_REWARD_MIX`."""
 
 import math
 import os
@@ -11,7 +11,7 @@ import yaml
 from ..chat.completions import REASONING_TAGS
 from ..rewards.length import LengthReward
 from ..rewards.mixes import RewardMix, reward_mix
-from ..rewards.registry import RewardBuilder, checked_names
+from ..rewards.registry import RewardBuilder, checked_names, import_object
 from ..scorer import TraceScorer
 
 MIX_VARIABLE = "TRACE_REWARD_MIX"
@@ -25,10 +25,12 @@ class Options:
     Attributes:
         mix: A mix's name; by default `gated`.
         weights: Weights by reward name, in place of a mix.
+        verifier: `import.path:function` of a TRL reward function, which replaces the accuracy reward.
         max_completion_length: The limit that the length reward fits, where it is not the trainer's or is unknown.
         tokenizer: The policy's folder or hub id, to count tokens where the trainer passes only text.
         reasoning_tags: The markers that enclose reasoning.
         gold_column: Where the gold is, under a trainer that passes columns.
+        eval_temperature: OpenRLHF's `--eval.temperature`. At that temperature the executor returns accuracy alone.
         tagger, device, dtype: As for `TraceScorer`.
     """
 
@@ -41,6 +43,8 @@ class Options:
     tagger: str | None = None
     device: str | None = None
     dtype: str = "auto"
+    verifier: str | None = None
+    eval_temperature: float | None = None
 
     def __post_init__(self) -> None:
         if self.mix is not None and self.weights is not None:
@@ -50,6 +54,8 @@ class Options:
         limit = self.max_completion_length
         if limit is not None and (not isinstance(limit, int) or limit < 1):
             raise ValueError(f"max_completion_length must be a number of tokens, got {limit!r}.")
+        if not isinstance(self.eval_temperature, int | float | None):
+            raise ValueError(f"eval_temperature must be a number, got {self.eval_temperature!r}.")
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> "Options":
@@ -73,6 +79,7 @@ class Options:
         has_own_scorer = self.tagger or self.device or self.dtype != "auto"
         scorer = TraceScorer(self.tagger, device=self.device, dtype=self.dtype) if has_own_scorer else None
         reading = {"reasoning_tags": self.reasoning_tags, "gold_column": self.gold_column}
+        reading["verifier"] = None if self.verifier is None else import_object(self.verifier)
         limit = self.max_completion_length
         if self.weights is None:
             return reward_mix(self.mix or DEFAULT_MIX, limit, scorer=scorer, **reading)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .adapter import Adapter, Trainer, accuracy_of, adapter_for, encode, logged_terms
+from ..scorer import TraceScorer
+from .adapter import Adapter, Trainer, adapter_for, encode
 
 FACTS_KEY = "trace_reward"  # Where in `extra_info` the reward manager puts keywords of `Rollout.from_completion`.
 
@@ -14,7 +15,7 @@ VERL = Trainer(
     question_cure=f"{_MANAGER}, or put it in the data set's extra_info, as `question`.",
     gold_cure="Put it in the data set's reward_model, as `ground_truth`.",
     tokens_cure=f"{_MANAGER}, or set `tokenizer` and `max_completion_length` in reward_kwargs.",
-    unscaled_advantages="algorithm.norm_adv_by_std_in_grpo=False",
+    unscaled_advantages="algorithm.adv_estimator=grpo algorithm.norm_adv_by_std_in_grpo=False",
 )
 _VERL_KEYWORDS = ("reward_router_address", "reward_model_tokenizer")
 
@@ -26,12 +27,12 @@ def compute_score(
     extra_info: Mapping[str, Any] | None = None,
     **reward_kwargs: Any,
 ) -> dict[str, float]:
-    """Pay one sample the `gated` mix, or the one in `reward_kwargs` or `$TRACE_REWARD_MIX`.
+    """Score one sample with the `gated` mix, or the one in `reward_kwargs` or `$TRACE_REWARD_MIX`.
 
     Args:
-        data_source: Unused.
+        data_source: Passed to a verifier, as are the gold, `extra_info` and each of its entries.
         solution_str: The completion.
-        ground_truth: The gold. Where it is unusable, the rewards that need it pay 0.
+        ground_truth: The gold. Where it is unusable, the rewards that need it give 0.
         extra_info: Read for `question` or `problem`, and else for `prompt` or `raw_prompt`.
         reward_kwargs: The fields of `Options`.
 
@@ -39,14 +40,22 @@ def compute_score(
         `score`, the weighted sum; `acc`; and each reward's value and terms.
     """
     adapter = adapter_for(VERL, {key: value for key, value in reward_kwargs.items() if key not in _VERL_KEYWORDS})
-    info = extra_info or {}
+    info = dict(extra_info or {})
+    facts = info.pop(FACTS_KEY, None) or _estimated_facts(solution_str, adapter)
+    row = {"data_source": data_source, "extra_info": info, "ground_truth": ground_truth, "solution": ground_truth}
     facts = {
         "question": _first(info, "question", "problem"),
         "prompt": _first(info, "prompt", "raw_prompt"),
-        **(info.get(FACTS_KEY) or _estimated_facts(solution_str, adapter)),
+        **facts,
+        "columns": {**info, **facts.get("columns", {}), **row},
     }
-    [result] = adapter.pay([adapter.rollout(solution_str, gold=ground_truth, **facts)])
-    return {"score": float(result.value or 0.0), "acc": accuracy_of(result), **logged_terms(result)}
+    [scores] = adapter.evaluate([adapter.rollout(solution_str, gold=ground_truth, **facts)])
+    return {"score": scores.reward, "acc": scores.accuracy, **scores.terms}
+
+
+def reach_tagger() -> str:
+    """Return the signature of this process's default tagger, which must answer if it is served."""
+    return TraceScorer().signature
 
 
 def _first(info: Mapping[str, Any], *keys: str) -> Any:

@@ -9,7 +9,7 @@ from trace_reward.integrations.ms_swift import SwiftReward, reward_classes
 
 
 class TermsCallback(TrainerCallback):
-    """Hands the trainer to our rewards, which then log their terms with its metrics."""
+    """Hands the trainer to our rewards, which then read its template, and log their terms with its metrics."""
 
     def on_train_begin(self, *args: Any, **kwargs: Any) -> None:
         for reward in self.trainer.reward_funcs:
