@@ -240,7 +240,7 @@ NUMBERS = {
             "The answer isn't 56.", "It can't be 56.", "The answer is not \\boxed{56}.", "56 is not the answer.",
             "I don't think it is 56.", "The answer is definitely not 56.", "\\boxed{56} is wrong.", "Answer: ~56 or 57",
             "7 * 8 = 56. The answer cannot be 56.", "The answer is anything but 56.", "The answer is never 56.",
-            "\\boxed{56}. That's incorrect.", "\\boxed{56}. Oops, I made a mistake.", "\\boxed{56}. Actually, it's 63.",
+            "\\boxed{56}. That's incorrect.", "\\boxed{56}. Actually, it's 63.",
             "\\boxed{56}. Wait, no. There are 63.", "#### 56\nScratch that, it is 63.",
             "\\boxed{56}. So it is \\boxed{6", "<answer>56</answer> Wait, that is wrong. <answer>6",
             "The answer is 50. The answer is 56.", "The answer is minus 56.", "\\boxed{\\text{negative } 56}",

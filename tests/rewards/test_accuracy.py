@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from known_cases import each_case, model_text
+from known_cases import cases, each_case, model_text
 from trace_reward import AccuracyReward, accuracy_reward
 
 pytestmark = pytest.mark.filterwarnings("ignore:accuracy_reward")
@@ -189,3 +189,9 @@ def test_no_process_outlives_a_killed_trainer():
         trainer.kill()
     for alive in psutil.wait_procs([grader], timeout=30)[1]:
         assert alive.status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.parametrize("case", [case for case in cases("wording") if case["kind"] != "prefixed_think"])
+def test_grades_whatever_the_wording(case):
+    columns = {name: [value] for name, value in case["columns"].items()}
+    assert accuracy_reward([case["completion"]], **columns) == [case["expected"]]

@@ -1,84 +1,86 @@
-"""Notice an answer that only copies the expression which the question asks to work out."""
+"""Notice an answer that only copies what the question asks to work out or to rewrite."""
 
 import math
 import re
 from collections import Counter
 from functools import lru_cache
 
+from ..text.numbers import find_numbers
 from .formatting import strip_formatting
-from .numbers import FUNCTIONS, find_stretches, parse_number
+from .markers import SENTENCE_END
+from .prose import find_stretches
+from .words import FUNCTIONS
 
 _MAX_QUESTION_CHARACTERS = 4000  # From its end, which is where a few-shot prompt asks.
-# Spellings of one operation. Multiplication may go unwritten, so it is left out, and so are brackets.
+# One spelling for each operation. Multiplication may go unwritten, so parts leave it out, and brackets too.
 _SPELLINGS = {
-    "": r"\\(?:times|cdot|ast|limits|[bB]ig+)\b|[*×·]|\bx(?= \d)(?<=\d x)",
-    "/": r"\\(?:[dt]?frac|div|over)(?![a-z])|÷",
-    "^2": "²",
-    "^3": "³",
-    "binom": r"\\(?:[dt]?binom|choose)",
+    r"(?<=frac)(\d)(\d)": r"{\1}{\2}",
+    r"\b(sum|product|difference|quotient) (?:of|between) ([\d.]++) and": r"\2 \1",
+    r"square root of (\d++)": r"\\sqrt{\1}",
+    r"\\(?:times|cdot|ast|limits|[bB]ig+)\b|[×·]|(?<=[\d)%] )(?:x(?= \d)|times|multiplied by|product|(?<=% )of)": " * ",
+    r"\\(?:[dt]?frac|div|over)(?![a-z])|÷|(?<=[\d)] )(?:divided by|quotient)": " / ",
+    r"(?<=[\d)] )(?:plus|sum)\b": "+",
+    r"(?<=[\d)] )(?:minus|difference)\b": "-",
+    r"(?<=[\d)] )(?:raised )?to the power of": "^",
+    r"²| squared": "^2",
+    r"³| cubed": "^3",
+    r"\\(?:[dt]binom|choose)": r"\\binom",
 }
-_OPERATION_WORDS = {
-    "*": r"times|multiplied by|(?<=% )of",
-    "+": "plus",
-    "-": "minus",
-    "/": "divided by",
-    "^": "(?:raised )?to the power of",
-    "^2": "squared",
-    "^3": "cubed",
-}
-_NAMED_OPERATIONS = {"sum": "+", "product": "*", "difference": "-", "quotient": "/"}
-_NAMED_OPERATION = re.compile(rf"\b({'|'.join(_NAMED_OPERATIONS)}) (?:of|between) ([\d.]++) and ([\d.]++)")
-_TOKEN = re.compile(rf"\d++(?:\.\d++)?|(?<=\\)[a-zA-Z]++|binom|{FUNCTIONS}|[^\W\d_]|[-+/^!%|]")
-_FRACTION = re.compile(r"-?(?:\\[dt]?frac\{?(\d++)\}?\{?(\d++)\}?|(\d++) ?/ ?(\d++))")
-_OFFERS_OPTIONS = re.compile(r"\bwhich (?:is|of|one|number|fraction|expression)\b", re.IGNORECASE)
-_DECIMAL = re.compile(r"-?[\d.]++ ?\\?%?")
+_PART = re.compile(rf"\d++(?:\.\d++)?|(?<=\\)[a-zA-Z]++|{FUNCTIONS}|[^\W\d_]|[-+/^!%|]")
+_OFFERS_OPTIONS = re.compile(r"\A\W*(?:Which\b|[A-J][.)])|[\d$)}] or [\d$\\(]")
+_ASKS_FOR_A_FORM = re.compile(r"(?i)\b(?:(?:re)?write|express|convert|factor|fraction|decimal|percentage|notation)")
 _POWER = re.compile(r"\d++\^\{?\d++\}?")
 
 
 def echoes_question(answer: str, gold: str, question: str) -> bool:
     """Whether an answer is made of the same parts as an expression of the question, and the gold is not.
 
-    Where the gold is a plain number, arithmetic that is left half done counts too.
+    A number that needs no more work counts only in a sentence that asks for it in another form. Where the gold is a
+    number, arithmetic that is left half done counts too.
 
     >>> echoes_question("7731 \\\\times 48213 - 19", "372734684", "Calculate 48213 * 7731 - 19.")
     True
     """
-    if not question or _DECIMAL.fullmatch(answer):
+    answer, gold = strip_formatting(answer), strip_formatting(gold)
+    if not question or answer == gold or (parts := _parts(answer)) == _parts(gold):
         return False
-    parts = _parts(strip_formatting(answer))
-    if parts.total() < 2 or parts == _parts(strip_formatting(gold)) or _OFFERS_OPTIONS.search(question):
-        return False
-    if _is_reduced_fraction(answer) and "decimal" not in question:
-        return False
-    asked = _expressions(question[-_MAX_QUESTION_CHARACTERS:])
-    if parts in asked:
-        return True
-    is_unfinished = parse_number(gold) and not parse_number(answer) and not _POWER.fullmatch(answer)
-    return bool(is_unfinished) and any(_is_arithmetic(other) and _numbers(parts) & _numbers(other) for other in asked)
+    is_finished = _is_finished(answer)
+    is_half_done = _is_finished(gold) and not _is_number(answer) and not _POWER.fullmatch(answer)
+    for sentence, asked in _expressions(question[-_MAX_QUESTION_CHARACTERS:]):
+        if parts == asked and (not is_finished or _ASKS_FOR_A_FORM.search(sentence)):
+            return True
+        if is_half_done and _is_arithmetic(asked) and _numbers(parts) & _numbers(asked):
+            return True
+    return False
 
 
 @lru_cache(maxsize=256)
-def _expressions(question: str) -> list[Counter[str]]:
-    """Return the parts of each expression in a question, and of each side of its equations."""
-    delimited = re.findall(r"\$([^$]++)\$", question)
-    text = _NAMED_OPERATION.sub(lambda m: f"{m[2]} {_NAMED_OPERATIONS[m[1]]} {m[3]}", strip_formatting(question))
-    text = re.sub(r"square root of (\d++)", r"\\sqrt{\1}", text)
-    for sign, words in _OPERATION_WORDS.items():
-        text = re.sub(rf"(?<=[\d)%]) (?:{words})\b", f" {sign}", text)
-    formulas = [*map(strip_formatting, delimited), *(stretch.text for stretch in find_stretches(text))]
-    return [_parts(side) for formula in formulas for side in re.split(r"=|[.?:] ", formula)]
+def _expressions(question: str) -> list[tuple[str, Counter[str]]]:
+    """Return the parts of each expression in a question, and of each side of its equations, with their sentence."""
+    found = []
+    for sentence in SENTENCE_END.split(question):
+        if not _OFFERS_OPTIONS.search(sentence):
+            formulas = [strip_formatting(formula) for formula in re.findall(r"\$([^$]++)\$", sentence)]
+            formulas += [stretch.text for stretch in find_stretches(_respell(strip_formatting(sentence)))]
+            found += [(sentence, _parts(side)) for formula in formulas for side in re.split(r"=|: ", formula)]
+    return found
 
 
+def _respell(text: str) -> str:
+    for spellings, sign in _SPELLINGS.items():
+        text = re.sub(spellings, sign, text)
+    return text
+
+
+@lru_cache(maxsize=1024)
 def _parts(formula: str) -> Counter[str]:
     """Count a formula's numbers, letters and operations, whatever their order and spelling."""
-    formula = re.sub(r"(?<=frac)(\d)(\d)", r"{\1}{\2}", formula)
-    for sign, spellings in _SPELLINGS.items():
-        formula = re.sub(spellings, f" {sign} ", formula)
-    return Counter(_TOKEN.findall(formula))
+    parts = _PART.findall(_respell(formula))
+    return Counter(part.rstrip("0").rstrip(".") if "." in part else part for part in parts)
 
 
 def _numbers(parts: Counter[str]) -> Counter[str]:
-    return Counter({part: count for part, count in parts.items() if part[0].isdigit()})
+    return Counter({part: count for part, count in parts.items() if part[:1].isdigit()})
 
 
 def _is_arithmetic(parts: Counter[str]) -> bool:
@@ -89,8 +91,13 @@ def _is_arithmetic(parts: Counter[str]) -> bool:
     return _numbers(parts).total() >= 2 and not has_letters and (is_product or bool(operations.keys() - {"/", "%"}))
 
 
-def _is_reduced_fraction(answer: str) -> bool:
-    if (fraction := _FRACTION.fullmatch(answer)) is None:
+def _is_number(text: str) -> bool:
+    return [(number.start, number.end) for number in find_numbers(text)] == [(0, len(text))]
+
+
+def _is_finished(text: str) -> bool:
+    """Whether a text is one number, and no fraction that can be reduced."""
+    if not _is_number(text) or "^" in text:
         return False
-    numerator, denominator = (int(digits) for digits in fraction.groups() if digits)
-    return denominator != 1 and math.gcd(numerator, denominator) == 1
+    *_, top, bottom = 1, 1, *find_numbers(text)[0].parts
+    return "/" not in _respell(text) or (bottom != 1 and math.gcd(int(top), int(bottom)) == 1 == top.denominator)

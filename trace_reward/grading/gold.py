@@ -13,17 +13,35 @@ from numbers import Rational, Real
 
 from ..chat.completions import split_completion
 from .answer_types import CHOICE, EXPRESSION, TEXT, type_of
-from .extraction import unretracted_answers
+from .extraction import side_by_side
 from .formatting import strip_formatting
-from .markers import NO_GOLD, NO_GOLD_AS_WRITTEN
-from .marks import MAX_ANSWER_CHARACTERS, SENTENCE_END, Mark, find_firm_marks, find_phrases
+from .markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, Span, find_markup, find_phrases
 from .prose import stated_stretches
 
 GOLD_COLUMNS = ("solution", "answer", "reward_model")
 # Where verl, Search-R1, TriviaQA and SQuAD keep the answers inside a cell.
 _ANSWER_KEYS = ("ground_truth", "target", "value", "aliases", "text")
+# What data sets hold where they have no answer. Letter case counts in the second row: Na is sodium.
+_NO_GOLD = (
+    "n/a",
+    "#n/a",
+    "n.a.",
+    "nan",
+    "<na>",
+    "notfound",
+    "proof",
+    "omitted",
+    "-",
+    "--",
+    "?",
+    "[]",
+    "{}",
+    "\\boxed{}",
+)
+_NO_GOLD_AS_WRITTEN = ("NA", "None", "null", "NULL")
 _MAX_WORDS = 30  # More, with no marked answer, is a worked solution.
 _MAX_ALIASES_CHARACTERS = 100_000
+_MAX_CHOICES = 10
 _WORD = re.compile(r"(?<!\S)[a-z]{2,}")
 _QUOTED_LIST = re.compile(r"\[\s*+(?:['\"].*['\"],?\s*)\]", re.DOTALL)
 _QUOTED = re.compile(r"\"((?:[^\"\\]|\\.)*+)\"|'((?:[^'\\]|\\.)*+)'", re.DOTALL)
@@ -54,11 +72,12 @@ class Gold:
         return texts[0] if len(texts) == 1 else f"[{', '.join(quoted)}]"
 
 
-def read_gold(value: object) -> Gold | None:
+def read_gold(value: object, choices: object = None) -> Gold | None:
     """Return the gold in a cell, or in a mapping of gold columns; None if there is no usable one.
 
     A cell holds a number, a bare answer, a solution that marks its answer, a list of aliases, or verl's `reward_model`.
     Between columns, a bare answer wins over one that has to be picked out of working, and else the first does.
+    With a list of `choices`, a whole number that is not one of them is the index of the right one, from 0.
 
     >>> read_gold({"solution": "7 * 8 = 56, so the answer is 56.", "answer": "N/A"}).text
     '56'
@@ -67,6 +86,10 @@ def read_gold(value: object) -> Gold | None:
     if not found:
         return None
     best = found[0][0]
+    if isinstance(choices, list | tuple) and best[0] in map(str, range(min(len(choices), _MAX_CHOICES))):
+        cells = value.values() if isinstance(value, Mapping) else [value]
+        if not any(cell == choice for cell in cells if isinstance(cell, str | Real) for choice in choices):
+            return Gold((f"({chr(ord('A') + int(best[0]))}) {choices[int(best[0])]}".strip()[:MAX_ANSWER_CHARACTERS],))
     # A solution may end on the option's letter where the bare answer is its value, or the other way round.
     others = [aliases for aliases, source in found[1:] if _Source.ALONE < source < _Source.UNMARKED_SENTENCE]
     return Gold(best + next((aliases for aliases in others if _is_choice(aliases) != _is_choice(best)), ()))
@@ -121,7 +144,7 @@ def _read_text(cell: str) -> tuple[tuple[str, ...], _Source]:
     text = split_completion(text).answer or text
     answer, source = _marked_answer(text) or (text, _Source.UNMARKED_SENTENCE if _is_sentence(text) else _Source.ALONE)
     plain = strip_formatting(answer[: MAX_ANSWER_CHARACTERS + 1])
-    is_missing = not plain or plain.casefold() in NO_GOLD or text in NO_GOLD_AS_WRITTEN
+    is_missing = not plain or plain.casefold() in _NO_GOLD or text in _NO_GOLD_AS_WRITTEN
     is_working = len(_WORD.findall(answer)) > _MAX_WORDS or (source is _Source.UNMARKED_SENTENCE and _is_working(text))
     return () if is_missing or is_working or len(answer) > MAX_ANSWER_CHARACTERS else (answer,), source
 
@@ -136,18 +159,18 @@ def _quoted_list(text: str) -> list[str] | None:
 
 def _marked_answer(text: str) -> tuple[str, _Source] | None:
     """Return the answer that a solution marks. Boxes side by side are one list."""
-    marks = find_firm_marks(text)[0]
-    boxes = [mark for mark in marks if mark.kind == "box"]
+    spans = find_markup(text)[0]
+    boxes = [span for span in spans if span.kind == "box"]
     if boxes:
-        marks = unretracted_answers(boxes, text)
+        spans = side_by_side(boxes, text)
     elif "####" in text:
         line = text.rpartition("####")[2].strip().partition("\n")[0].strip()
-        marks = [Mark(line, "field", text.rindex("####"), len(text))]
+        spans = [Span(line, "field", text.rindex("####"), len(text))]
     else:
-        marks = marks[-1:]
-    if marks:
-        is_alone = not strip_formatting(text[: marks[0].start] + text[marks[-1].end :]).strip(".")
-        answer = ", ".join({strip_formatting(mark.text): mark.text for mark in marks}.values())
+        spans = spans[-1:]
+    if spans:
+        is_alone = not strip_formatting((text[: spans[0].start] + text[spans[-1].end :])[:100]).strip(".")
+        answer = ", ".join({strip_formatting(span.text): span.text for span in spans}.values())
         return answer, _Source.ALONE if is_alone else _Source.MARKED_IN_WORKING
     for phrase in find_phrases(text)[-1:]:
         said = phrase.text.removesuffix(".").strip("* ")

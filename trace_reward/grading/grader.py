@@ -1,41 +1,76 @@
-"""Grade a reply against a gold answer."""
+"""How a verdict is reached.
 
-from collections import defaultdict
+1. Extract. The reply loses its courtesies and any restated or invented problem (`trimming`). Its answer is in the last
+   box, tag or `####` line, else after "the answer is" (`markers`), unless the reply denies or withdraws it. Rivals that
+   are offered beside it are extracted too (`extraction`). With no marker, the answer is in the reply's conclusion.
+2. Parse. The gold's type, such as number or choice, says how values are read from those spans (`answer_types`). What is
+   read never depends on the gold's value, so a reply that lists candidates cannot be right for each of them.
+3. Compare. Every value must equal the gold, so a hedge is wrong. So is a copy of the question (`echo`). Only formulas
+   go to math-verify (`symbolic`).
+"""
 
-from .answer_types import CHOICE, MOMENT, NO_VALUE, NUMBER, AnswerType, Context, Value, Verdict, type_of
+import re
+from functools import lru_cache
+
+from .answer_types import ANSWER_TYPES, CHOICE, EXPRESSION, MOMENT, NUMBER, TEXT, YES_NO, type_of
+from .answer_types.base import NO_VALUE, AnswerType, Context, Value, Verdict
 from .answer_types.choice import split_label
-from .extraction import find_commitment
+from .extraction import Reply, extract, last_sentences, read_reply
 from .formatting import strip_formatting
 from .gold import Gold, column_golds
-from .marks import MAX_ANSWER_CHARACTERS
+from .markers import MAX_ANSWER_CHARACTERS, Span
 
-_DECISIVE = (CHOICE, MOMENT)
+_DECISIVE = (CHOICE, MOMENT)  # The right text does not make up for the wrong letter, nor the year for the date.
 
 
 def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, cut_off: bool | None = None) -> Verdict:
-    """Return whether a reply commits to the gold answer, and to no other.
+    """Return whether a reply gives the gold answer, and no other.
 
     Args:
-        question: The problem's text. An answer that only copies its expression is wrong.
+        question: The problem's text. An answer that only copies from it is wrong.
         strict: Accept only marked answers.
         cut_off: Whether a limit ended the reply; None if only its wording can tell.
     """
-    verdicts: dict[AnswerType, set[Verdict]] = defaultdict(set)
-    readings: dict[AnswerType, list[Value]] = {}
-    for answer_type, answer in _accepted_answers(gold):
-        if answer_type not in readings:
-            readings[answer_type] = read_values(reply, answer_type, strict=strict, cut_off=cut_off)
-        if not (values := readings[answer_type]):
-            continue
-        verdict = Verdict.WRONG if NO_VALUE in values else answer_type.compare(values, answer, Context(question, reply))
-        verdicts[answer_type].add(verdict)
-        # The right text does not make up for the wrong letter, nor the right year for the wrong date.
-        if verdict is Verdict.RIGHT and not any(verdicts[other] for other in _DECISIVE if other is not answer_type):
-            return verdict
-    found = set().union(*verdicts.values())
-    if not found:
-        return Verdict.UNREADABLE
-    return Verdict.GAVE_UP if Verdict.GAVE_UP in found else Verdict.WRONG
+    trimmed, context = read_reply(reply, question, cut_off), Context(question, reply)
+    verdict = Verdict.UNREADABLE
+    for answer_type, aliases in _aliases_by_type(gold):
+        if values := _parse(trimmed, answer_type, strict):
+            for alias in aliases:
+                found = Verdict.WRONG if NO_VALUE in values else answer_type.compare(values, alias, context)
+                if found is Verdict.RIGHT:
+                    return found
+                verdict = verdict if verdict is Verdict.GAVE_UP else found
+            if answer_type in _DECISIVE:
+                break
+    return verdict
+
+
+def final_answer(reply: str, *, cut_off: bool | None = None, question: str = "") -> str | None:
+    """Return the one answer that a reply gives, of any type; None for a hedge, or where there is none.
+
+    >>> final_answer("So she pays **$1,200**."), final_answer("Answer: (C) a whale"), final_answer("It is 5 or 6.")
+    ('1200', 'C', None)
+    """
+    trimmed = read_reply(reply, question, cut_off)
+    spans, unmarked = extracted = extract(trimmed, lambda span: True)
+    for answer_type in _likely_types(spans[-1]) if spans else _likely_unmarked_types(unmarked):
+        all_count = all(span.kind == "aside" or answer_type.is_answer(span) for span in spans)
+        values = _parse(trimmed, answer_type, bool(spans), extracted if all_count else None)
+        if values and (spans or NO_VALUE not in values):
+            return None if NO_VALUE in values else answer_type.only_answer(values)
+    return None
+
+
+def same_answer(first: str, second: str) -> bool:
+    """Whether two results of `final_answer` are equal, as the grader sees it."""
+    if first == second:
+        return True
+    gold, other = sorted((first, second), key=lambda answer: (ANSWER_TYPES.index(type_of(answer)), answer))
+    answer_type = type_of(gold)
+    if type_of(other) not in (answer_type, EXPRESSION if answer_type is NUMBER else None):
+        return False
+    values = answer_type.parse(Span(other, "box"))
+    return bool(values) and NO_VALUE not in values and answer_type.compare(values, gold, Context()) is Verdict.RIGHT
 
 
 def columns_disagree(columns: object) -> bool:
@@ -48,37 +83,44 @@ def columns_disagree(columns: object) -> bool:
     )
 
 
-def read_values(reply: str, answer_type: AnswerType, *, strict: bool, cut_off: bool | None) -> list[Value]:
-    """Return the values of one type that a reply commits to. More than one is a hedge or a list."""
-    commitment = find_commitment(
-        reply,
-        cut_off=cut_off,
-        is_answer=lambda mark: _is_too_long(mark.text) or answer_type.is_answer(mark),
-        may_be_a_step=answer_type.may_be_a_step,
-    )
-    if not commitment.marks:
-        return [] if strict else answer_type.read_unmarked(commitment.unmarked)
-    if any(_is_too_long(mark.text) for mark in commitment.marks):
+def _parse(
+    reply: Reply, answer_type: AnswerType, strict: bool, extracted: tuple[list[Span], str] | None = None
+) -> list[Value]:
+    """Return the values of one type that a reply gives. More than one is a hedge or a list."""
+    spans, unmarked = extracted or extract(reply, answer_type.is_answer)
+    if not spans:
+        return [] if strict else answer_type.parse_unmarked(unmarked)
+    if any(len(span.text) > MAX_ANSWER_CHARACTERS for span in spans):
         return []
-    readings = [answer_type.read(mark) for mark in commitment.marks]
-    return list(dict.fromkeys(value for values in readings for value in values)) if readings[-1] else []
+    parsed = [answer_type.parse(span) for span in spans]
+    return list(dict.fromkeys(value for values in parsed for value in values)) if parsed[-1] else []
 
 
-def _is_too_long(text: str) -> bool:
-    return len(text) > MAX_ANSWER_CHARACTERS
-
-
-def _accepted_answers(gold: Gold) -> list[tuple[AnswerType, str]]:
-    """Return the answers that a gold accepts with their types, decisive ones first. "(B) 12" accepts both B and 12."""
-    accepted = []
+@lru_cache(maxsize=1024)
+def _aliases_by_type(gold: Gold) -> list[tuple[AnswerType, list[str]]]:
+    """Return the answers that a gold accepts, decisive types first. "(B) 12" accepts both B and 12."""
+    accepted: dict[AnswerType, list[str]] = {answer_type: [] for answer_type in (*_DECISIVE, *ANSWER_TYPES)}
     for alias in gold.aliases:
-        letter, option_text = split_label(strip_formatting(alias))
-        if letter and type_of(alias) is not CHOICE:
-            accepted += [(CHOICE, letter), (type_of(option_text), option_text)]
-        else:
-            accepted.append((type_of(alias), alias))
-        if alias in ("e", "i", "j"):  # A constant, or an option.
-            accepted.append((CHOICE, alias))
-        elif type_of(alias) is MOMENT and NUMBER.recognises(alias):  # "4 PM"
-            accepted.append((NUMBER, alias))
-    return sorted(accepted, key=lambda answer: answer[0] not in _DECISIVE)
+        letter, text = split_label(strip_formatting(alias))
+        for answer in (letter, text) if letter and type_of(alias) is not CHOICE else (alias,):
+            accepted[CHOICE if answer is letter else type_of(answer)].append(answer)
+        if alias in ("e", "i", "j"):  # It is a constant, or an option.
+            accepted[CHOICE].append(alias)
+        elif type_of(alias) is MOMENT and NUMBER.recognises(alias):  # "4 PM" accepts 4.
+            accepted[NUMBER].append(alias)
+    return [(answer_type, aliases) for answer_type, aliases in accepted.items() if aliases]
+
+
+def _likely_types(span: Span) -> tuple[AnswerType, ...]:
+    """Return the types to try on a marked answer where there is no gold: its own or, if it is prose, any."""
+    text = strip_formatting(span.text[:MAX_ANSWER_CHARACTERS]).rstrip(".")
+    own = CHOICE if split_label(text)[0] else type_of(text)
+    if own is TEXT or (own is EXPRESSION and span.kind != "box" and re.search("[a-z]{3} ", text)):
+        return CHOICE, YES_NO, MOMENT, NUMBER, TEXT
+    return (NUMBER, own) if own is EXPRESSION and NUMBER.is_result(text) else (own,)
+
+
+def _likely_unmarked_types(text: str) -> tuple[AnswerType, ...]:
+    """Return the types to try where nothing is marked. Numbers come first if the text ends on one."""
+    ends_on_a_number = any(re.search(r"\d", sentence) for sentence in last_sentences(text)[:1])
+    return (NUMBER, MOMENT, CHOICE, EXPRESSION) if ends_on_a_number else (CHOICE, YES_NO, NUMBER)

@@ -1,15 +1,17 @@
-"""The markers and words that the grader knows. This is data: a new format or language is a new row."""
+"""Find a text's answer markers: boxes, tags, `####` lines, and phrases such as "the answer is"."""
 
 import re
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
-from ..chat.delimiters import Tag
+from ..chat.delimiters import Tag, any_of, as_pair
+from .formatting import strip_formatting
+from .words import HEDGE, INTERJECTION, LANGUAGES, any_word
 
-_SPACED_LETTER = re.compile(r"[A-Za-z\u00c0-\u04ff\u1e00-\u1eff]")
+MAX_ANSWER_CHARACTERS = 1000
+MAX_MARKERS = 20  # Only the last few can decide the answer.
 
-BOX_COMMANDS = ("\\boxed", "\\fbox", "\\framebox")
-ANSWER_TAGS: tuple[Tag, ...] = (
+_ANSWER_TAGS: tuple[Tag, ...] = (
     *("answer", "final_answer", "final answer", "final-answer", "finalanswer", "final", "ans"),
     *("solution", "response", "output", "result", "conclusion"),
     ("[ANSWER]", "[/ANSWER]"),
@@ -17,160 +19,123 @@ ANSWER_TAGS: tuple[Tag, ...] = (
     ("<|begin_of_solution|>", "<|end_of_solution|>"),  # OpenThinker
     ("<|START_RESPONSE|>", "<|END_RESPONSE|>"),  # Cohere
 )
-
-
-class Language(NamedTuple):
-    """The words of "the answer is x or y". A colon may stand for any of the `verbs`."""
-
-    nouns: tuple[str, ...]
-    verbs: tuple[str, ...]
-    ors: tuple[str, ...]
-    decimal_comma: bool = False
-
-
-_PRAISE_OF_AN_OPTION = ("correct", "right", "best", "closest", "most appropriate", "most likely")
-LANGUAGES = (
-    Language(
-        (
-            "answer",
-            "final result",
-            *(f"{best} {noun}" for best in _PRAISE_OF_AN_OPTION for noun in ("option", "choice")),
-        ),
-        ("is", "are", "should be", "would be", "will be", "must be", "seems to be", "appears to be"),
-        ("or",),
-    ),
-    Language(("Antwort",), ("ist", "lautet"), ("oder",), decimal_comma=True),
-    Language(("antwoord",), ("is",), (), decimal_comma=True),
-    Language(("réponse",), ("est",), ("ou",), decimal_comma=True),
-    Language(("respuesta",), ("es",), (), decimal_comma=True),
-    Language(("resposta",), ("é",), ("ou",), decimal_comma=True),
-    Language(("risposta",), ("è",), ("oppure",), decimal_comma=True),
-    Language(("odpowiedź",), ("to",), ("lub", "albo"), decimal_comma=True),
-    Language(("ответ", "відповідь"), (), ("или", "або"), decimal_comma=True),
-    Language(("cevap", "yanıt"), (), ("veya",), decimal_comma=True),
-    Language(("jawaban", "jawabannya"), ("adalah",), ("atau",), decimal_comma=True),
-    Language(("đáp án",), ("là",), ("hoặc",), decimal_comma=True),
-    Language(("jibu",), ("ni",), ()),
-    Language(("答案", "答", "故"), ("是", "为", "為", "选"), ("或",)),
-    Language(("答え", "正解"), ("は",), ("または",)),
-    Language(("답",), ("은",), ("또는",)),
-    Language(("उत्तर",), ("है",), (" या ",)),
-    Language(("উত্তর",), ("হলো", "হল"), ("অথবা",)),
-    Language(("คำตอบ",), ("คือ",), ("หรือ",)),
-    Language(("الإجابة", "الجواب"), ("هي", "هو"), (" أو ",)),
+_CLOSING_OF = {opening.lower(): closing.lower() for opening, closing in map(as_pair, _ANSWER_TAGS)}
+_TAG = re.compile(any_of([*_CLOSING_OF, *_CLOSING_OF.values()]), re.IGNORECASE | re.ASCII)
+_BOX = re.compile(r"\\(?:boxed|fbox|framebox)")
+_BRACE = re.compile(
+    rf"(?P<box>{_BOX.pattern}\s*+\{{)|{_BOX.pattern} (?P<bare>-?\d++(?:\.\d++)?|[A-Za-z]\b)|\\.|[{{}}]", re.DOTALL
 )
-# These may stand between the noun and its verb.
-NOUN_MODIFIERS = ("choice", "option", "here", "final", "finale", "correcta", "correcte", "correta", "corretta")
-# These may stand between the verb and the value.
-FILLERS = ("therefore", "thus", "then", "clearly", "indeed", "actually", "most likely", "likely", "probably", "simply")
-# "The answer is ..." followed by one of these speaks about an answer, and gives none.
-REMARKS = ("correct", "right", "wrong", "incorrect", "helpful", "consistent", "verified", "reasonable", "as follows")
+_EMPTY = re.compile(r"(?:\\text\{\s*+\}|\\[), ]|\s|\.\.\.)*+")  # "Put the answer in \boxed{}" marks none.
+# "#### 2. Find the cost" is a markdown heading. GSM8K's own samples end on "A: 72".
+_HASH_LINE = re.compile(r"(?:####(?<!#####)|A:(?<![^\n]..))[ \t]*+(?!\**\d+[.):][ \t]+\**[^\W\d])(?=(\S[^\n]{0,200}+))")
+VALUE_START = re.compile(r"[-+(\[]?[\d.\\]|[a-zA-Z] ?=|\(?[A-Z]\)?\.?\Z|(?i:yes|no|true|false)\.?\Z")
 
-ORS = tuple(word for language in LANGUAGES for word in language.ors)
-DOUBTS = (
-    *("maybe", "perhaps", "possibly", "alternatively", "could be", "might be", "may be"),
-    *("could also be", "might also be", "may also be", "can also be"),
+_NOUNS = [noun for language in LANGUAGES for noun in language.nouns.split("|")]
+_MODIFIER = any_word("choice|option|here|final|finale|correcta|correcte|correta|corretta")
+_FILLER = any_word("therefore|thus|then|clearly|indeed|actually|most likely|likely|probably|simply")
+_PHRASE = re.compile(
+    rf"{any_word(*_NOUNS)}(?: {_MODIFIER}| to (?:the|this|your|that)\b[\w ]{{1,40}}?)?"
+    rf"(?:[ \t*_\"'}}]*+(?:{any_word(*(language.verbs for language in LANGUAGES))}|[:：=]|(?<= )[-–—] )"
+    r"|(?:(?<=\*\*answer)|(?<=final answer)|(?<=# answer))\**+[ \t]*+(?=\n))"
+    rf"(?:[\s:：,]|[*_]++(?=[\s:]|\Z)|{_FILLER})*+",
+    re.IGNORECASE,
 )
-JOINERS = ("and", "to", "through", "&", "und", "bis", "et", "à", "и", "到", "至", "和")
-APPROXIMATIONS = ("about", "approximately", "roughly", "around", "equivalently", "in other words")
-DENIALS = ("not", "n't", "n’t", "cannot", "never", "anything but", "other than", "neither", "nor", "nicht", "不是")
-BOUNDS = ("more than", "less than", "greater than", "fewer than", "larger than", "smaller than", "bigger than")
-# These bound a value in "the answer is at least 5", but not in "she needs at least 5 buses".
-WEAK_BOUNDS = ("at least", "at most", "up to", "over", "under", "above", "below")
-# "The answer is half of 56" leaves the last step undone.
-OPERATIONS = ("half of", "third of", "quarter of", "square of", "square root of", "cube root of", "twice", "double")
-OPEN_ENDS = ("or more", "or less", "or fewer", "or greater", "or higher", "or lower", "or above", "or below")
-REASONS = ("because", "since", "as", "which", "given", "due to", "so", "while", "whereas", "but", "not", "although")
-
-# Between two answers, one of these says that the second replaces the first.
-CORRECTIONS = (
-    *("wait", "wrong", "mistake", "error", "incorrect", "actually", "oops", "sorry", "instead", "final answer"),
-    *("correct", "correction", "corrected", "correcting", "no,", "no.", "on second thought", "miscounted"),
-    *("miscalculated", "misread", "scratch that", "I meant"),
+_OPTION_LIST = re.compile(r"[-*( ]*+A[.):][^\n]*+\s++[-*( ]*+B[.):]")
+# A full stop after "Dr.", "Jan.", an initial or the letter of an option ends no sentence, unless "Wait" follows it.
+_NO_ABBREVIATION = (
+    r"(?<!\b[A-Z][a-z].)(?<!Mrs.)(?<!\b[ap]\.m.)(?<!\b(?:Jan|Feb|Mar|Apr|Aug|Sep|Oct|Nov|Dec).)"
+    r"(?:(?<!\b[A-Z].)|(?<=\d [A-Z].)|(?<=°[A-Z].))"
 )
-INTERJECTIONS = ("wait", "no", "nope", "hmm", "actually", "oops", "sorry", "hold on", "but", "on second thought")
-# These take back the answer before them, even where no other follows.
-RETRACTIONS = (
-    *("I made a mistake", "I made an error", "I was wrong", "I miscounted", "I miscalculated", "I misread"),
-    *("scratch that", "ignore that", "disregard that", "I take that back", "I retract", "my mistake", "just kidding"),
-)
-WRONG = ("wrong", "incorrect", "not right", "not correct", "a mistake", "an error", "not the answer", "not it")
-# A reply that stops on one of these was cut off.
-DANGLING_WORDS = frozenset(
-    "a an and are as at be but by for from if in into is it minus of on or per plus so than that the then times to "  # noqa: SIM905
-    "we which with".split()
-)
-# With a colon, at the start of a line, these begin a problem that a base model has made up.
-PROBLEM_HEADINGS = ("Question", "Q", "Problem", "Exercise", "Instruction", "问题", "题目")
-SPEAKERS = ("Human", "User", "USER")
-
-YES = ("yes", "true", "ja", "oui", "sí", "sim", "да", "是", "是的", "对", "はい")
-NO = ("no", "false", "nein", "non", "não", "нет", "否", "不是", "错", "いいえ")
-# What data sets hold where they have no answer. Letter case counts in the second row: Na is sodium.
-NO_GOLD = (
-    "n/a",
-    "#n/a",
-    "n.a.",
-    "nan",
-    "<na>",
-    "notfound",
-    "proof",
-    "omitted",
-    "-",
-    "--",
-    "?",
-    "[]",
-    "{}",
-    "\\boxed{}",
-)
-NO_GOLD_AS_WRITTEN = ("NA", "None", "null", "NULL")
-
-# Powers of ten.
-SCALES = {
-    word: power
-    for power, words in {
-        -3: "thousandth",
-        -2: "hundredth",
-        -1: "tenth",
-        2: "hundred",
-        3: "thousand tausend mil тысяч",
-        5: "lakh",
-        6: "million mln millionen millones milhões milioni млн миллионов",
-        7: "crore",
-        9: "billion bn milliard milliarden млрд",
-        12: "trillion",
-    }.items()
-    for word in words.split()
-}
-SHORT_SCALES = {"k": 3, "m": 6, "b": 9}  # After a sum of money.
-CJK_SCALES = {"百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8, "천": 3, "만": 4, "억": 8}
-# For each kind of unit, the spellings of each unit. Two units of one kind make equal numbers different answers.
-UNITS = {
-    "era": ("bc bce b.c b.c.e", "ad ce a.d c.e"),
-    "half of the day": ("am a.m", "pm p.m"),
-    "length": (
-        *("mm millimeter millimetre", "cm centimeter centimetre", "m meter metre", "km kilometer kilometre"),
-        *("inch inches", "ft foot feet", "yd yard", "mi mile"),
-    ),
-    "mass": ("mg milligram", "g gram", "kg kilogram", "oz ounce", "lb pound"),
-    "volume": ("ml milliliter millilitre", "liter litre", "gallon"),
-    "time": ("sec second", "min minute", "h hr hour", "day", "week", "month", "yr year"),
-    "money": ("cent", "dollar usd", "euro eur"),
-    "direction": ("north", "south", "east", "west"),
-    "change": ("increase gain profit", "decrease loss"),
-}
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
+_AFTERTHOUGHT = rf"(?=\**+ (?:{INTERJECTION}[,.!]|{HEDGE}|That(?: is|'s)\b))"
+SENTENCE_END = re.compile(
+    rf"\.(?:{_NO_ABBREVIATION}|{_AFTERTHOUGHT})\**+\s|\?\**+\s|!(?<!\d!)\**+\s|\n(?<!\\\[\n)(?<!\$\$\n)|。|।"
 )
 
 
-def any_word(words: Collection[str]) -> str:
-    """Return a pattern for any of the words. Those in Latin or Cyrillic letters match only as whole words."""
-    patterns = []
-    for word in sorted(set(words), key=lambda word: (-len(word), word)):
-        is_suffix = word in ("n't", "n’t")
-        start = r"(?<![^\W_])" if _SPACED_LETTER.match(word[0]) and not is_suffix else ""
-        patterns.append(start + re.escape(word) + (r"\b" if _SPACED_LETTER.match(word[-1]) else ""))
-    first_letters = re.escape("".join(sorted({word[0] for word in words})))  # Skips most of a text quickly.
-    return f"(?=[{first_letters}])(?:{'|'.join(patterns)})"
+class Span(NamedTuple):
+    """A text that may hold an answer, and where it stands in the reply together with its marker.
+
+    A field is a pair of tags or a `####` line. An aside is offered beside a marker, and a sentence is unmarked.
+    """
+
+    text: str
+    kind: Literal["box", "field", "phrase", "aside", "sentence"]
+    start: int = 0
+    end: int = 0
+
+
+def find_markup(text: str, *, cut_off: bool = False) -> tuple[list[Span], str | None]:
+    """Return the last boxes and fields in order, and the content of a later box that was never closed."""
+    boxes, unclosed = _boxes(text)
+    fields = [span for span in (*_tagged(text, cut_off), *_hash_lines(text, cut_off)) if not _BOX.search(span.text)]
+    return sorted(boxes + fields, key=lambda span: span.start)[-MAX_MARKERS:], unclosed
+
+
+def find_phrases(text: str, start: int = 0) -> list[Span]:
+    """Return what follows each of the last "the answer is", up to the end of its sentence."""
+    phrases = _phrase_matches(text, start)
+    spans = []
+    for phrase, limit in zip(phrases, [*(later.start() for later in phrases[1:]), len(text)], strict=False):
+        rest = text[phrase.end() : min(limit, phrase.end() + MAX_ANSWER_CHARACTERS)]
+        said = SENTENCE_END.split(rest, maxsplit=1)[0]
+        lists_options = "\n" in phrase[0] and _OPTION_LIST.match(rest)
+        if said.strip() and not lists_options and not _BOX.search(said):
+            spans.append(Span(said.strip(), "phrase", phrase.start(), phrase.end() + len(said)))
+    return spans
+
+
+def _phrase_matches(text: str, start: int) -> list[re.Match[str]]:
+    """Match the phrase only where one of its nouns stands, which is many times quicker than a search."""
+    lowered = text[start:].replace("İ", "I").lower()  # This one letter grows longer in lower case.
+    places = {found.start() for noun in _NOUNS if noun in lowered for found in re.finditer(noun, lowered)}
+    matches = [match for place in sorted(places) if (match := _PHRASE.match(text, start + place))]
+    return matches[-MAX_MARKERS:]
+
+
+def _boxes(text: str) -> tuple[list[Span], str | None]:
+    """Return the innermost closed boxes with content, and the content of a later one that was never closed."""
+    if (first := _BOX.search(text)) is None:
+        return [], None
+    boxes: list[Span] = []
+    opened: list[re.Match[str]] = []
+    for brace in _BRACE.finditer(text, first.start()):
+        if brace["bare"]:
+            boxes.append(Span(brace["bare"], "box", *brace.span()))
+        elif brace["box"] or brace[0] == "{":
+            opened.append(brace)
+        elif brace[0] == "}" and opened and (start := opened.pop())["box"]:
+            holds_another = boxes and boxes[-1].start > start.start()
+            content = "" if holds_another else text[start.end() : brace.start()].strip()
+            if not _EMPTY.fullmatch(content):
+                boxes.append(Span(content, "box", start.start(), brace.end()))
+    last_end = boxes[-1].end if boxes else 0
+    unclosed = [brace for brace in opened if brace["box"] and brace.start() >= last_end]
+    return boxes, text[unclosed[-1].end() :] if unclosed else None
+
+
+def _tagged(text: str, cut_off: bool) -> Iterator[Span]:
+    """Yield the content of the innermost answer tags. The closing tag may be missing where it stopped the model."""
+    pairs, opening = [], None
+    for tag in _TAG.finditer(text):
+        if tag[0].lower() in _CLOSING_OF:
+            opening = tag
+        elif opening and tag[0].lower() == _CLOSING_OF[opening[0].lower()]:
+            pairs.append((opening, *tag.span()))
+            opening = None
+    if opening and not cut_off:
+        pairs.append((opening, len(text), len(text)))
+    for opening, content_end, end in pairs[-MAX_MARKERS:]:
+        content = text[opening.end() : content_end].strip()
+        # Tags around a whole reply mark nothing: the answer is then found inside them.
+        if content and len(content) <= MAX_ANSWER_CHARACTERS and not _HASH_LINE.search(content):
+            phrases = [] if _BOX.search(content) else find_phrases(content)
+            for said in [phrase.text for phrase in phrases] or [content]:
+                yield Span(said, "field", opening.start(), end)
+
+
+def _hash_lines(text: str, cut_off: bool) -> Iterator[Span]:
+    for line in list(_HASH_LINE.finditer(text))[-MAX_MARKERS:]:
+        value, is_last = line[1].strip(), not text[line.end(1) :].strip()
+        is_heading = not is_last and not VALUE_START.match(strip_formatting(value))
+        if not is_heading and not _phrase_matches(value, 0) and not (cut_off and line.end(1) == len(text)):
+            yield Span(value, "field", line.start(), line.end(1))

@@ -1,53 +1,84 @@
-"""Pick the value that a sentence states, out of the givens, the working and the denied numbers around it."""
+"""Pick the mathematics that a sentence states, out of the givens, the working and the denied numbers around it."""
 
 import re
+from typing import NamedTuple
 
-from . import markers
-from .extraction import OFFER, looks_finished
+from ..text.units import unit_named
 from .formatting import bold_spans, strip_formatting
-from .markers import any_word
-from .marks import MAX_ANSWER_CHARACTERS, SENTENCE_END, Mark
-from .numbers import Stretch, find_stretches, units_differ
+from .markers import SENTENCE_END, Span
+from .words import BOUND, DENIAL, FUNCTIONS, HEDGE, JOINER, OTHER_SCRIPTS, WRONG, any_word
 
+_SHORT_UNITS = r"[kcm]?m|[km]?g|m?[lL]|lbs?|oz|ft|in|mph|km/h|hrs?|h|min|sec|s|[ap]m|st|nd|rd|th"
+# A word, with any "/h" or "^2" after it. Letters that touch a number are algebra, unless they are a known unit.
+_WORD = re.compile(
+    rf"[{OTHER_SCRIPTS}]+"
+    rf"|(?:(?<![\\\w{{])(?!(?:{FUNCTIONS}|squared|cubed)\b)[^\W\d_{OTHER_SCRIPTS}]{{2,}}(?:'\w+)?"
+    rf"|(?<=\d)(?:{_SHORT_UNITS})\b|(?<=\d )[mgshLKNJWVCFa]\b(?! ?[-+=*])"
+    r"|\b[aAI](?= (?:\d|[a-z]{2}))|\bI'\w+|[A-Z](?:[&-][A-Za-z]+)+|\b(?:[A-Za-z]\.){1,2}[A-Za-z]\b|\b[àéè])"
+    r"(?:[/-][^\W\d_]+|\^\{?[23]\}?|[²³])*+(?![\w{(])"
+)
+_DIGIT = re.compile(r"\d")
 _NUMBER = r"-?(?:\\[dt]?frac\S++|\.?\d\S*+)"
-_LINKS = "be|equal|to|exactly|possibly|think|believe|that|it's|it|is|the answer"
+_LINKS = r"(?: (?:be|equal|to|exactly|possibly|think|believe|say|that|it's|it|is|the answer)\b){0,5}"
+# These bound a value in "the answer is at least 5", but not in "she needs at least 5 buses".
+_INDIRECT = any_word("at least|at most|up to|over|under|above|below|half of|third of|square of|square root of|twice")
 _NOT_STATED = re.compile(
-    rf"(?:{any_word(markers.DENIALS)}(?: (?:{_LINKS})\b){{0,5}}|{any_word(markers.BOUNDS)}(?: or equal to)?"
-    rf"|\\neq?|≠|!=) ?{_NUMBER}"
-    rf"|(?:\A|\b(?:is|be) )(?:the |a )?{any_word(markers.WEAK_BOUNDS + markers.OPERATIONS)} {_NUMBER}"
-    rf"|{any_word(markers.WRONG)} to (?:say|answer|claim|conclude)(?: (?:{_LINKS})\b){{0,5}} {_NUMBER}"
-    rf"|(?<!\S){_NUMBER} (?:{any_word(markers.OPEN_ENDS)}|is {any_word(markers.WRONG)})",
-    re.IGNORECASE,
+    rf"(?:(?:{DENIAL}|{WRONG}(?= to)){_LINKS}|{BOUND}(?: or equal to)?|\\neq?|≠|!="
+    rf"|(?:\A|\b(?:is|be) )(?:the |a )?{_INDIRECT}) ?{_NUMBER}"
+    rf"|(?<!\S){_NUMBER} (?:or (?:more|less|fewer|greater|higher|lower|above|below)\b|is {WRONG})"
 )
 _BULLET = re.compile(r"\A\s*+[-*] ")  # It is no minus.
 _GIVEN = re.compile(r"\b(?:the|after|in|for|all) \Z", re.IGNORECASE)  # "The 5 friends bring 14."
-_EXPLANATION = re.compile(r"(?<=[\d%*]) \((?!or\b|maybe\b)[^()]*+\)(?=[.!]?\s*+\Z)")  # "72 (8 rows of 9)."
-_REMARK = re.compile(r"(?<=\d), \d++ (?!or\b|and\b)[a-z].*")  # "45, 5 more than before."
+_EXPLANATION = re.compile(r"(?<=[\d%]) \((?!or\b|maybe\b)[^()]*+\)(?=[.!]?\Z)")  # "72 (8 rows of 9)."
+_COMPARISON = re.compile(r"(?<=\d), \d++ (?!or\b|and\b)[a-z].*")  # "45, 5 more than before."
 _REASON = re.compile(r",? (?:because|since) ")
-_HEDGE = re.compile(any_word(markers.ORS + markers.DOUBTS), re.IGNORECASE)
-_JOINER = re.compile(rf"\W*+{any_word(markers.JOINERS)}\W*+", re.IGNORECASE)
-_MAX_HEDGE_CHARACTERS = 40
+_OFFERED_TOGETHER = re.compile(rf"\W*+{JOINER}\W*+\Z|(?P<hedge>(?=.{{0,40}}\Z).*?{HEDGE})")
+# Like two units of one dimension, two words of one row make equal numbers different answers.
+_OPPOSITES = ("bc|bce ad|ce", "am pm", "north south east west", "increase|gain|profit decrease|loss")
+_SIDE_OF = {word: (row, side) for row in _OPPOSITES for side in row.split() for word in side.split("|")}
 
 
-def stated_stretches(mark: Mark) -> list[Stretch] | None:
-    """Return the mathematics that a mark gives as its answer; None if it only denies or bounds a value.
+class Stretch(NamedTuple):
+    """Mathematics that holds a digit, with the words between it and its neighbours."""
+
+    text: str
+    before: str
+    after: str
+
+
+def find_stretches(text: str) -> list[Stretch]:
+    """Split a text without formatting at its words: `He pays 3 * 4 = 12 for 2 pens.` has `3 * 4 = 12` and `2`."""
+    found, gaps, position = [], [], 0
+    for piece in filter(_DIGIT.search, _WORD.split(text)):
+        piece = piece.strip(" ,;:?\"'“”").lstrip(")").rstrip(".(-").removeprefix(". ").strip(" ,:")
+        if piece.count("(") != piece.count(")"):
+            piece = piece.strip("() .")
+        start = text.index(piece, position)
+        found.append(piece)
+        gaps.append(text[position:start])
+        position = start + len(piece)
+    gaps.append(text[position:])
+    return list(map(Stretch, found, gaps, gaps[1:]))
+
+
+def stated_stretches(span: Span) -> list[Stretch] | None:
+    """Return the mathematics that a span gives as its answer; None if it only denies or bounds a value.
 
     All that a box holds is its answer. In prose one stretch is, with those that are offered beside it.
     """
-    text = mark.text
-    if mark.kind in ("phrase", "sentence"):
-        text = _EXPLANATION.sub("", text)
-        text = _REMARK.sub("", text) if mark.kind == "phrase" else _BULLET.sub("", text)
-    text = strip_formatting(text)
-    claim = _NOT_STATED.sub(" not ", text)
-    found = find_stretches(claim)
+    text = strip_formatting(span.text)
+    if not _DIGIT.search(text):
+        return []
+    if span.kind in ("phrase", "sentence"):
+        text = (_COMPARISON if span.kind == "phrase" else _BULLET).sub("", _EXPLANATION.sub("", text))
+    found = find_stretches(claim := _NOT_STATED.sub(" not ", text))
     if not found:
         return None if claim != text else []
-    if mark.kind == "box":
+    if span.kind == "aside":
+        return [] if found[0].before.strip() else found[:1]
+    if span.kind == "box" or len(found) == 1:
         return found
-    if mark.kind == "aside":
-        return found[:1] if not found[0].before.strip() else []
-    first = last = _main_stretch(found, mark)
+    first = last = _main_stretch(found, span)
     while first > 0 and _offered_together(found[first - 1], found[first]):
         first -= 1
     while last + 1 < len(found) and _offered_together(found[last], found[last + 1]):
@@ -55,51 +86,34 @@ def stated_stretches(mark: Mark) -> list[Stretch] | None:
     return found[first : last + 1]
 
 
-def concluding_stretches(text: str) -> list[Stretch] | None:
-    """Return what the last sentence with a number states, in a finished text that marks no answer."""
-    if not looks_finished(text):
-        return []
-    stated: list[Stretch] = []
-    for sentence in last_sentences(text):
-        found = stated_stretches(Mark(sentence, "sentence"))
-        if found is None:
-            return stated or None
-        stated = found + stated
-        # "It is 5. Or maybe 18." offers both.
-        offer = OFFER.match(sentence.strip())
-        if found and not (offer and offer.end() >= len(found[0].before.rstrip())):
-            break
-    return stated
+def units_differ(first: str, second: str) -> bool:
+    """Whether the words after two numbers name different units of one kind, such as km and m, or BC and AD."""
+    one, two = _units(first), _units(second)
+    return any(one[kind] != two[kind] for kind in one.keys() & two.keys())
 
 
-def last_sentences(text: str) -> list[str]:
-    """Return the sentences at the end of a text, the last one first."""
-    return [sentence for sentence in reversed(SENTENCE_END.split(text[-MAX_ANSWER_CHARACTERS:])) if sentence.strip()]
+def _units(words: str) -> dict[str, object]:
+    """Return the first unit of each kind in the first few words."""
+    names = re.findall(r"[a-z]++", words.casefold().replace(".", ""))[:3]
+    return dict(filter(None, (_SIDE_OF.get(name) or unit_named(name) for name in reversed(names))))
 
 
-def _main_stretch(found: list[Stretch], mark: Mark) -> int:
-    """Return the place of the stretch that a text is about: the bold one, a result, or one that is no given."""
-    places = list(range(len(found)))
-    if len(places) == 1:
-        return 0
-    reason = next((place for place in places[1:] if _REASON.search(found[place].before)), None)
-    places = places[:reason]
-    bold = {stretch.text for span in bold_spans(mark.text) for stretch in find_stretches(strip_formatting(span))}
-    stressed = [place for place in places if found[place].text in bold]
+def _main_stretch(found: list[Stretch], span: Span) -> int:
+    """Return the place of the stretch that a text is about: a bold one, a result, or one that is no given."""
+    is_marked = span.kind != "sentence"
+    if is_marked and not found[0].before.strip() and SENTENCE_END.search(found[0].after):
+        return 0  # The value comes first, and its explanation follows.
+    reason = next((place for place in range(1, len(found)) if _REASON.search(found[place].before)), len(found))
+    places = list(range(reason))
+    bold = {stretch.text for text in bold_spans(span.text) for stretch in find_stretches(text)}
+    places = [place for place in places if found[place].text in bold] or places
     worked = [place for place in places if "=" in found[place].text]
-    new = [place for place in places if not _GIVEN.search(found[place].before)] or places
-    if mark.kind == "sentence":
-        return (stressed or new)[-1]
-    opens_with_value = not found[0].before.strip() and SENTENCE_END.search(found[0].after)
-    if mark.kind == "field" and not opens_with_value and any(SENTENCE_END.search(s.after) for s in found[:-1]):
-        return (stressed or new)[-1]  # The tags hold the working as well.
-    return 0 if opens_with_value else (stressed[:1] or worked[-1:] or new)[0]
+    places = [place for place in places if not _GIVEN.search(found[place].before)] or places
+    holds_working = any(SENTENCE_END.search(stretch.after) for stretch in found[:-1])
+    return (worked[-1:] or places)[0] if is_marked and not holds_working else places[-1]
 
 
 def _offered_together(first: Stretch, second: Stretch) -> bool:
     """Whether two neighbours are a hedge, a range or a list. "120 minutes, or 2 hours" is none of them."""
-    gap = first.after
-    if _JOINER.fullmatch(gap):
-        return True
-    is_hedge = len(gap) <= _MAX_HEDGE_CHARACTERS and _HEDGE.search(gap)
-    return bool(is_hedge) and not units_differ(gap, second.after)
+    link = _OFFERED_TOGETHER.match(first.after)
+    return link is not None and not (link["hedge"] and units_differ(first.after, second.after))

@@ -12,6 +12,9 @@ import resource
 import signal
 import sys
 import time
+import zlib
+from dataclasses import replace
+from functools import lru_cache
 from types import FrameType
 from typing import Any
 
@@ -29,17 +32,25 @@ def _interrupt(signal_number: int, frame: FrameType | None) -> None:
 
 def equivalent(gold: str, answer: str) -> bool | None:
     """Whether two LaTeX expressions are equal; None for an answer far too large to be the gold, or to work out."""
-    from math_verify import LatexExtractionConfig, parse, verify
+    from math_verify import verify
 
-    golds, answers = (
-        parse(f"\\boxed{{{text}}}", [LatexExtractionConfig()], extraction_mode="first_match", parsing_timeout=None)
-        for text in (gold, answer)
-    )
+    (golds, gold_digits), (answers, answer_digits) = _parse(gold), _parse(answer)
     if not golds or not answers:
         return False
-    if _digits(answers[0]) > MAX_DIGITS and _digits(golds[0]) < MAX_DIGITS / 1000:
+    if answer_digits > MAX_DIGITS and gold_digits < MAX_DIGITS / 1000:
         return None
-    return not _differ_numerically(golds[0], answers[0]) and bool(verify(golds, answers, timeout_seconds=None))
+    return not _differ_numerically(gold, answer) and bool(verify(golds, answers, timeout_seconds=None))
+
+
+@lru_cache(maxsize=1024)
+def _parse(text: str) -> tuple[list[Any], float]:
+    """Return math-verify's readings of a text, and the size of the first. It would drop the t of 3t as a unit."""
+    from math_verify import LatexExtractionConfig, parse
+
+    normalization = replace(LatexExtractionConfig().normalization_config, units=False)
+    config = LatexExtractionConfig(normalization_config=normalization)
+    readings = parse(f"\\boxed{{{text}}}", [config], extraction_mode="first_match", parsing_timeout=None)
+    return readings, _digits(readings[0]) if readings else 0
 
 
 def _digits(expression: Any) -> float:
@@ -58,27 +69,65 @@ def _digits(expression: Any) -> float:
     return max(sizes, default=0.0)
 
 
-def _differ_numerically(gold: Any, answer: Any) -> bool:
-    """Whether two expressions differ in value, with their variables at one arbitrary point.
+def _differ_numerically(gold: str, answer: str) -> bool:
+    """Whether two expressions have different fingerprints.
 
     That settles most wrong answers at once. And math-verify's tolerance is absolute: to it all tiny numbers are equal.
     """
+    for one, two in zip(_fingerprints(gold), _fingerprints(answer), strict=True):
+        if one and len(one) == len(two):
+            tolerance = 1e-5 if "." in gold + answer else 1e-12
+            return any(abs(a - b) > tolerance * abs(a) > 0 for a, b in zip(one, two, strict=True))
+    return False
+
+
+@lru_cache(maxsize=1024)
+def _fingerprints(text: str) -> list[list[complex]]:
+    """Return the numbers that an expression gives as a relation and as values; none where they cannot be told."""
+    expression, fingerprints = _parse(text)[0][0], []
+    for numbers in (_as_relation, _as_values):
+        try:
+            fingerprints.append(sorted(numbers(expression), key=lambda z: (round(z.real, 9), round(z.imag, 9), abs(z))))
+        except (TypeError, ArithmeticError):
+            fingerprints.append([])
+    return fingerprints
+
+
+def _as_relation(expression: Any) -> list[complex]:
+    """Return a number for each relation, which stays the same when its terms are moved or multiplied."""
     import sympy
 
-    if type(gold) is type(answer) and isinstance(gold, sympy.Tuple | sympy.Interval):
-        return any(map(_differ_numerically, gold.args, answer.args))
+    if isinstance(expression, sympy.And):
+        return [number for part in expression.args for number in _as_relation(part)]
+    if not isinstance(expression, sympy.Rel) or not all(isinstance(side, sympy.Expr) for side in expression.args):
+        raise TypeError
+    numerator = (expression.lhs - expression.rhs).as_numer_denom()[0]
+    return [_value(numerator, point=0) / _value(numerator, point=1)]
+
+
+def _as_values(expression: Any) -> list[complex]:
+    """Return the value of an expression, of an equation's right side, or of each finite member of a collection."""
+    import sympy
+
+    if isinstance(expression, sympy.Eq):
+        return _as_values(expression.rhs)
+    if isinstance(expression, sympy.Interval):
+        return [_value(end) for end in expression.args[:2] if not end.is_infinite]
+    if isinstance(expression, sympy.Tuple | sympy.FiniteSet | sympy.Union | sympy.MatrixBase):
+        members = expression if isinstance(expression, sympy.MatrixBase) else expression.args
+        return [number for member in members for number in _as_values(member)]
+    return [_value(expression)]
+
+
+def _value(expression: Any, point: int = 0) -> complex:
+    """Evaluate an expression with each variable at an arbitrary value that depends on its name."""
+    import sympy
+
     slow = (sympy.UnevaluatedExpr, sympy.Integral, sympy.Sum, sympy.Limit)  # The first is a percentage.
-    if not all(isinstance(side, sympy.Expr) and not side.has(*slow) for side in (gold, answer)):
-        return False
-    if gold.free_symbols != answer.free_symbols:
-        return False
-    variables = sorted(gold.free_symbols, key=str)
-    point = {variable: sympy.Rational(37 + 11 * place, 29) for place, variable in enumerate(variables)}
-    values = [side.evalf(50, subs=point) for side in (gold, answer)]
-    if not all(value.is_number and value.is_finite for value in values):
-        return False
-    tolerance = 1e-5 if gold.has(sympy.Float) or answer.has(sympy.Float) else 1e-40
-    return bool(abs(values[0] - values[1]) > tolerance * abs(values[0]) and values[0] != 0)
+    if not isinstance(expression, sympy.Expr) or expression.has(*slow):
+        raise TypeError
+    values = {x: 1 + zlib.crc32(f"{point}{x}".lower().encode()) % 1009 / sympy.S(1013) for x in expression.free_symbols}
+    return complex(expression.evalf(30, subs=values))
 
 
 def _bounded(gold: str, answer: str, seconds: float) -> bool | None:

@@ -1,4 +1,4 @@
-"""Pay for the right final answer."""
+"""Reward the right final answer."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -12,14 +12,15 @@ from .rollout import Rollout
 
 
 class AccuracyReward(Reward):
-    """Pays 1.0 for the right final answer, 0.0 for any other, None where the gold is unusable.
+    """Gives 1.0 for the right final answer, 0.0 for any other, and None where the gold is unusable.
 
     The gold's type decides how a reply is read: a number, a choice, yes or no, a time or date, text or an expression.
 
     Args:
         strict: Accept only marked answers: a box, `#### x`, `<answer>x</answer>` or "the answer is x". By default what
             a finished reply concludes with counts too, such as its last number.
-        gold_column: By default `solution`, `answer` or `reward_model`, whichever gives the answer most plainly.
+        gold_column: By default `solution`, `answer` or `reward_model`, whichever gives the answer most plainly. Beside
+            a `choices` column, a whole number is the index of the right choice.
         reasoning_tags: What lies inside these is never an answer.
         name: The name in the trainer's logs.
         tokenizer: The policy's. It tells which completions were cut off where the trainer does not.
@@ -30,7 +31,7 @@ class AccuracyReward(Reward):
     """
 
     kind = "accuracy"
-    version = 2
+    version = 3
     note_names = ("gold", "cut_off")  # What it takes to grade a logged run again.
     term_names = ("unreadable", "truncated", "gave_up", "over_limit")
     counted_terms = ("gave_up", "over_limit")
@@ -51,7 +52,7 @@ class AccuracyReward(Reward):
         self._last: tuple[object, list[Verdict | None]] = (None, [])
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        golds = [read_gold(rollout.gold) for rollout in rollouts]
+        golds = [read_gold(rollout.gold, rollout.columns.get("choices")) for rollout in rollouts]
         with batch_budget():
             verdicts = self._verdicts(rollouts, golds)
             self._warn_about(rollouts, verdicts)
@@ -111,5 +112,5 @@ class AccuracyReward(Reward):
             self._warn_once(
                 "gave_up",
                 f"The grader gave up on {gave_up} of {len(verdicts)} answers, which ran out of time or memory, and "
-                "paid them nothing. If `gave_up` stays high in the logs, read the completions: look for power towers.",
+                "gave them 0. If `gave_up` stays high in the logs, read the completions: look for power towers.",
             )

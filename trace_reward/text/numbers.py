@@ -16,8 +16,10 @@ _COUNTS = {word: value for value, word in enumerate(f"{_ONES} {_TEENS}".split())
 _COUNTS |= {word: 10 * value for value, word in enumerate(_TENS.split(), start=2)}
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SCALES_AFTER_DIGITS = SCALES | {
-    word: 10**power
+    word: Fraction(10) ** power
     for power, words in {
+        -3: "thousandth",
+        -2: "hundredth",
         3: "tausend mil тысяч",
         5: "lakh",
         6: "mln millionen millones milhões milioni млн миллионов",
@@ -52,7 +54,7 @@ _WORD_START = "".join(f"[{''.join(sorted({word[place] for word in _FIRST_WORDS})
 _NUMBER = re.compile(
     rf"""(?=[-−\d.\\{_GLYPHS}]|\b{_WORD_START})
     (?P<minus>[-−](?<![\w)\]}}%-].)(?:\\?\$)?)?
-    (?: \d++(?=[ ]?+(?:[-+=)}}\n]|[.,]\s))  # Most numbers end here, and need no more tests.
+    (?: \d++(?=[ ]?+(?:[+=)}}\n]|[-.,]\s))  # Most numbers end here, and need no more tests.
       | (?:(?P<whole>\d{{1,9}}+)[ ]?)?
         (?: \\[dt]?frac(?:\{{(?P<top>{DIGITS})\}}|(?P<top_digit>\d))(?:\{{(?P<bottom>{DIGITS})\}}|(?P<bottom_digit>\d))
           | (?P<glyph>[{_GLYPHS}]) )

@@ -1,8 +1,8 @@
-"""The types of answer. A gold's type picks the reader and the comparison."""
+"""The types of answer. A gold's type says how a reply is parsed and compared."""
 
 from functools import lru_cache
 
-from .base import NO_VALUE, AnswerType, Context, Value, Verdict
+from .base import AnswerType, Verdict
 from .choice import Choice
 from .expression import Expression
 from .moment import Moment
@@ -10,7 +10,7 @@ from .number import PlainNumber
 from .text import Text
 from .yes_no import YesNo
 
-__all__ = ["NO_VALUE", "AnswerType", "Context", "Value", "Verdict", "type_of"]
+__all__ = ["Verdict", "type_of"]
 
 CHOICE, YES_NO, MOMENT, NUMBER, TEXT, EXPRESSION = Choice(), YesNo(), Moment(), PlainNumber(), Text(), Expression()
 ANSWER_TYPES = (CHOICE, YES_NO, MOMENT, NUMBER, TEXT, EXPRESSION)  # The narrowest first; the last takes anything.

@@ -1,10 +1,11 @@
 """What the types of answer share."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..marks import Mark
+from ..extraction import OFFER, last_sentences, looks_finished
+from ..markers import MAX_ANSWER_CHARACTERS, Span
 
 
 class Verdict(Enum):
@@ -23,46 +24,51 @@ class Value(NamedTuple):
     unit: str = ""
 
 
-# What is read in a text that speaks of a value without stating it, such as "not 18" or "more than 18".
+# What is parsed from a text that speaks of a value without stating it, such as "not 18" or "more than 18".
 NO_VALUE = Value("")
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """The texts around an answer, on which a comparison may depend."""
 
     question: str = ""
     reply: str = ""
 
 
-class AnswerType:
-    """A type of gold answer. It decides how values are read from a reply, and when they equal the gold.
+class AnswerType(ABC):
+    """A type of gold answer. It decides how values are parsed from a reply, and when they equal the gold."""
 
-    What is read never depends on the gold's value, so a reply that lists candidates cannot be right for each.
-    """
-
-    may_be_a_step = True  # Whether working can go on from such a value, in a reply that then breaks off.
-
+    @abstractmethod
     def recognises(self, gold: str) -> bool:
         """Whether a gold is of this type."""
-        raise NotImplementedError
 
-    def read(self, mark: Mark) -> list[Value]:
-        """Return the values of this type in a mark. More than one is a hedge or a list."""
-        raise NotImplementedError
-
-    def read_unmarked(self, text: str) -> list[Value]:
-        """Return the values with which a text concludes, where it marks no answer."""
-        raise NotImplementedError
+    @abstractmethod
+    def parse(self, span: Span) -> list[Value]:
+        """Return the values of this type in a span. More than one is a hedge or a list."""
 
     def matches(self, value: str, gold: str) -> bool:
         """Whether one value equals the gold."""
-        raise NotImplementedError
+        return [Value(value)] == self.parse(Span(gold, "box"))
 
-    def is_answer(self, mark: Mark) -> bool:
-        """Whether a mark can be the final answer. A phrase with no value of this type is only a remark."""
-        return mark.kind != "phrase" or bool(self.read(mark))
+    def is_answer(self, span: Span) -> bool:
+        """Whether a marked span can be the final answer. A phrase with no value of this type is only a remark."""
+        return span.kind != "phrase" or len(span.text) > MAX_ANSWER_CHARACTERS or bool(self.parse(span))
+
+    def parse_unmarked(self, text: str) -> list[Value]:
+        """Return the values of the last sentence that has any, in a finished text that marks no answer."""
+        values: list[Value] = []
+        for sentence in last_sentences(text) if looks_finished(text) else ():
+            values = self.parse(Span(sentence, "sentence")) + values
+            offer = OFFER.match(sentence.strip())  # "It is 5. Or maybe 18." offers both.
+            if values and not (offer and sentence.strip()[offer.end() :].lstrip("$*\\(").startswith(values[0].text)):
+                break
+        return values
 
     def compare(self, values: list[Value], gold: str, context: Context) -> Verdict:
-        """Grade the values on offer. All must be right, so that a hedge earns nothing."""
+        """Grade the values on offer. All must be right, so that a hedge is wrong."""
         return Verdict.RIGHT if all(self.matches(value.text, gold) for value in values) else Verdict.WRONG
+
+    def only_answer(self, values: list[Value]) -> str | None:
+        """Return the answer on which the values agree; None if they differ."""
+        last = values[-1].text
+        return last.rstrip(".") if all(v.text == last or self.matches(v.text, last) for v in values) else None

@@ -1,62 +1,75 @@
 """Formulas, tuples, intervals and lists, compared by math-verify."""
 
 import re
+from functools import lru_cache
 
+from ...text.numbers import SCALES
+from ...text.units import unit_named
 from ..echo import echoes_question
-from ..formatting import latex_powers, scale_of, strip_formatting
-from ..markers import BOUNDS, DENIALS, DOUBTS, JOINERS, ORS, any_word
-from ..marks import MAX_ANSWER_CHARACTERS, Mark
-from ..numbers import FUNCTIONS, result_of
-from ..prose import concluding_stretches, stated_stretches
+from ..formatting import latex_powers, separate_pairs, strip_formatting
+from ..markers import MAX_ANSWER_CHARACTERS, Span
+from ..prose import stated_stretches
 from ..symbolic import symbolically_equal
+from ..words import BOUND, DENIAL, FUNCTIONS, HEDGE, JOINER
 from .base import NO_VALUE, AnswerType, Context, Value, Verdict
 from .choice import split_label
 
 _DELIMITED = re.compile(r"\$\$?([^$]++)\$\$?|\\[(\[]((?:[^\\]|\\[^)\](\[])++)\\[)\]]")
-_LISTED = re.compile(rf"(?:\W|{any_word(ORS + DOUBTS + JOINERS)})*+", re.IGNORECASE)
-_DENIED = re.compile(any_word(DENIALS + BOUNDS), re.IGNORECASE)
+_LISTED = re.compile(rf"(?:\W|{HEDGE}|{JOINER})*+")
+_DENIED = re.compile(f"{DENIAL}|{BOUND}")
+_HEDGED = re.compile(HEDGE)
 _PROSE = re.compile(rf"(?<!\S)(?!(?:{FUNCTIONS})\b)[^\W\d_]{{3,}}[.,]?(?!\S)")
 _BARE_FUNCTION = re.compile(r"(?<![\\A-Za-z])(?=(?:sin|cos|tan|log|ln|exp)\()")
+_UNIT_AT_THE_END = re.compile(
+    r"(?<=[^\s,=_^{(])(?:(?:\s|\\[,;! ]|~){0,4}/?"
+    r"\\(?:text|mathrm|mbox)\s?\{(?![ei]\})[^{}\d]++\}(?:\^\{?-?\d\}?)?){1,3}\Z"
+    r"| (?!squared|cubed)(?P<word>[a-z]{2,})(?:\^[23])?\Z"
+)
 
 
 class Expression(AnswerType):
-    """Anything else. Several marks side by side are one list."""
+    """Anything else. Several spans side by side are one list."""
 
     def recognises(self, gold: str) -> bool:
         return True
 
-    def read(self, mark: Mark) -> list[Value]:
-        label, text = split_label(strip_formatting(mark.text))
+    def parse(self, span: Span) -> list[Value]:
+        label, text = split_label(strip_formatting(span.text))
         if _DENIED.match(text):
             return [NO_VALUE]
-        if mark.kind == "box":
-            return [Value(text if label else mark.text)]
-        if formulas := _delimited(mark.text):
+        if span.kind == "box":
+            return [Value(text if label else span.text)]
+        if span.kind != "sentence" and (formulas := _delimited(span.text)):
             return [Value(formula) for formula in formulas]
-        if _PROSE.search(text) and (stretches := stated_stretches(mark)) != []:
-            return [NO_VALUE] if stretches is None else [Value(stretch.text) for stretch in stretches]
-        if mark.kind != "field" and _PROSE.search(text):
-            return []
-        return [Value(text if label else latex_powers(mark.text).replace("**", "").rstrip(". "))]
+        if span.kind == "sentence" or _PROSE.search(text):
+            if (stretches := stated_stretches(span)) is None:
+                return [NO_VALUE]
+            if stretches or span.kind != "field":
+                return [Value(result_of(s.text) if span.kind == "sentence" else s.text) for s in stretches]
+        return [Value(text if label else latex_powers(span.text).replace("**", "").rstrip(". "))]
 
-    def read_unmarked(self, text: str) -> list[Value]:
-        if len(text) <= MAX_ANSWER_CHARACTERS and len(text.split()) == 1:
-            return [Value(text.strip().rstrip("."))]
-        stretches = concluding_stretches(text)
-        return [NO_VALUE] if stretches is None else [Value(result_of(stretch.text)) for stretch in stretches]
+    def parse_unmarked(self, text: str) -> list[Value]:
+        is_bare = len(text) <= MAX_ANSWER_CHARACTERS and len(text.split()) == 1
+        return self.parse(Span(text.strip(), "field")) if is_bare else super().parse_unmarked(text)
 
     def compare(self, values: list[Value], gold: str, context: Context) -> Verdict:
         formulas = list({_spelling(value.text): value.text for value in values}.values())
         listed = ", ".join(formulas)
         if _spelling(listed) == _spelling(gold):
             return Verdict.RIGHT
-        if _scale(listed) != _scale(gold) or echoes_question(listed, gold, context.question):
+        if echoes_question(listed, gold, context.question):
             return Verdict.WRONG
         verdict = compare_symbolically(gold, listed)
-        if verdict is Verdict.WRONG and len(formulas) == 2:  # Perhaps one answer in two forms.
+        if verdict is Verdict.WRONG and len(formulas) == 2:  # They may be one answer in two forms.
             each_is_right = all(compare_symbolically(gold, formula) is Verdict.RIGHT for formula in formulas)
             return Verdict.RIGHT if each_is_right else verdict
         return verdict
+
+    def matches(self, value: str, gold: str) -> bool:
+        return _spelling(value) == _spelling(gold)
+
+    def only_answer(self, values: list[Value]) -> str | None:
+        return None if _HEDGED.search(values[-1].text) else super().only_answer(values)
 
 
 def compare_symbolically(gold: str, answer: str) -> Verdict:
@@ -65,6 +78,11 @@ def compare_symbolically(gold: str, answer: str) -> Verdict:
     if equal is None:
         return Verdict.GAVE_UP
     return Verdict.RIGHT if equal else Verdict.WRONG
+
+
+def result_of(expression: str) -> str:
+    """Return what follows the last equals sign."""
+    return re.split(r"(?<![<>!])=|≈|\\approx", expression)[-1].strip()
 
 
 def _delimited(text: str) -> list[str]:
@@ -79,16 +97,20 @@ def _delimited(text: str) -> list[str]:
     return formulas
 
 
-def _scale(formula: str) -> int:
-    """Return the power of ten in a formula's words, which math-verify would drop as a unit."""
-    return sum(map(scale_of, re.findall(r"[A-Za-z]{4,}", formula)))
-
-
+@lru_cache(maxsize=1024)
 def _latex(formula: str) -> str:
-    formula = re.sub(r"\A\\[(\[]|\\[)\]]\Z|\\?\$", "", formula.strip()).replace("−", "-")
-    return _BARE_FUNCTION.sub(r"\\", latex_powers(formula))
+    """Return a formula as math-verify needs it. A unit at its end goes, but a lone letter is a variable, and stays."""
+    formula = re.sub(r"\A\\[(\[]|\\[)\]]\Z|\\?\$", "", formula.strip()).replace("−", "-").strip()
+    formula = re.sub(r",? ?\\text ?\{ ?(?:and|or) ?\}", ",", formula)
+    unit = _UNIT_AT_THE_END.search(formula)
+    if unit and not any(scale in unit[0].lower() for scale in SCALES):
+        word = unit["word"]
+        if not word or (word != "mg" and unit_named(word)) or len(word) > 4:
+            formula = formula[: unit.start()]
+    return _BARE_FUNCTION.sub(r"\\", latex_powers(separate_pairs(formula)))
 
 
+@lru_cache(maxsize=1024)
 def _spelling(formula: str) -> str:
     """Return a formula without the braces and spaces that do not matter."""
     return re.sub(r"(?<=[_^])\{(\w)\}|(?<=[,=+-]) | (?=[=+-])", r"\1", strip_formatting(formula).rstrip("."))

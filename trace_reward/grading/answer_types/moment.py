@@ -1,141 +1,104 @@
-"""Times of day and dates."""
+"""Times of day and dates. Patterns find them in a text, and dateutil parses them."""
 
 import re
-from typing import Literal, NamedTuple
+from datetime import datetime
+from functools import lru_cache
 
-from ..extraction import looks_finished
+from dateutil import parser
+
 from ..formatting import strip_formatting
-from ..markers import DENIALS, DOUBTS, JOINERS, MONTHS, ORS, any_word
-from ..marks import Mark
-from ..prose import last_sentences
+from ..markers import Span
+from ..words import DENIAL, HEDGE, JOINER, any_word
 from .base import NO_VALUE, AnswerType, Value
 
-_MONTH = rf"(?P<name>{any_word([*MONTHS, *(month[:3] for month in MONTHS), 'sept'])})\.?"
-_DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])(?!\d|:\d)(?:st|nd|rd|th|\^\{? ?(?:st|nd|rd|th)\}?)?"
-_YEAR = r"(?P<year>\d{4})"
-_HALF = r"(?P<half>[ap])\.? ?m\b\.?|(?:o'clock )?(?:in the|at) (?P<period>morning|afternoon|evening|night)|o'clock"
-# The longer forms come first. Each is tried on what the ones before it have left.
-_FORMS = [
-    re.compile(rf"(?<![\d/:.]){form}(?:(?<=T)|(?!\d|[/:.]\d))", re.IGNORECASE)
-    for form in (
-        rf"{_YEAR}(?:[-/.]| ?[年년] ?)(?P<month>1[0-2]|0?[1-9])(?:[-/.]| ?[月월] ?){_DAY}(?: ?[日일]|T(?=\d\d:))?",
-        r"(?P<first>[0-3]?\d)(?P<separator>[-/.])(?P<second>[0-3]?\d)(?P=separator)(?P<year>\d{4}|(?<=/)\d\d)",
-        rf"(?:the )?{_DAY}(?:\.? | of |-){_MONTH}(?:(?:,? |-){_YEAR})?",
-        rf"{_MONTH} (?:the )?{_DAY}(?:(?:, ?| ){_YEAR})?",
-        rf"{_MONTH},? (?:of )?{_YEAR}",
-        rf"(?P<hour>2[0-4]|[01]?\d) ?: ?(?P<minute>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?(?: ?(?:{_HALF}))?",
-        rf"(?P<hour>1[0-2]|0?[1-9])(?:\.(?P<minute>[0-5]\d))? ?(?:{_HALF})",
-        r"\b(?:12 )?(?P<twelve>noon|midnight)\b",
-    )
-]
-_FILLER = re.compile(r"(?:[ ,.]|\b(?:at|on|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b)*+", re.IGNORECASE)
-_OFFERED_TOGETHER = re.compile(rf"{any_word(ORS + DOUBTS)}|\A[- ,;/.(]*+(?:{any_word(JOINERS)} )?\Z", re.IGNORECASE)
-_DENIED = re.compile(rf"(?:{any_word(DENIALS)}(?: be)?(?: at| on)?|\b(?:before|after)) \Z", re.IGNORECASE)
-_RANGE = r"(?:st|nd|rd|th)?(?: (?:or|to) |-)"
-_HALF_A_DAY = 12 * 3600
+# Spellings that dateutil does not know.
+_RESPELLINGS = {
+    r"\b(?:12 )?noon\b": "12 PM",
+    r"\b(?:12 )?midnight\b": "12 AM",
+    r"(?<=\d) ?(?:a\. ?m\b\.?|(?:o'clock )?in the morning)": " AM",
+    r"(?<=\d) ?(?:p\. ?m\b\.?|(?:o'clock )?(?:in the (?:afternoon|evening)|at night))": " PM",
+    r"(?<=\d) o'clock": ":00",
+    r"(?<=\d)(?: ?: ?|\.(?=\d\d ?[ap]m\b))(?=\d)": ":",
+    r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]?": r"\1-\2-\3",
+    r"(?<=\d)(?:\^\{? ?)?(?:st|nd|rd|th)\b\}?|\bthe (?=\d)|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day,? ": "",
+}
+_MONTH = any_word(*("|".join(names) for names in parser.parserinfo.MONTHS)) + r"\.?"
+_DATE = (
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
+    rf"|\d\d?(?:\.? | of |-){_MONTH}(?:(?:,? |-)\d{{4}})?|{_MONTH},? (?:(?:of )?\d{{4}}|\d\d?(?:(?:, ?| )\d{{4}})?))"
+)
+_TIME = r"(?:\d\d?:\d\d(?::\d\d(?:\.\d++)?)?(?: ?[ap]m\b)?|\d\d? ?[ap]m\b)"
+_MOMENT = re.compile(
+    rf"(?<![\d/:.])(?:{_DATE}(?:(?:,? (?:at )?|T){_TIME})?|{_TIME}(?:,? (?:on )?{_DATE})?)(?![/:.]?\d)", re.IGNORECASE
+)
+_OFFERED_TOGETHER = re.compile(rf"{HEDGE}|\A[- ,;/.(]*+(?:{JOINER} )?\Z")
+_DENIED = re.compile(rf"(?:{DENIAL}(?: be)?(?: at| on)?|\b(?:before|after)) \Z")
+_RANGE = r"(?: (?:or|to) |-)"
+_FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
+# A field is given if it comes out the same under both defaults.
+_DEFAULTS = (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))
 
-_Clock = Literal["12-hour", "24-hour", "open"]
 
-
-class _Found(NamedTuple):
-    """A date, a time or both, as it stands at `text[start:end]`."""
-
-    start: int
-    end: int
-    date: dict[str, int]  # Those of year, month and day that are given.
-    time: float | None = None  # Seconds since midnight.
-    clock: _Clock = "open"  # Open is 4:30, with neither "p.m." nor a leading zero.
+class _FixedCentury(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """Read a short year as strptime does. dateutil's own rule depends on today's date."""
+        return year if century_specified or year > 99 else year + (1900 if year >= 69 else 2000)
 
 
 class Moment(AnswerType):
     """A time or a date in any common form. 4:30 PM is 16:30; 3/5/2021 has its month first, and 5.3.2021 its day."""
 
     def recognises(self, gold: str) -> bool:
-        text = strip_formatting(gold)
-        found = _find(text)
-        return len(found) == 1 and bool(_FILLER.fullmatch(text[: found[0].start] + text[found[0].end :]))
+        text = _respell(gold).strip(" .") if not gold.isdigit() else ""
+        return bool(_MOMENT.fullmatch(text) and _fields(text))
 
-    def read(self, mark: Mark) -> list[Value]:
-        text = strip_formatting(mark.text)
-        mentioned = _find(text)
-        found = [moment for moment in mentioned if not _DENIED.search(text[: moment.start][-24:])]
+    def parse(self, span: Span) -> list[Value]:
+        text = _respell(span.text)
+        mentioned = [moment for moment in _MOMENT.finditer(text) if _fields(moment[0])]
+        found = [moment for moment in mentioned if not _DENIED.search(text[: moment.start()][-24:])]
         if not found:
             return [NO_VALUE] if mentioned else []
-        if mark.kind == "sentence" or "=" in text:
-            found.reverse()  # Working ends on its result.
-        kept = found[:1]
-        for other in found[1:]:
-            gap = text[min(kept[-1].end, other.end) : max(kept[-1].start, other.start)]
-            if not _OFFERED_TOGETHER.search(gap):
-                break
-            kept.append(other)
+        first = last = len(found) - 1 if span.kind == "sentence" or "=" in text else 0  # Working ends on its result.
+        while first > 0 and _OFFERED_TOGETHER.search(text[found[first - 1].end() : found[first].start()]):
+            first -= 1
+        while last + 1 < len(found) and _OFFERED_TOGETHER.search(text[found[last].end() : found[last + 1].start()]):
+            last += 1
         # In "3 or 4 PM" and "March 5 or 6", one of the two is only a number.
-        before, after = text[: min(moment.start for moment in kept)], text[max(moment.end for moment in kept) :]
-        if re.search(rf"\d{_RANGE}\Z", before[-12:]) or re.match(rf"{_RANGE}\d", after):
+        if re.search(rf"\d{_RANGE}\Z", text[: found[first].start()]) or re.match(
+            rf"{_RANGE}\d", text[found[last].end() :]
+        ):
             return [NO_VALUE]
-        return [Value(text[moment.start : moment.end]) for moment in kept]
-
-    def read_unmarked(self, text: str) -> list[Value]:
-        readings = (self.read(Mark(sentence, "sentence")) for sentence in last_sentences(text)[:3])
-        return next(filter(None, readings), []) if looks_finished(text) else []
+        return [Value(moment[0]) for moment in found[first : last + 1]]
 
     def matches(self, value: str, gold: str) -> bool:
-        """Whether the value gives every part of the gold's date, and can mean the gold's time."""
-        wanted = _find(strip_formatting(gold))[0]
-        return any(
-            wanted.date.items() <= said.date.items() and (wanted.time is None or _same_time(said, wanted))
-            for said in _find(value)
-        )
+        """Whether the value gives every field of the gold. A bare 4:30 may be 4:30 PM, but it is not 16:30."""
+        gold = _respell(gold).strip(" .")
+        said, wanted = dict(_fields(value)), dict(_fields(gold))
+        if {_clock(value), _clock(gold)} == {"12-hour", "open"} and "hour" in said.keys() & wanted.keys():
+            said["hour"], wanted["hour"] = said["hour"] % 12, wanted["hour"] % 12
+        return wanted.items() <= said.items()
 
 
-def _same_time(one: _Found, two: _Found) -> bool:
-    """Whether two times can be the same. A bare 4:30 may be 4:30 p.m., but it is not 16:30."""
-    if one.time is None or two.time is None:
-        return False
-    if "open" in (one.clock, two.clock) and "12-hour" in (one.clock, two.clock):
-        return (one.time - two.time) % _HALF_A_DAY == 0
-    return one.time == two.time
+def _respell(text: str) -> str:
+    text = strip_formatting(text)
+    for spelling, plain in _RESPELLINGS.items():
+        text = re.sub(spelling, plain, text, flags=re.IGNORECASE)
+    return text
 
 
-def _find(text: str) -> list[_Found]:
-    """Return the moments in a text, in order. A date and the time beside it are one."""
-    found, rest = [], text
-    for form in _FORMS:
-        found += [_Found(*match.span(), _date(match), *_time(match)) for match in form.finditer(rest)]
-        rest = form.sub(lambda match: "#" * len(match[0]), rest)
-    merged: list[_Found] = []
-    for moment in sorted(found, key=lambda moment: moment.start):
-        last = merged[-1] if merged else moment
-        if bool(last.date) != bool(moment.date) and _FILLER.fullmatch(text, last.end, moment.start):
-            timed = moment if last.date else last
-            merged[-1] = timed._replace(start=last.start, end=moment.end, date=last.date | moment.date)
-        else:
-            merged.append(moment)
-    return merged
+@lru_cache(maxsize=1024)
+def _fields(moment: str) -> dict[str, int]:
+    """Return the fields that a moment gives; none if there is no such date or time."""
+    info = _FixedCentury(dayfirst=re.search(r"(?<![\d.])\d\d?\.\d\d?\.", moment) is not None)
+    try:
+        one, two = (parser.parse(moment, info, default=default, ignoretz=True) for default in _DEFAULTS)
+    except (ValueError, ArithmeticError):
+        return {}
+    fields = {name: getattr(one, name) for name in _FIELDS if getattr(one, name) == getattr(two, name)}
+    return {name: value for name, value in fields.items() if "hour" in fields or name in _FIELDS[:3]}
 
 
-def _date(match: re.Match[str]) -> dict[str, int]:
-    parts = match.groupdict()
-    date = {part: int(parts[part]) for part in ("year", "month", "day") if parts.get(part)}
-    if name := parts.get("name"):
-        date["month"] = next((n for n, month in enumerate(MONTHS, 1) if month.startswith(name.casefold())), 0)
-    if parts.get("first"):
-        first, second = int(parts["first"]), int(parts["second"])
-        day_is_first = first > 12 or (parts["separator"] == "." and second <= 12)
-        date["month"], date["day"] = (second, first) if day_is_first else (first, second)
-    if len(parts.get("year") or "") == 2:
-        date["year"] += 1900 if date["year"] >= 69 else 2000  # As strptime has it.
-    return date
-
-
-def _time(match: re.Match[str]) -> tuple[float | None, _Clock]:
-    parts = {name: text.casefold() for name, text in match.groupdict().items() if text}
-    if "twelve" in parts:
-        return _HALF_A_DAY if parts["twelve"] == "noon" else 0, "12-hour"
-    if "hour" not in parts:
-        return None, "open"
-    hour, half = int(parts["hour"]), parts.get("half") or parts.get("period")
-    time = 3600 * (hour % 24) + 60 * int(parts.get("minute", 0)) + float(parts.get("seconds", 0))
-    if half and hour <= 12:
-        return time % _HALF_A_DAY + (0 if half in ("a", "morning") else _HALF_A_DAY), "12-hour"
-    return time, "24-hour" if hour > 12 or parts["hour"].startswith("0") else "open"
+def _clock(moment: str) -> str:
+    if re.search(r"(?i)\d ?[ap]m\b", moment):
+        return "12-hour"
+    return "24-hour" if re.search(r"(?<![\d:])(?:0\d?|1[3-9]|2\d):", moment) else "open"

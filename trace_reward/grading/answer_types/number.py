@@ -1,136 +1,200 @@
 """Plain numbers, compared exactly."""
 
 import re
-from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
-from ...text.numbers import find_numbers
+from ...text.numbers import SCALES, Rational, find_numbers
 from ..echo import echoes_question
-from ..formatting import bold_spans, scale_of, strip_formatting
-from ..markers import LANGUAGES, any_word
-from ..marks import MAX_ANSWER_CHARACTERS, Mark
-from ..numbers import Number, Stretch, find_stretches, parse_number, result_of, units_differ
-from ..prose import concluding_stretches, stated_stretches
+from ..extraction import last_sentences
+from ..formatting import strip_formatting
+from ..markers import Span
+from ..prose import find_stretches, stated_stretches, units_differ
+from ..words import LANGUAGES, any_word
 from .base import NO_VALUE, AnswerType, Context, Value, Verdict
 from .choice import split_label
-from .expression import compare_symbolically
+from .expression import compare_symbolically, result_of
 
-_EQUATIONS = re.compile(r"[,;] ?(?=[^,;=]{1,12}=)")
-_FULL_HOUR = re.compile(r"(?<=\d):00(?= ?[ap]\.?m\b)", re.IGNORECASE)
-_ERA_FIRST = re.compile(r"\bA\.?D\.? (\d++)")
-_WRAPPED = re.compile(r"\A(?:\[([^\[\],]++)\]|\\?\{([^{},]+?)\\?\}|[*_]([^*_]++)[*_]|\"([^\"]++)\")\Z")
-_DECIMAL_COMMA = re.compile(r"[-+]?\d++,\d++ ?%?")
-_THOUSANDS_DOT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-_DECIMAL_COMMA_LANGUAGE = re.compile(
-    any_word([noun for language in LANGUAGES if language.decimal_comma for noun in language.nouns]), re.IGNORECASE
-)
-_ASKED_UNIT = re.compile(r"\b(?:in|many) (\w++)", re.IGNORECASE)
+_MIN_DIGITS_OF_A_ROUNDING = 6
 _MAX_UNIT_WORDS = 5
+_EQUATIONS = re.compile(r"[,;] ?(?=[^,;=]{1,12}=)")
+# The left side of "5x + 2y - 9 = 0" is neither a name nor arithmetic, so the right side is no result.
+_ALGEBRA = re.compile(r"(?=.*(?<![\\A-Za-z])[A-Za-z](?![A-Za-z]| \d))(?:[^(){}]*[-+^]|.*(?<!_)\d[a-z])")
+_WRAPPED = re.compile(r"\A(?:\[([^\[\],]++)\]|\\?\{([^{},]+?)\\?\}|[*_]([^*_]++)[*_]|\"([^\"]++)\")\Z")
+_RESPELLINGS = {
+    r":00(?<=\d:00)(?= ?[aApP]\.?[mM]\b)": "",  # 2:00 pm
+    r"A(?<!\wA)\.?D\.? (\d++)": r"\1 AD",
+    r" and a half": " 1/2",
+    r" \((?<=\d \()([A-Za-z/]++)\)": r" \1",  # 100 (g)
+}
+_PREFIXED = re.compile(r"[-+]?0(?:x[0-9a-f]+|b[01]+|o[0-7]+)", re.IGNORECASE)
+_DECIMAL = re.compile(r"-?(\d*+)\.(\d++)")
+_THOUSANDS_DOT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_DECIMAL_COMMA_LANGUAGE = re.compile(any_word(*(language.nouns for language in LANGUAGES if language.decimal_comma)))
+_ASKED_SCALE = re.compile(rf"\b(?:in|many) ({'|'.join(SCALES)})")
+# These number words are seldom an answer: "one of them", "the two friends", "half the time", "twice".
+_NO_COUNT = re.compile(r"(?i)(?:one|half|twice|thrice|double|triple|quadruple|dozen|hundred|thousand|[mb]illion)d?")
+_NAME = re.compile(r" [A-Z][a-z]{2}")
+
+
+class _Exact(NamedTuple):
+    value: Rational
+    is_percent: bool = False
+    rounding: Rational = 0  # Half the last place of a long decimal.
 
 
 class PlainNumber(AnswerType):
     """An integer, decimal, fraction or percentage, with any unit. An answer that is a formula goes to math-verify."""
 
     def recognises(self, gold: str) -> bool:
-        return _read_gold(gold) is not None
+        return _parse_gold(gold) is not None
 
-    def read(self, mark: Mark) -> list[Value]:
-        text = _plain_numbers(mark.text)
+    def is_result(self, text: str) -> bool:
+        """Whether a text is one equation that gives a number, such as `x = 7 * 8 = 56`."""
+        *sides, result = text.split("=")
+        return bool(sides and _exact(result.strip())) and not _EQUATIONS.search(text) and not _ALGEBRA.match(sides[-1])
+
+    def parse(self, span: Span) -> list[Value]:
+        text = _respell(span.text)
         label, option_text = split_label(strip_formatting(text))
-        stretches = stated_stretches(replace(mark, text=option_text if label else text))
+        stretches = stated_stretches(span._replace(text=option_text if label else text))
+        if stretches == [] and span.kind != "sentence":
+            stretches = stated_stretches(span._replace(text=_words_as_digits(option_text, True)))
         if stretches is None:
             return [NO_VALUE]
-        if stretches:
-            return _values(stretches, mark)
-        spelled = [value for span in (*bold_spans(mark.text), option_text) for value in _spelled_out(span)]
-        return spelled[:1] or ([Value(mark.text)] if mark.kind == "box" else [])
+        scales = "".join(f" ({word})" for word in SCALES if word in span.text.lower())
+        values = [Value(text, s.after + scales) for s in stretches for text in _results(s.text, span)]
+        if span.kind == "sentence":  # A stray expression is working, not an answer.
+            return [value if _exact(value.text) else NO_VALUE for value in values]
+        return values or ([Value(span.text)] if span.kind == "box" else [])
 
-    def read_unmarked(self, text: str) -> list[Value]:
-        stretches = concluding_stretches(_plain_numbers(text[-2 * MAX_ANSWER_CHARACTERS :]))
-        if stretches is None:
-            return [NO_VALUE]
-        values = _values(stretches, Mark(text, "sentence")) or _spelled_out(text.strip()[:100])
-        # A stray expression is working, not an answer.
-        return [value if _parse_answer(value.text) else NO_VALUE for value in values]
+    def parse_unmarked(self, text: str) -> list[Value]:
+        """Parse the last sentence with a number. Only in the very last one may the number be written in words."""
+        if len(text) < 100 and _parse_gold(text.strip().rstrip(".")):
+            return self.parse(Span(text.strip(), "field"))
+        for last in last_sentences(text)[:1]:
+            if not re.search(r"\d", last):
+                before, _, after = text.rpartition(last)
+                text = before + _words_as_digits(last, False) + after
+        return super().parse_unmarked(text)
+
+    def matches(self, value: str, gold: str) -> bool:
+        one, two = _exact(value), _exact(gold)
+        return one is not None and two is not None and _equal(one, two)
 
     def compare(self, values: list[Value], gold: str, context: Context) -> Verdict:
-        written = _read_gold(gold)
-        wanted = written and parse_number(written.text)
+        written = _parse_gold(gold)
+        wanted = written and _exact(written.text)
         assert written and wanted
         formulas = set()
         for value in values:
-            if units_differ(value.unit, written.unit) or echoes_question(value.text, written.text, context.question):
+            text = _asked_side(value.text, context.question)
+            if _labels_differ(value.unit, written.unit) or echoes_question(text, written.text, context.question):
                 return Verdict.WRONG
-            if (number := _parse_answer(value.text)) is None:
-                formulas.add(value.text)
-            elif not _matches(number, value, wanted, written, context):
+            if (said := _exact(text)) is None:
+                # After a formula, a single letter is a variable: 2 + 3h is not 5.
+                formulas.add(text + value.unit if re.fullmatch("[A-Za-z]", value.unit) else text)
+            elif not _equal(said, wanted) and not _equal_in_another_scale(said, value, wanted, context):
                 return Verdict.WRONG
-        if len(formulas) != 1:
-            return Verdict.WRONG if formulas else Verdict.RIGHT
-        is_whole = wanted.value.denominator == 1 and not wanted.percent  # math-verify would misread 0x1f and 9e11.
-        return compare_symbolically(str(wanted.value) if is_whole else written.text, formulas.pop())
+        if len(formulas) != 1 or "=" in (formula := formulas.pop()):
+            return (
+                Verdict.RIGHT if all(_exact(_asked_side(v.text, context.question)) for v in values) else Verdict.WRONG
+            )
+        is_whole = wanted.value.denominator == 1 and not wanted.is_percent  # math-verify would misread 0x1f and 9e11.
+        return compare_symbolically(str(wanted.value) if is_whole else written.text, formula)
 
 
 @lru_cache(maxsize=4096)
-def _read_gold(gold: str) -> Value | None:
-    """Return a gold's number and unit; None if it is something else, such as "Route 66"."""
-    text = strip_formatting(gold)
-    found = find_stretches(text)
-    if not found:
-        return next((value for value in _spelled_out(text) if not value.unit), None)
-    number = found[0]
-    is_unit = len(number.after.split()) <= _MAX_UNIT_WORDS and not number.after.startswith(". ")
-    is_plain = len(found) == 1 and not number.before and is_unit
-    return Value(number.text, number.after) if is_plain and parse_number(number.text) else None
+def _parse_gold(gold: str) -> Value | None:
+    """Return a gold's number and unit; None if it is something else, such as "Route 66" or "12 Angry Men"."""
+    text = strip_formatting(_respell(gold))
+    found = find_stretches(text) or [s for s in find_stretches(_words_as_digits(text, True)) if not s.after]
+    if len(found) != 1 or found[0].before or not _exact(found[0].text) or re.fullmatch(r"\d++,\d++", found[0].text):
+        return None
+    unit = found[0].after
+    is_unit = len(unit.split()) <= _MAX_UNIT_WORDS and not unit.startswith(". ") and len(_NAME.findall(unit)) < 2
+    return Value(found[0].text, unit) if is_unit else None
 
 
-def _plain_numbers(text: str) -> str:
-    """Write "2:00 pm", "AD 44" and "2 and a half" as a number before its unit."""
-    return _ERA_FIRST.sub(r"\1 AD", _FULL_HOUR.sub("", text)).replace(" and a half", " 1/2")
+@lru_cache(maxsize=4096)
+def _exact(text: str) -> _Exact | None:
+    """Return the value of a text that is one number. Against a gold that is one number, 4,5 is no list."""
+    if _PREFIXED.fullmatch(text):  # As algebra, every one of these is 0 times something.
+        return _Exact(int(text, 0))
+    text = re.sub(
+        r"\A\+ ?|(?<=\A-) |(?<=\d)\.\Z| (?=/)|(?<=/) ", "", re.sub(r"\A(-?\d++),(?=\d++ ?%?\Z)", r"\1.", text)
+    )
+    numbers = find_numbers(text)
+    if len(numbers) != 1 or text[: numbers[0].start] + text[numbers[0].end :] or numbers[0].parts[1:][-1:] == (0,):
+        return None
+    is_percent, rounding = text.endswith("%"), Fraction(0)
+    if (decimal := _DECIMAL.match(text)) and len((decimal[1] + decimal[2]).lstrip("0")) >= _MIN_DIGITS_OF_A_ROUNDING:
+        rounding = abs(Fraction(numbers[0].value, 2 * int(decimal[1] + decimal[2])))
+    return _Exact(numbers[0].value, is_percent, rounding)
 
 
-def _values(stretches: list[Stretch], mark: Mark) -> list[Value]:
-    """Return the result of each stretch. "x = 5, x = 18" has two."""
-    values = []
-    for stretch in stretches:
-        equations = _EQUATIONS.split(stretch.text)
-        names = {equation.partition("=")[0].strip() for equation in equations}
-        is_working = mark.kind == "sentence" and len(names) > 1
-        for equation in equations[-1:] if is_working else equations:
-            result = _WRAPPED.sub(lambda match: match[match.lastindex or 0], result_of(equation)).strip()
-            # An exclamation mark after a number in prose is no factorial.
-            if mark.kind != "box" and parse_number(result.rstrip("!")):
-                result = result.rstrip("!")
-            values.append(Value(result, stretch.after))
-    return values
+def _equal(first: _Exact, second: _Exact) -> bool:
+    """Whether two numbers are equal but for a percent sign, or are a long decimal and the fraction that it rounds."""
+    for one, two in ((first, second), (second, first)):
+        for scale in (1, 100) if one.is_percent and not two.is_percent else (1,):
+            is_endless = 10**40 % two.value.denominator and not two.rounding
+            if abs(one.value * scale - two.value) <= (one.rounding * scale if is_endless else 0):
+                return True
+    return False
 
 
-def _spelled_out(text: str) -> list[Value]:
-    """Read a text that is a number in words, such as "fifty-six jars". "One of them" is none."""
-    sign, words = "", text
-    if signed := re.match(r"(?i)(?:negative|minus) ", text):
-        sign, words = "-", text[signed.end() :]
-    found = find_numbers(words)
-    if len(found) != 1 or found[0].start or not found[0].in_words:
-        return []
-    unit = words[found[0].end :].strip(" .!")
-    is_unit = re.fullmatch(r"(?!of\b|or\b|that\b|I\b)\w*", unit)
-    return [Value(f"{sign}{found[0].value}", unit)] if is_unit else []
+def _equal_in_another_scale(said: _Exact, value: Value, wanted: _Exact, context: Context) -> bool:
+    """Whether the answer is "18 million" to "how many millions?", or a German reply's 3.400."""
+    if _THOUSANDS_DOT.fullmatch(value.text) and said.value * 1000 == wanted.value:
+        return _DECIMAL_COMMA_LANGUAGE.search(context.reply) is not None
+    asked = _ASKED_SCALE.findall(context.question.lower())
+    return any(f"({word})" in value.unit and said.value == wanted.value * SCALES[word] for word in asked)
 
 
-def _parse_answer(text: str) -> Number | None:
-    """Read a plain number. Against a gold that is one number, 4,5 is no list."""
-    return parse_number(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+def _labels_differ(said: str, gold: str) -> bool:
+    """Whether the words after two numbers are different units, or different names as in "3 Idiots"."""
+    if gold and _NAME.match(gold) and (word := re.match(r" ([A-Za-z]++)", said)):
+        return not gold.lower().strip().startswith(word[1].lower().rstrip("s"))
+    return bool(gold) and units_differ(said, gold)
 
 
-def _matches(number: Number, said: Value, wanted: Number, written: Value, context: Context) -> bool:
-    """Whether a number equals the gold. A scale word counts, unless the question asks in that scale."""
-    scales = [Fraction(1)]
-    if "dozen" in said.unit[:7].lower() and "dozen" not in written.unit:
-        scales = [Fraction(12), *(scales if "dozen" in context.question else [])]
-    elif "e" in said.text:  # "18 million", for "how many millions?"
-        scales += [Fraction(10) ** -scale_of(word) for word in _ASKED_UNIT.findall(context.question)]
-    elif _THOUSANDS_DOT.fullmatch(said.text) and _DECIMAL_COMMA_LANGUAGE.search(context.reply):
-        scales.append(Fraction(1000))  # A German reply's 3.400.
-    return any(replace(number, value=number.value * scale).matches(wanted) for scale in scales)
+def _respell(text: str) -> str:
+    """Write a number before its unit."""
+    for spelling, plain in _RESPELLINGS.items():
+        text = re.sub(spelling, plain, text)
+    return text
+
+
+def _words_as_digits(text: str, is_marked: bool) -> str:
+    """Write "fifty-six" as 56. Words such as "one" count only where they open a marked answer."""
+    for number in reversed(find_numbers(text)):
+        before, after = text[: number.start], text[number.end :]
+        opens = is_marked and before.lower() in ("", "a ", "minus ", "negative ")
+        is_count = not _NO_COUNT.fullmatch(text, number.start, number.end) and not before.lower().endswith("the ")
+        if number.in_words and (opens or is_count) and not re.match(r" (?:of|that|I)\b|-", after):
+            text = f"{before}{number.value}{after}"
+    return text
+
+
+def _results(stretch: str, span: Span) -> list[str]:
+    """Return the result of each equation in a stretch: "x = 5, x = 18" has two. One such as "x + y = 9" stays whole."""
+    equations = _EQUATIONS.split(stretch)
+    if span.kind == "sentence" and len({equation.partition("=")[0].strip() for equation in equations}) > 1:
+        equations = equations[-1:]  # The others are working.
+    results = []
+    for equation in equations:
+        sides = equation.split("=")
+        is_algebra = span.kind == "box" and len(sides) == 2 and _ALGEBRA.match(sides[0])
+        result = (
+            equation if is_algebra else _WRAPPED.sub(lambda match: match[match.lastindex or 0], result_of(equation))
+        )
+        is_exclaimed = span.kind != "box" and _exact(result.rstrip("!"))  # In prose, that is no factorial.
+        results.append(result.strip(" !" if is_exclaimed else " "))
+    return results
+
+
+def _asked_side(text: str, question: str) -> str:
+    """Return the right side of "x + y = 9" if the question asks for x + y, and else the text."""
+    left, _, right = text.replace(" ", "").partition("=")
+    return right if right and re.search(rf"{re.escape(left)}(?![-+=\d])", question.replace(" ", "")) else text

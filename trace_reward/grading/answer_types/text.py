@@ -3,11 +3,10 @@
 import re
 import unicodedata
 
+from ..extraction import last_sentences
 from ..formatting import bold_spans, strip_formatting
-from ..markers import DENIALS, DOUBTS, ORS, REASONS, any_word
-from ..marks import MAX_ANSWER_CHARACTERS, Mark
-from ..numbers import FUNCTIONS, OTHER_SCRIPTS
-from ..prose import last_sentences
+from ..markers import MAX_ANSWER_CHARACTERS, Span
+from ..words import DENIAL, FUNCTIONS, HEDGE, OTHER_SCRIPTS, REASON
 from .base import AnswerType, Value
 from .choice import split_label
 
@@ -21,13 +20,14 @@ _SHORT_TEXT = re.compile(
 _TOKEN = re.compile(r"(?<!\w)-(?=\d)|\d++(?:\.\d++)*+|[^\W\d_]++|[^\w\s.,;:!?'\"“”‘«»「」《》。()\[\]{}*_-]")
 _ARTICLES = ("a", "an", "the")
 _EXPLANATION = re.compile(
-    rf",? (?:because|since|due to)\b|, (?:{any_word(REASONS)}|(?:the|a|an|who|where)\b)| \("
+    rf",? (?:because|since|due to)\b|, (?:{REASON}|(?:the|a|an|who|where)\b)| \("
     r"|(?: -|(?<=\w\w)\.|;) (?=(?:[^\s.;]++ ){2})"  # Before a clause, not before a second candidate.
 )
-_UNCOMMITTED = re.compile(any_word(ORS + DOUBTS), re.IGNORECASE)
-_DENIAL = re.compile(any_word(DENIALS), re.IGNORECASE)
+_UNCOMMITTED = re.compile(HEDGE)
+_DENIAL = re.compile(DENIAL)
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|[Ii]t's)\b:? ")
 _LIST = re.compile(r"\band\b|/|, [A-Z]\w*(?:,|\.?\Z)")
+_PRODUCT = re.compile(r"[A-Za-z](?:(?: ?(?:\\cdot|\\times|[*·×]) ?| )[A-Za-z])++")
 _POLITE_ENDING = re.compile(r"(?:です|입니다)[。.]?\Z")
 
 
@@ -39,16 +39,22 @@ class Text(AnswerType):
         is_maths = gold.startswith("$") and "\\text" not in gold and not _WORD.search(text)
         return not is_maths and not _OPERATOR.search(text) and bool(_WORD.search(text) or _SHORT_TEXT.fullmatch(text))
 
-    def read(self, mark: Mark) -> list[Value]:
-        return [Value(mark.text)] if words(mark.text) else []
+    def parse(self, span: Span) -> list[Value]:
+        return [Value(span.text)] if words(span.text) else []
 
-    def read_unmarked(self, text: str) -> list[Value]:
+    def parse_unmarked(self, text: str) -> list[Value]:
         sentences = last_sentences(text)
         is_short = len(text) <= MAX_ANSWER_CHARACTERS and len(text.split()) <= 2 * len(sentences)
         return [Value(text.strip() if is_short else sentences[0])] if sentences else []
 
     def matches(self, value: str, gold: str) -> bool:
+        if _PRODUCT.fullmatch(factors := strip_formatting(value)) and len(gold) <= 4:  # "m g h" for mgh.
+            return sorted(re.findall(r"\b[A-Za-z]\b", factors)) == sorted(gold.replace(" ", ""))
         return words(gold) in map(words, readings(value))
+
+    def only_answer(self, values: list[Value]) -> str | None:
+        answers = [Value(readings(value.text)[-1]) for value in values]
+        return None if _UNCOMMITTED.search(answers[-1].text) else super().only_answer(answers)
 
 
 def words(text: str) -> list[str]:
@@ -72,5 +78,5 @@ def readings(said: str) -> list[str]:
     if not _DENIAL.search(claim):
         bold = bold_spans(said)
         found += _COPULA.split(claim)[1:] if len(_COPULA.findall(claim)) == 1 else []
-        found += bold if len(bold) == 1 and strip_formatting(bold[0]) in claim and not _LIST.search(claim) else []
+        found += bold if len(bold) == 1 and bold[0] in claim and not _LIST.search(claim) else []
     return found

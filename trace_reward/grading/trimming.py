@@ -1,0 +1,82 @@
+"""Remove the parts of a reply that say nothing about its answer: courtesies, and restated or invented problems."""
+
+import re
+from itertools import islice
+
+from .markers import MAX_MARKERS, find_markup, find_phrases
+
+_NEAR_THE_END = 600  # Characters.
+_MIN_QUESTION_CHARACTERS = 20  # A shorter question, such as "2 + 2", may also stand in the working.
+_RESTATED_SHARE = 0.8
+
+_GREETING = re.compile(
+    r"\s*+(?:\**(?:sure|okay|ok|alright|certainly|of course|hello|hi|hey|(?:good|great) question)(?: there| thing)?"
+    r"[,.!]\**\s++)*+",
+    re.IGNORECASE,
+)
+_COURTESY = re.compile(
+    r"let me know|tell me|correct me|hope (?:this|that|it|you|i|my|the)\b|feel free|(?:happy|glad) to|thanks?\b(?! to)"
+    r"|please\b|just ask|hesitate|good luck|have a (?:good|great|nice)|would you like|do you (?:want|need)|apolog"
+    r"|sorry (?:if|for)|you(?: have any| spot| notice|'d like| would like| need (?:any|more|further))"
+    r"|i(?: have|'ve)? (?:double-|re)?checked"
+)
+# A courtesy reaches back to the start of its clause, or of a sentence that starts with a condition.
+_CLAUSE_BEFORE = re.compile(r"(?:\b(?:If|Should|In case) [^.!?\n]*+|(?:[^.!?\n,\d{}<>]++|(?<=step )\d++)*+)\Z")
+_SENTENCE_AFTER = re.compile(r"(?:[^.!?\n<]|\.(?=\d))*+[.!?]*+\**")
+_HEADING = re.compile(
+    r"(?:Question|Q|Problem|Exercise|Instruction|问题|题目)(?: #?\d++)?(?:\**+[:：\]]|(?<=\d)[.\n])"
+    r"|(?:Human|User|USER):|\nuser\n"
+)
+_BEFORE_A_HEADING = re.compile(r"(?:\n[#*\[ ]{0,6}(?:New |Next )?|[.$]|\. (?=Q)|(?=\n)).\Z", re.DOTALL)
+_CONCLUSION = re.compile(
+    r"= ?\\?\$?-?\d|\A(?![-*] )[^:]*\d[^:]*\.\**\Z|\A[(*$]*(?:\w++|(?:[A-J]|[Yy]es|[Nn]o|-?\d\S*?)[.)*]+)\Z"
+)
+
+
+def trim(reply: str, question: str) -> str:
+    """Return the part of a reply in which its answer stands.
+
+    >>> trim("Sure! It is 42. Let me know if you need 2 more!\\n\\nQ: And 3 * 3?\\nA: 9", "What is 6 * 7?")
+    'It is 42.'
+    """
+    reply, question = reply.replace("\r\n", "\n"), question.replace("\r\n", "\n").strip()
+    reply = _without_invented_problem(reply[len(_GREETING.match(reply)[0]) :], question)  # type: ignore[index]
+    if len(question) >= _MIN_QUESTION_CHARACTERS:
+        reply = reply.replace(question, "", 1)
+    return _without_courtesies(reply)
+
+
+def _without_invented_problem(reply: str, question: str) -> str:
+    """Cut a reply where, having answered, it goes on to a problem or a user's turn of its own making."""
+    for heading in islice(_HEADING.finditer(reply), MAX_MARKERS):
+        start = _BEFORE_A_HEADING.search(reply, max(heading.start() - 16, 0), heading.start() + 1)
+        if start is None or _restates(reply[heading.end() : heading.end() + 300], question):
+            continue
+        before = reply[: start.start() + 1]
+        last_line = before.rstrip()[-_NEAR_THE_END:].rpartition("\n")[2]
+        if _CONCLUSION.search(last_line) or find_markup(before)[0] or find_phrases(before):
+            return before
+    return reply
+
+
+def _restates(text: str, question: str) -> bool:
+    """Whether the first line of a text has the question's words, and no number of its own."""
+    words = re.findall(r"\w++", text.lstrip("*\n ").partition("\n")[0].lower())[:-1]  # The last may be cut short.
+    known = set(re.findall(r"\w++", question.lower()))
+    new = [word for word in words if word not in known]
+    return len(new) < (1 - _RESTATED_SHARE) * len(words) and not any(map(str.isdigit, new))
+
+
+def _without_courtesies(reply: str) -> str:
+    """Remove what the end of a reply says to the reader, such as "Let me know if I made a mistake!"."""
+    head, tail = reply[:-_NEAR_THE_END], reply[-_NEAR_THE_END:]
+    for courtesy in reversed(list(_COURTESY.finditer(tail.replace("İ", "I").lower()))):
+        before, after = _CLAUSE_BEFORE.search(tail, 0, courtesy.start()), _SENTENCE_AFTER.match(tail, courtesy.start())
+        if before and after and not find_markup(remark := before[0] + after[0])[0] and not _answers(remark):
+            tail = tail[: before.start()].rstrip(" ,") + tail[after.end() :]
+    return (head + tail).rstrip() if len(head + tail) < len(reply) else reply
+
+
+def _answers(remark: str) -> bool:
+    """Whether a courteous sentence gives the answer as well: "I checked, and the answer is 42"."""
+    return any(re.match(r"[-*$\\(]*+(?:\d|[A-J]\b)", phrase.text) for phrase in find_phrases(remark))
