@@ -72,7 +72,7 @@ class PlainNumber(AnswerType):
     def parse_unmarked(self, text: str) -> list[Value]:
         """Parse the last sentence with a number. Only in the very last one may the number be written in words."""
         if len(text) < 100 and _parse_gold(text.strip().rstrip(".")):
-            return self.parse(Span(text.strip(), "field"))
+            return self.parse(Span(_words_as_digits(text.strip(), True), "sentence"))
         for last in last_sentences(text)[:1]:
             if not re.search(r"\d", last):
                 before, _, after = text.rpartition(last)
