@@ -1,7 +1,7 @@
 """Remove the parts of a reply that say nothing about its answer: courtesies, and restated or invented problems."""
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 
 from .markers import MAX_MARKERS, find_markup, find_phrases
 
@@ -60,11 +60,12 @@ def _without_invented_problem(reply: str, question: str) -> str:
 
 
 def _restates(text: str, question: str) -> bool:
-    """Whether the first line of a text has the question's words, and no number of its own."""
+    """Whether the first line of a text has the question's pairs of words, and no number of its own."""
     words = re.findall(r"\w++", text.lstrip("*\n ").partition("\n")[0].lower())[:-1]  # The last may be cut short.
-    known = set(re.findall(r"\w++", question.lower()))
-    new = [word for word in words if word not in known]
-    return len(new) < (1 - _RESTATED_SHARE) * len(words) and not any(map(str.isdigit, new))
+    known = re.findall(r"\w++", question.lower())
+    shared = set(pairwise(words)) & set(pairwise(known))
+    has_own_number = any(map(str.isdigit, set(words) - set(known)))
+    return len(shared) > _RESTATED_SHARE * len(set(pairwise(words))) and not has_own_number
 
 
 def _without_courtesies(reply: str) -> str:

@@ -11,7 +11,7 @@ from .base import NO_VALUE, AnswerType, Value
 _NOUN = r"(?i:(?:the )?(?:answer )?(?:options?|choices?|letter|alternative|statement|la)\b:? ?|选项)"
 # A bare letter is no option in "C + 1", "C4" or "B-cells", nor where it is the word "A" or "I".
 _BARE = (
-    rf"(?:[B-HJ]|[K-Z](?! \w)|[AI](?! (?!{REASON}|{HEDGE}|(?:and|is|only)\b)[a-z]|'))"
+    rf"(?:[B-HJ]|(?!Q:)[K-Z](?! \w)|[AI](?! (?!{REASON}|{HEDGE}|(?:and|is|only)\b)[a-z]|'))"
     r"(?![A-Za-z0-9(^_]|[-.][a-z]|\.[A-Z]\.|-[A-Z]| ?[+=*^<>\\]| ?- ?\d++\Z)"
 )
 _LETTER = (
