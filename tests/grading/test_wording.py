@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from known_cases import cases
 from study_grader import REWORDINGS
-from trace_reward.rewards.rollout import Rollout
 from trace_reward.grading import Verdict, final_answer, grade, read_gold
+from trace_reward.rewards.rollout import Rollout
 
 QUESTION = "A hall has 6 rows of seats, and each row is full. How many people are seated?"
 RIGHT = ["So \\boxed{{{}}}.", "#### {}", "<answer>{}</answer>", "The answer is {}.", "So {} people are seated."]
