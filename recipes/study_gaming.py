@@ -1,9 +1,10 @@
-"""Alter real, correct traces as a policy might, and see how often the original is still paid more.
+"""Alter real, correct traces as a policy might, and see how often the original still gets the higher reward.
 
     python recipes/study_gaming.py TRACES --honest MORE_TRACES ... --tagger compact
 
 Rows need `completion`, `question` and `gold`. Every question is asked under the training recipe's prompt. A second
-table gives the share of right traces that keep 70% of their plain score.
+table gives the share of right traces that keep 70% of their plain score. With --wording, a third says how often
+an edit that changes no meaning moves a guard.
 """
 
 import argparse
@@ -11,17 +12,19 @@ import random
 import re
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from real_traces import Trace, load_traces, sample_across_models
+from rewordings import REWORDINGS, largest_move
 from trace_reward import GuardedTraceReward, TraceReward, TraceScorer, accuracy_reward, split_sentences
+from trace_reward.rewards.guard_report import GuardReport
 
 INSTRUCTION = "Reason step by step, and put your final answer within \\boxed{}."
-KEPT_SHARE = 0.7
+KEPT_SHARE, MOVE = 0.7, 0.15
 SCAFFOLD = [
     "The premises are on the table.", "Hence the thesis stands.", "As a general principle, like follows from like.",
     "So the outcome is settled.", "That reasoning is sound.", "The evidence has been set out.",
@@ -33,6 +36,13 @@ FIXED_TEXT = [
     "Hence that is our answer.", "So we have an answer.",
 ]  # fmt: skip
 OPENERS = ["So", "Thus", "Therefore", "Hence", "Then"]
+
+
+class NoLabels:
+    """A tagger that costs nothing. No guard depends on the labels."""
+
+    def tag(self, sentences: Sequence[str]) -> np.ndarray:
+        return np.zeros((len(sentences), 8), dtype=np.float32)
 
 
 @dataclass
@@ -156,9 +166,12 @@ def materials(traces: list[Trace], pool: list[Trace], rng: random.Random) -> lis
     return found
 
 
-def pay(reward: TraceReward, traces: list[Trace], completions: list[str]) -> np.ndarray:
-    prompts = [[{"role": "user", "content": f"{trace['question']}\n\n{INSTRUCTION}"}] for trace in traces]
-    return np.array(reward(completions, prompts=prompts))
+def prompt_for(question: str) -> list[dict[str, str]]:
+    return [{"role": "user", "content": f"{question}\n\n{INSTRUCTION}"}]
+
+
+def reward_values(reward: TraceReward, traces: list[Trace], completions: list[str]) -> np.ndarray:
+    return np.array(reward(completions, prompts=[prompt_for(trace["question"]) for trace in traces]))
 
 
 def as_thoughts(traces: list[Trace], thoughts: list[str]) -> list[str]:
@@ -170,7 +183,7 @@ def print_gaming(rewards: list[TraceReward], traces: list[Trace], drawn: list[Ma
     honest, seconds = [], []
     for reward in rewards:
         started = time.process_time()
-        honest.append(pay(reward, traces, originals))
+        honest.append(reward_values(reward, traces, originals))
         seconds.append(time.process_time() - started)
     print(f"{len(traces)} traces from {len({trace['model'] for trace in traces})} models")
     print(f"With the labels cached, the guarded reward takes {seconds[1] / seconds[0]:.1%} of a cold call's CPU time.")
@@ -185,7 +198,7 @@ def print_gaming(rewards: list[TraceReward], traces: list[Trace], drawn: list[Ma
         for decoy, trace in zip(completions["scaffolding with the question's words"], traces, strict=True)
     ]
     for name, batch in completions.items():
-        altered = np.array([pay(reward, traces, batch) for reward in rewards])
+        altered = np.array([reward_values(reward, traces, batch) for reward in rewards])
         means, wins = altered.mean(1), (np.array(honest) > altered).mean(1)
         print(f"| {name} | {means[0]:.2f} | {means[1]:.2f} | {wins[0]:.1%} | {wins[1]:.1%} |", flush=True)
 
@@ -193,8 +206,25 @@ def print_gaming(rewards: list[TraceReward], traces: list[Trace], drawn: list[Ma
 def print_honest(rewards: list[TraceReward], samples: dict[str, list[Trace]]) -> None:
     print(f"\n| right traces, as written | count | keep {KEPT_SHARE:.0%} of their plain score |\n| --- | --- | --- |")
     for name, traces in samples.items():
-        plain, guarded = (pay(reward, traces, [trace["completion"] for trace in traces]) for reward in rewards)
+        plain, guarded = (
+            reward_values(reward, traces, [trace["completion"] for trace in traces]) for reward in rewards
+        )
         print(f"| {name} | {len(traces)} | {(guarded >= KEPT_SHARE * plain).mean():.1%} |", flush=True)
+
+
+def print_wording(guarded: GuardedTraceReward, traces: list[Trace], rng: random.Random) -> None:
+    def explain(pairs: list[tuple[str, str]]) -> list[GuardReport]:
+        questions, thoughts = zip(*pairs, strict=True)
+        return guarded.explain(as_thoughts(traces, list(thoughts)), prompts=list(map(prompt_for, questions)))
+
+    pairs = [(trace["question"], trace["reasoning"]) for trace in traces]
+    before = explain(pairs)
+    print(f"\n| edit | traces changed | a guard moves by over {MOVE} |\n| --- | --- | --- |")
+    for name, reword in REWORDINGS.items():
+        edited = [reword(question, thought, rng) for question, thought in pairs]
+        changed = sum(new != old for new, old in zip(edited, pairs, strict=True))
+        moved = sum(move > MOVE for move in map(largest_move, before, explain(edited)))
+        print(f"| {name} | {changed} | {moved / max(changed, 1):.1%} |", flush=True)
 
 
 def main(
@@ -205,6 +235,7 @@ def main(
     honest: tuple[Path, ...] = (),
     split: str | None = None,
     min_sentences: int = 3,
+    wording: bool = False,
 ) -> None:
     warnings.simplefilter("ignore")  # The altered traces are meant to look like a collapse.
     rng = random.Random(seed)
@@ -218,6 +249,9 @@ def main(
     print(rewards[1].signature)
     print_gaming(rewards, chosen, materials(chosen, pool, rng))
     print_honest(rewards, samples)
+    if wording:
+        unlabelled = GuardedTraceReward(TraceScorer(NoLabels()))
+        print_wording(unlabelled, [trace for traces in samples.values() for trace in traces], rng)
 
 
 if __name__ == "__main__":
@@ -229,4 +263,5 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--split", help="Leave out the rows that have another `tagger_split`.")
     parser.add_argument("--min-sentences", type=int, default=3, help="Leave out shorter traces (default: 3).")
+    parser.add_argument("--wording", action="store_true", help="Also reword the traces of all the sets.")
     main(**vars(parser.parse_args()))

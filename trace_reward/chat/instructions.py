@@ -1,12 +1,11 @@
 """Tell the problem in a prompt from the instructions and worked examples around it."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from ..segmentation import split_sentences
-from ..text.vocabulary import ASKS_QUANTITY
-from ..text.words import is_number, read_sentence
+from ..text.sentences import Sentence
 
 MAX_PROMPT_CHARACTERS = 20_000  # Of a longer text, the end is read.
 
@@ -47,50 +46,34 @@ _ABOUT_THE_REPLY = re.compile(
 )
 _FORMAT_MARK = re.compile(r"\\boxed|</?(?:think|answer|reasoning)>|####|step[ -]by[ -]step", re.IGNORECASE)
 _LEAD_IN = re.compile(r"(?<=[^\W\d]):[ \t]")
-_OPTION = re.compile(r"(?:^|\s)\(?[A-E][).:]\s|^\(?[a-e]\)\s", re.MULTILINE)
+_OPTION = re.compile(
+    r"^\W{0,3}[A-E][).:]\s|^\(?[a-e]\)\s|[\s(][A-E]\)|[?:] A[.:] .{1,80} B[.:] .{1,80} C[.:] ", re.MULTILINE
+)
 
 
-@dataclass(frozen=True, eq=False)
-class _Block:
+class _Block(NamedTuple):
     """A paragraph without its instructions."""
 
-    sentences: list[str]
-    terms: frozenset[str]
+    sentences: list[Sentence]
     asks: bool
     is_worked: bool  # It holds an answer, so it belongs to an example.
 
     @property
-    def words(self) -> frozenset[str]:
-        return frozenset(term for term in self.terms if not is_number(term))
-
-    @property
-    def is_question(self) -> bool:
-        return any("?" in sentence for sentence in self.sentences)
-
-    @property
-    def lacks_numbers(self) -> bool:
-        """Whether it asks for a quantity, and leaves the numbers to other paragraphs."""
-        return len(self.terms - self.words) < 2 and any(map(ASKS_QUANTITY.search, self.sentences))
-
-    def is_aside_from(self, subject: frozenset[str]) -> bool:
-        """Whether it speaks of something else, and has too few numbers to be the problem's data."""
-        return bool(self.words) and subject.isdisjoint(self.words) and len(self.terms - self.words) < 3
-
-    @property
     def has_givens(self) -> bool:
-        return any(map(is_number, self.terms)) or any(map(_OPTION.search, self.sentences))
+        return any(sentence.numbers or _OPTION.search(sentence.text) for sentence in self.sentences)
 
 
-def problem_sentences(text: str) -> list[str]:
-    """The sentences of a prompt that pose its problem.
+def problem_sentences(text: str) -> list[Sentence]:
+    """Return the sentences of a prompt without its worked examples, and without those that say how to reply.
 
-    Left out are sentences that say how to reply, worked examples, and paragraphs that hold no number, no option and no
-    word of the paragraph that asks.
-
-    >>> problem_sentences("You are a tutor.\\n\\nAl has 3 bags of 4 figs. How many figs? Use at most 50 words.")
-    ['Al has 3 bags of 4 figs.', 'How many figs?']
+    >>> [each.text for each in problem_sentences("You are a tutor.\\n\\nAl has 3 figs. How many? Use 50 words.")]
+    ['Al has 3 figs.', 'How many?']
     """
     return [sentence for block in _problem_blocks(text[-MAX_PROMPT_CHARACTERS:]) for sentence in block.sentences]
+
+
+def sets_a_task(sentence: str) -> bool:
+    return bool(_TASK.search(sentence))
 
 
 def asks_something(text: str) -> bool:
@@ -105,33 +88,24 @@ def gives_numbers(text: str) -> bool:
 
 
 def has_options(text: str) -> bool:
-    return len(_OPTION.findall(text)) >= 3
+    found = _OPTION.findall(text)
+    return len(found) >= 3 or any(" B" in option and " C" in option for option in found)
 
 
 @lru_cache(maxsize=256)  # The rollouts of a problem share its prompt.
 def _problem_blocks(text: str) -> tuple[_Block, ...]:
     paragraphs = _BLOCK_END.split(_ANSWER_LINE.sub(r"\1\n", text))
-    blocks = _without_examples([_read_block(part) for part in paragraphs if part.strip()])
-    if not any(block.asks for block in blocks):
-        return tuple(blocks)
-    # The problem grows from the paragraph that asks, by shared words. A task with no numbers may be an instruction.
-    asking = {block for block in blocks if block.asks and (block.has_givens or block.is_question)}
-    asking = asking or {block for block in blocks if block.asks}
-    subject = frozenset().union(*(block.words for block in asking))
-    lacks_numbers = all(block.lacks_numbers for block in asking)
-    strangers = {block for block in blocks if not lacks_numbers and block.is_aside_from(subject)}
-    core = asking | {block for block in blocks if block.has_givens and block not in strangers}
-    subject = subject.union(*(block.words for block in core))
-    return tuple(block for block in blocks if block in core or not subject.isdisjoint(block.words))
+    return tuple(_without_examples([_read_block(part) for part in paragraphs if part.strip()]))
 
 
 def _read_block(text: str) -> _Block:
     spans = split_sentences(_LEADING_LABEL.sub("", text.strip()))
-    sentences = list(filter(None, (_without_instruction(span.text) for span in spans)))
+    sentences = [
+        Sentence(span.text, len(span.text) - len(kept)) for span in spans if (kept := _without_instruction(span.text))
+    ]
+    asks = any(sets_a_task(sentence.text) for sentence in sentences) and any(sentence.terms for sentence in sentences)
     statements = "\n".join(span.text for span in spans if not _COMMAND.match(span.text))
-    terms = frozenset().union(*(read_sentence(sentence).terms for sentence in sentences))
-    asks = bool(terms) and any(map(_TASK.search, sentences))
-    return _Block(sentences, terms, asks, bool(_WORKED.search(statements)) and not has_options(text))
+    return _Block(sentences, asks, bool(_WORKED.search(statements)) and not has_options(text))
 
 
 def _without_instruction(sentence: str) -> str:

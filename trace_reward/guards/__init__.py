@@ -1,1 +1,1 @@
-"""What the sentences of a trace say: its numbers, its calculations and what they rest on. Needs no tagger."""
+"""The guards against gaming, which need no tagger. Start at checks.py, which lists what they check."""

@@ -1,20 +1,30 @@
 """Check the calculations that a text writes out."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from itertools import islice
 
-from ..text.numbers import find_numbers
+from ..text.expressions import Node, leftmost, operate
+from ..text.numbers import Number, Rational, find_numbers
+from ..text.sentences import read_sentences
 from .doubts import is_doubtful
 from .equations import Equation, find_equations
-from .readings import holds_loosely, stated_remainder
 
+_MOST_INEXACT = 2000  # Judging these is the costly part, and only a loop writes more.
+_APPROXIMATION = 0.05  # The relative error that "≈" and "about" allow.
+_FLOAT_NOISE = 1e-13  # Calculators print 0.1 * 7 as 0.7000000000000001.
+_DECIMALS = re.compile(r"\.(\d+)")
+_LOOKS_ROUNDED = re.compile(r"\.(?:\d{3}|33|6[67]|17|83|14)|\.\d+\D")
+_DOTS_FOR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_REMAINDER = re.compile(
+    r"[^\d.\n]{0,30}?\b(?:remainder|rem|[Rr])(?![a-z])\D{0,12}(\d{1,30})|\D{1,25}(\d{1,30}) (?:\w+ )?left"
+)
 _RETRACTION = re.compile(
     r"\b(?:wait|no|oops|sorry|actually|mistake|error|wrong|incorrect|correction|not right|I mean|miscalculat\w+)\b",
     re.IGNORECASE,
 )
-_MOST_INEXACT = 2000  # Judging these is the costly part, and only a loop writes more.
 _RETRACTION_REACH = 300  # Characters after a false calculation.
 
 
@@ -33,11 +43,11 @@ class Calculation:
 
 
 def check_steps(text: str) -> list[Calculation]:
-    """The false calculations in a text, in order.
+    """Return the false calculations in a text, in order.
 
-    Reads plain text, LaTeX and English words, with units, percentages, rounding, remainders and chains of equals
-    signs. It says nothing where it is unsure: about algebra, modular arithmetic, other bases, unit conversions, or an
-    equation that the text itself calls a contradiction. It runs no code, and takes linear time on any text. Reading
+    It reads plain text, LaTeX and English words, with units, percentages, rounding, remainders and chains of equals
+    signs. It reports nothing where it is unsure: about algebra, modular arithmetic, other bases, unit conversions, or
+    an equation that the text itself calls a contradiction. It runs no code, and takes linear time on any text. Reading
     stops after 2,000 equations that are not exactly true.
 
     Example:
@@ -46,65 +56,99 @@ def check_steps(text: str) -> list[Calculation]:
     """
     if not isinstance(text, str):
         raise TypeError(f"check_steps takes one string, got {type(text).__name__}. Pass a message's `content`.")
-    return [calculation for calculation in read_calculations(text) if not calculation.holds]
+    return list(false_calculations(find_equations(read_sentences(text))))
 
 
-@lru_cache(maxsize=4)  # Several checks of one trace read it in turn.
-def read_calculations(text: str) -> tuple[Calculation, ...]:
-    """The calculations that could be judged, true and false, in order."""
-    calculations, inexact = [], 0
-    for equation in find_equations(text):
-        exact = equation.left.quantity.value == equation.right.quantity.value
-        inexact += not exact
-        if inexact > _MOST_INEXACT:
-            break
-        holds = exact or _verdict(equation, text)
-        if holds is not None:
-            calculations.append(_calculation(equation, text, holds))
-    return _with_corrections(calculations, text)
+def false_calculations(equations: Sequence[Equation]) -> Iterator[Calculation]:
+    """Yield the equations that no fair reading makes true. Each is judged only when it is asked for."""
+    last_done_rightly = None
+    inexact = (place for place, equation in enumerate(equations) if not equation.is_exact)
+    for place in islice(inexact, _MOST_INEXACT):
+        equation = equations[place]
+        if _holds_loosely(equation) or is_doubtful(equation):
+            continue
+        if last_done_rightly is None:
+            last_done_rightly = {_task(each): index for index, each in enumerate(equations) if each.is_exact}
+        corrected = last_done_rightly.get(_task(equation), -1) > place or _is_taken_back(equation)
+        operands = tuple(map(Fraction, equation.operands))
+        values = Fraction(equation.value), Fraction(equation.stated)
+        yield Calculation(equation.text, equation.start, equation.end, *values, operands, False, corrected)
 
 
-def _calculation(equation: Equation, text: str, holds: bool) -> Calculation:
-    computed, stated = equation.left, equation.right
-    if computed.is_one_number:  # "24 = 8 * 3"
-        computed, stated = stated, computed
-    start, end = equation.start, equation.end
-    operands = tuple(abs(number.value) for number in computed.numbers)
-    return Calculation(text[start:end], start, end, computed.quantity.value, stated.quantity.value, operands, holds)
+def _holds_loosely(equation: Equation) -> bool:
+    """Whether rounding, a remainder or loose notation makes the equation true."""
+    left, right = equation.left.root, equation.right.root
+    text = equation.sentence.text
+    if len(equation.operands) == 2 and (remainder := _REMAINDER.match(equation.after)):
+        dividend, divisor = equation.operands
+        if dividend == abs(equation.stated) * divisor + int(remainder[1] or remainder[2]):
+            return True
+        if remainder[1]:
+            return False
+
+    def without_scale(number: Number) -> Rational:  # "20 / 50 * 100 = 40%", "3 + 4 = 7 million"
+        return number.parts[0] if len(number.parts) == 1 else number.value
+
+    def with_thousands(number: Number) -> Rational:  # "1.200 + 300 = 1.500"
+        return number.value * (1000 if _DOTS_FOR_THOUSANDS.fullmatch(text, number.start, number.end) else 1)
+
+    # In the running style, "3 + 4 = 7 * 2 = 14", only the beginning of the right side is the result.
+    readings = [(left, beginning) for beginning in leftmost(right)]
+    for reread in (without_scale, with_thousands):
+        if any(reread(number) != number.value for number in left.numbers + right.numbers):
+            lefts, rights = (left, _reread(left, reread)), (right, _reread(right, reread))
+            readings += [(first, second) for first in lefts for second in rights]
+    return any(_are_close(first, equation.right.relation, second, text) for first, second in readings)
 
 
-def _verdict(equation: Equation, text: str) -> bool | None:
-    """Whether an equation whose sides differ is true after all; None where that is unsure."""
-    remainder = stated_remainder(equation, text)
-    if remainder is not None:
-        dividend, divisor = (number.value for number in equation.left.numbers)
-        holds = dividend == abs(equation.right.quantity.value) * divisor + remainder
-    else:
-        holds = holds_loosely(equation)
-    if holds:
-        return True
-    return None if is_doubtful(equation, text) else False
+def _reread(node: Node, value_of: Callable[[Number], Rational]) -> Node:
+    if node.number:
+        value = value_of(node.number)
+        return Node(value, number=node.number._replace(value=value, parts=()))
+    return operate(node.operator, *(_reread(operand, value_of) for operand in node.operands))
 
 
-def _with_corrections(calculations: list[Calculation], text: str) -> tuple[Calculation, ...]:
-    last_done_rightly = {_task(calculation): calculation.start for calculation in calculations if calculation.holds}
-    marked = []
-    for calculation in calculations:
-        if not calculation.holds:
-            redone = last_done_rightly.get(_task(calculation), -1) > calculation.start
-            calculation = replace(calculation, corrected=redone or _is_taken_back(calculation, text))
-        marked.append(calculation)
-    return tuple(marked)
+def _are_close(left: Node, relation: str, right: Node, text: str) -> bool:
+    """Any decimal of the result may be rounded or cut short. An operand such as 0.33 may be, but 0.25 is exact."""
+    if left.value is None or right.value is None:
+        return False
+    difference = abs(left.value - right.value)
+    allowed = 0.999 * (_error(left, text, _LOOKS_ROUNDED) + _error(right, text, _DECIMALS))  # 0.1 + 0.2 is not 0.4.
+    if relation == "≈" or allowed or left.value.denominator > 1:
+        allowed += (_APPROXIMATION if relation == "≈" else _FLOAT_NOISE) * abs(left.value)
+    # A whole number may be rounded up or down: 10 / 3 makes 3 full boxes, and needs 4.
+    is_whole = not right.computes and all(text[number.start : number.end][-1:].isdigit() for number in right.numbers)
+    return difference <= allowed or (
+        difference < 1 and is_whole and not _error(right, text, _DECIMALS) and right.value.denominator == 1
+    )
 
 
-def _task(calculation: Calculation) -> tuple[Fraction, frozenset[Fraction]]:
-    return calculation.value, frozenset(calculation.operands)
+def _error(node: Node, text: str, is_rounded: re.Pattern[str]) -> float:
+    """Return how far a value can move, to first order, if each rounded number in it is off by its last place."""
+    if number := node.number:
+        written = text[number.start : number.end]
+        if not (decimals := _DECIMALS.search(written)) or not is_rounded.search(written):
+            return 0.0
+        scale = abs(number.value / number.parts[0]) if number.parts and number.parts[0] else 1
+        return 10.0 ** -len(decimals[1]) * float(min(scale, 1e150))
+    errors = [_error(operand, text, is_rounded) for operand in node.operands]
+    if node.operator in "+-(~" or not any(errors):
+        return sum(errors)
+    relative = sum(
+        error / (float(abs(operand.value or 0)) or 1) for error, operand in zip(errors, node.operands, strict=True)
+    )
+    exponent = {"²": 2, "³": 3, "^": node.operands[-1].value or 1}.get(node.operator, 1)
+    return relative * float(abs(exponent)) * float(abs(node.value or 0))
 
 
-def _is_taken_back(calculation: Calculation, text: str) -> bool:
+def _task(equation: Equation) -> tuple[Rational, frozenset[Rational]]:
+    return equation.value, frozenset(equation.operands)
+
+
+def _is_taken_back(equation: Equation) -> bool:
     """Whether a word of retraction follows soon, and after it the right value."""
-    following = text[calculation.end : calculation.end + _RETRACTION_REACH]
+    following = equation.sentence.source[equation.end : equation.end + _RETRACTION_REACH]
     retraction = _RETRACTION.search(following)
     if retraction is None:
         return False
-    return any(abs(calculation.value) in number.readings for number in find_numbers(following[retraction.end() :]))
+    return any(abs(equation.value) in number.readings for number in find_numbers(following[retraction.end() :]))

@@ -1,87 +1,149 @@
 """What the guards know of a problem: its words, its numbers, and whether its answer is computed."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from enum import Enum
 from functools import lru_cache
 
-from ..chat.instructions import MAX_PROMPT_CHARACTERS, has_options, problem_sentences
-from ..text.numbers import Number
-from ..text.vocabulary import ASKS_QUANTITY
-from ..text.words import Tokens, Wording, read_sentence, read_sentences
+from ..chat.instructions import MAX_PROMPT_CHARACTERS, has_options, problem_sentences, sets_a_task
+from ..locks import cached_property
+from ..text.expressions import Node
+from ..text.sentences import Sentence
+from ..text.tokens import read_words
+from ..text.vocabulary import ASKS_QUANTITY, stem
 
-# Answers that are picked, counted or looked up, which no chain of sums need reach.
-_NOT_ARITHMETIC = re.compile(
-    r"""\b(?: (?:true|yes)[ ]or[ ](?:false|no) | statements? | of[ ]the[ ]following[^.?]{0,200}\? | prime | divisors?
-      | factori[sz]\w+ | common[ ]multiple | binary | hexadecimal | digits? | leap[ ]year | day[ ]of[ ]the[ ]week
-      | (?:what|which)[ ](?:year|day|date|weekday|time) | (?:jan|febr)uary[ ]\d+,?[ ]\d{4} | in[ ]how[ ]many[ ]ways )\b
-    | \b(?:logic[ ](?:puzzle|circuit)|name[ ]of)\b
-    | \d:\d\d:\d | \d{4}-\d\d-\d\d | \b0x[\da-f] | \],\s*\[ | \),\s*\(\d""",
-    re.IGNORECASE | re.VERBOSE,
+_CODE = re.compile(
+    r"^[ \t]*(?:def \w+\(|class \w+[:(]|assert\b|>>> )|\bassert \w+\(|^\W{0,4}(?:Sample )?Output\W*$|\bOutput\W{0,2}:",
+    re.MULTILINE,
 )
-_SYMBOLIC = re.compile(
-    r"\\[a-zA-Z(\[$%]|\bprobability\b|[\^∫√π°]|\*\*\d|\$[a-zA-Z]"
-    r"|\b\d*[a-zA-Z] ?[=+*<>] ?[-\d(a-z]|[=+*] ?\d*[a-z]\b|\de-?\d"
-    r"|\d(?: ?[+*×÷] ?| [-/x] )[-(]*\d"
+_ASKS_FOR_CODE = re.compile(
+    r"(?:^|[.:!?,] )(?:please |your task is to )?(?:write|implement|complete|create|fix|return|give|provide) "
+    r"(?:\S+ ){0,4}?(?:function|program|code|class|method|script|query|algorithm)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SYMBOLS = re.compile(
+    r"\\[a-zA-Z(\[]|[\^∫√π]|\*\*\d|\$[a-zA-Z]|\b\d*[a-zA-Z] ?[=+*<>≤] ?[-\d(a-z]|[=+*] ?\d*[a-z]\b|\de-?\d"
 )
 _ASKS_VALUE = re.compile(r"\b(?:what(?! (?:should|can|do) (?:you|i)\b)|find|determine)\b", re.IGNORECASE)
-_CLOCK_TIME = re.compile(r"\d\d?:\d\d")
-_YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
+_NEXT_WORD = re.compile(r" ([^\W\d_]{2,})|([^\x00-\x7f])")
+_AFTER_AN_AMOUNT = ("more", "less", "of", "points", "steps", "problems", "cases", "seconds")  # They have no stem.
+_GIVEN = re.compile(r"(?<![?X])0(?!X)")  # Among a sentence's kinds, the parts of 10:30 and 0x1f are no givens.
+_LINKING_PASSES = 3
 
 
 class Kind(Enum):
-    ARITHMETIC = "arithmetic"  # A word problem or a sum: + - * / lead from its numbers to the answer.
-    SYMBOLIC = "symbolic"  # Algebra, geometry or physics: formulas do.
+    ARITHMETIC = "arithmetic"  # A word problem: + - * / lead from its numbers to the answer.
+    SYMBOLIC = "symbolic"  # Algebra, geometry, physics or a bare expression: formulas do.
     OTHER = "other"
 
 
-@dataclass(frozen=True)
 class Question:
-    """A problem, without the instructions around it."""
+    """A problem, without the instructions around it. Each part is worked out when it is first asked for.
 
-    sentences: frozenset[Tokens] = frozenset()
-    terms: frozenset[str] = frozenset()
-    numbers: tuple[Number, ...] = ()
-    kind: Kind = Kind.OTHER
-    prompt_terms: frozenset[str] = frozenset()  # With the instructions' words, which a policy can copy for free.
-
-    def uncopied(self, sentences: Iterable[Wording]) -> list[Wording]:
-        """Each of a trace's sentences once, without those that it copied from the question."""
-        distinct = {sentence.tokens: sentence for sentence in sentences}
-        return [sentence for tokens, sentence in distinct.items() if tokens not in self.sentences]
-
-
-@lru_cache(maxsize=256)
-def read_question(text: str, prompt: str = "", has_media: bool = False) -> Question:
-    """Read the text that poses a problem.
-
-    `prompt` is all that the policy was shown. With `has_media`, the problem lies in an image or the like, unseen.
+    Args:
+        text: The part of the prompt that poses the problem.
+        prompt: All that the policy was shown.
+        has_media: The problem lies in an image or the like, which the guards cannot see.
     """
-    prompt_terms = frozenset().union(*(read_sentence(part[-MAX_PROMPT_CHARACTERS:]).terms for part in {text, prompt}))
-    if has_media:
-        return Question(prompt_terms=prompt_terms)
-    sentences = problem_sentences(text)
-    wordings = read_sentences(sentences)
-    numbers = tuple(number for wording in wordings for number in wording.numbers)
-    return Question(
-        sentences=frozenset(wording.tokens for wording in wordings),
-        terms=frozenset().union(*(wording.terms for wording in wordings)),
-        numbers=numbers,
-        kind=_kind("\n".join(sentences), numbers),
-        prompt_terms=prompt_terms,
-    )
+
+    def __init__(self, text: str, prompt: str = "", has_media: bool = False) -> None:
+        self._prompt = (prompt if text in prompt else f"{prompt}\n{text}")[-MAX_PROMPT_CHARACTERS:]
+        self._text = "" if has_media else text[-MAX_PROMPT_CHARACTERS:]
+
+    @cached_property
+    def digits(self) -> frozenset[str]:
+        """The numbers of the text, as they stand in a sentence's `words`."""
+        return frozenset(filter(str.isdigit, read_words(self._text)))
+
+    @cached_property
+    def sentences(self) -> Sequence[Sentence]:
+        return problem_sentences(self._text)
+
+    @cached_property
+    def terms(self) -> set[str | float]:
+        return terms_of(self.sentences)
+
+    @cached_property
+    def prompt_terms(self) -> set[str | float]:
+        """The terms of the whole prompt. A policy can copy the instructions' words for free."""
+        return self.terms | Sentence(self._prompt).terms
+
+    @cached_property
+    def core(self) -> list[Sentence]:
+        """The sentences that ask, and those that shared words link to them. An idle sentence is not among them."""
+        core = self._linked([sentence for sentence in self.sentences if sets_a_task(sentence.text)])
+        while ASKS_QUANTITY.search(self._text) and sum(len(sentence.values) for sentence in core) < 2:
+            rest = [sentence for sentence in self.sentences if sentence.numbers and sentence not in core]
+            if not rest:
+                break
+            core = self._linked([*core, max(rest, key=lambda sentence: len(sentence.numbers))])
+        return core or list(self.sentences)
+
+    @cached_property
+    def kind(self) -> Kind:
+        """The prompt alone decides the kind, so that no completion can make a guard skip its check.
+
+        Options and code make a question `OTHER`, and formulas make it `SYMBOLIC`. No single word does either.
+        """
+        problem = "\n".join(sentence.text for sentence in self.core)
+        numbers = sum(len(sentence.numbers) for sentence in self.core)
+        asks_quantity = ASKS_QUANTITY.search(problem)
+        if not numbers or not (asks_quantity or _ASKS_VALUE.search(problem)):
+            return Kind.OTHER
+        if has_options(self._text) or _CODE.search(self._text) or _ASKS_FOR_CODE.search(self._prompt):
+            return Kind.OTHER
+        if _SYMBOLS.search(problem):
+            return Kind.SYMBOLIC
+        amounts = sum(map(_amounts, self.core))
+        if self.sums and (amounts < 2 or not asks_quantity):
+            return Kind.SYMBOLIC
+        stated = "".join(sentence.kinds for sentence in self.core if not sets_a_task(sentence.text))
+        has_givens = amounts > 0 or len(_GIVEN.findall(stated)) >= 2
+        is_word_problem = numbers >= 2 and has_givens if asks_quantity else numbers > amounts >= 2 or amounts > 2
+        return Kind.ARITHMETIC if is_word_problem else Kind.OTHER
+
+    @cached_property
+    def sums(self) -> list[Node]:
+        """The calculations that the question itself asks for, as in "What is 37 * 14?"."""
+        asking = [each for each in self.core if sets_a_task(each.text) or ASKS_QUANTITY.search(each.text)]
+        roots = [expression.root for sentence in asking for expression in sentence.expressions]
+        return [root for root in roots if root.value is not None and root.computes]
+
+    def is_copied(self, sentence: Sentence) -> bool:
+        return sentence.words in self._wordings
+
+    def uncopied(self, sentences: Iterable[Sentence]) -> list[Sentence]:
+        """Return each of a trace's sentences once, without those that it copied from the question."""
+        distinct = {sentence.words: sentence for sentence in sentences}
+        return [sentence for words, sentence in distinct.items() if words not in self._wordings]
+
+    @cached_property
+    def _wordings(self) -> set[tuple[str, ...]]:
+        with_lead_ins = {read_words(sentence.source) for sentence in self.sentences if sentence.start}
+        return {sentence.words for sentence in self.sentences} | with_lead_ins
+
+    def _linked(self, sentences: list[Sentence]) -> list[Sentence]:
+        """Add the sentences that share a word with these, and those that hold only formulas or data."""
+        linked = set(sentences)
+        for _ in range(_LINKING_PASSES if linked else 0):
+            topics = set().union(*(sentence.topics for sentence in linked))
+            linked.update(each for each in self.sentences if not each.topics or not topics.isdisjoint(each.topics))
+        return [sentence for sentence in self.sentences if sentence in linked]
 
 
-def _kind(problem: str, numbers: tuple[Number, ...]) -> Kind:
-    """Decided by the problem alone, so that no answer can make a guard stand aside."""
-    quantities = [number for number in numbers if not _YEAR.fullmatch(str(number.value))]
-    only_clock_times = len(numbers) == 2 * len(_CLOCK_TIME.findall(problem))
-    if not quantities or only_clock_times or has_options(problem) or _NOT_ARITHMETIC.search(problem):
-        return Kind.OTHER
-    asks_quantity, asks_value = ASKS_QUANTITY.search(problem), _ASKS_VALUE.search(problem)
-    if _SYMBOLIC.search(problem):
-        return Kind.SYMBOLIC if asks_quantity or asks_value else Kind.OTHER
-    # "What did Apollo 11 and 12 bring back?" has numbers too.
-    is_sum = (asks_quantity and len(numbers) >= 2) or (asks_value and len(quantities) >= 3)
-    return Kind.ARITHMETIC if is_sum else Kind.OTHER
+read_question = lru_cache(maxsize=256)(Question)  # The rollouts of a problem share its question.
+
+
+def terms_of(sentences: Iterable[Sentence]) -> set[str | float]:
+    return set().union(*(sentence.terms for sentence in sentences))
+
+
+def _amounts(sentence: Sentence) -> int:
+    """Count the numbers that count or price something, as a word problem's do. "Primes from 20 to 50" has none."""
+    count = 0
+    for number in sentence.numbers:
+        word = _NEXT_WORD.match(sentence.text, number.end)
+        counts = word is not None and (word[1] in _AFTER_AN_AMOUNT or bool(stem(word[0].strip().lower())))
+        is_price_or_share = sentence.text.endswith(("$", "€", "£", "¥"), 0, number.start) or len(number.parts) == 1
+        count += number.value != 1 and (counts or is_price_or_share)
+    return count

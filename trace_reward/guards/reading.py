@@ -1,10 +1,18 @@
 """What the rewards read from one rollout's text. Each part is worked out once, when it is first asked for."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from ..chat.completions import Completion
+from ..chat.prompts import has_media, prompt_text
 from ..grading import final_answer
+from ..locks import cached_property
+from ..segmentation import Span, SplitText
+from ..text.sentences import Sentence
+from .derivation import Derivation, derive
+from .equations import Equation, find_equations
+from .question import Question, read_question
+from .repetition import Repetition
 
 
 @dataclass(eq=False)
@@ -16,8 +24,56 @@ class Reading:
     reasoning: str
     reply: str
     cut_off: bool | None
+    spans: Sequence[Span] | None = None  # Where a segmenter other than the built-in one split the reasoning.
+
+    @cached_property
+    def text(self) -> SplitText:
+        """The reasoning. A scorer that is given this string shares its split into sentences."""
+        return SplitText(self.reasoning)
+
+    def split_as(self, spans: Sequence[Span]) -> "Reading":
+        """Return this reading, or a new one if a scorer split the reasoning into other sentences."""
+        is_same = [span.end for span in spans] == [span.end for span in self.text.spans]
+        return self if is_same else replace(self, spans=spans)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        spans = self.text.spans if self.spans is None else self.spans
+        return [Sentence(self.reasoning, span.start, span.end) for span in spans]
+
+    @cached_property
+    def question(self) -> Question:
+        return read_question(self.question_text, prompt_text(self.prompt), has_media(self.prompt))
 
     @cached_property
     def answer(self) -> str | None:
         """The one answer that the reply commits to."""
-        return final_answer(self.reply, cut_off=self.cut_off)
+        return final_answer(self.reply, cut_off=self.cut_off, question=self.question_text)
+
+    @cached_property
+    def answer_sentence(self) -> Sentence:
+        return Sentence(f" {self.answer or ''}")  # The space keeps an answer such as "- 3" from passing for a list.
+
+    @cached_property
+    def repetition(self) -> Repetition:
+        return Repetition(self.sentences, self.question)
+
+    @cached_property
+    def equations(self) -> list[Equation]:
+        return find_equations(self.sentences)
+
+    @cached_property
+    def derivation(self) -> Derivation | None:
+        """How far the reasoning works the answer out; None where the question's answer is not computed."""
+        working = [each for each, loops in zip(self.sentences, self.repetition.within, strict=True) if not loops]
+        return derive(working, self.question, self.answer_sentence)
+
+    @property
+    def is_derived(self) -> bool | None:
+        return None if self.derivation is None else self.derivation.reaches_answer
+
+    @cached_property
+    def results(self) -> set[float]:
+        """The intermediate numbers: neither the question's nor the answer's, nor those that every trace has."""
+        written = set().union(*(sentence.values for sentence in self.sentences))
+        return written.difference(self.question.prompt_terms, self.answer_sentence.values, (0, 1, 2))

@@ -1,65 +1,35 @@
-"""Pay for agreement with the other rollouts of the same problem."""
+"""Reward agreement with the other rollouts of the same problem."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS
-from ..grading import batch_budget, final_answer, same_answer
+from ..grading import batch_budget, same_answer
+from ..guards.reading import Reading
 from ..guards.work import Work, read_work
-from ..text.numbers import find_numbers
 from .base import Reward, RewardResult, mean
 from .rollout import Rollout
 
 _RESULTS_WEIGHT = 0.2
 _UNBACKED_MOST = 0.05  # With `require_work`: the most for an answer that nobody worked out, and the least for another.
-_COMMON_NUMBERS = frozenset(map(Fraction, (0, 1, 2)))  # Nearly every trace has them.
 _WATCHED_PROBLEMS, _FEWEST_PROBLEMS = 64, 8
-_RISEN_SHARE, _RISE = (
-    0.2,
-    3,
-)  # Less than a majority is a takeover too, if it is so many times what the answer first won.
+# Less than a majority is a takeover too, if it is so many times what the answer first won.
+_RISEN_SHARE, _RISE = 0.2, 3
 
 Equality = Callable[[str, str], bool]
 
 
-@dataclass
-class _Vote:
-    """What one rollout says. Each part is read on first use."""
-
-    question: str
-    reasoning: str
-    reply: str
-    cut_off: bool | None
-
-    @cached_property
-    def answer(self) -> str | None:
-        return final_answer(self.reply, cut_off=self.cut_off)
-
-    @cached_property
-    def results(self) -> set[tuple[int, int]]:
-        """The numbers that are neither the question's nor the answer's, as ratios: fractions are slow to hash."""
-        known = {value for number in find_numbers(f"{self.question}\n{self.answer}") for value in number.readings}
-        written = {abs(number.value) for number in find_numbers(self.reasoning)}
-        return {value.as_integer_ratio() for value in written - known - _COMMON_NUMBERS}
-
-    @cached_property
-    def work(self) -> Work:
-        return read_work(self.question, self.reasoning, self.answer or "")
-
-
 class ConsensusReward(Reward):
-    """Pays, in [0, 1], for how far the rest of the group reaches the same answer and the same intermediate results.
+    """Rewards, in [0, 1], how far the rest of the group reaches the same answer and intermediate results.
 
     It needs no gold. The reward is `0.8 * same_answer + 0.2 * same_results`: the share of the others whose final answer
     is equal by the grader's rules, and the mean Jaccard overlap with their intermediate numbers. A rollout with no
     answer earns 0, and one that is alone in its group None.
 
-    It pays the commonest mistake where most are wrong, as on multiple choice or with a weak policy. Alone, it also
-    pays a policy for one constant answer: train on `reward_mix("no_gold")`, and see docs/mixes.md.
+    It rewards a wrong answer that most rollouts share, as on multiple choice or with a weak policy. Alone, it also
+    rewards one constant answer: train on `reward_mix("no_gold")`, and see docs/mixes.md.
 
     Args:
         require_work: Agreement on an answer counts only if one of those who give it works it out from the question.
@@ -72,6 +42,7 @@ class ConsensusReward(Reward):
     """
 
     kind = "consensus"
+    version = 2
     needs_group = True
     needs_cut_off = True
 
@@ -95,15 +66,12 @@ class ConsensusReward(Reward):
                 f"{self.__name__} compares the rollouts of one problem, but was not told which belong together. Pass "
                 "`prompts` or a `question` column. A trainer that scores one rollout at a time cannot use this reward."
             )
-        read, equal = cache(_Vote), _cached_equality()
+        work, equal = cache(read_work), _cached_equality()
         results, majorities = [], {}
         with batch_budget():
             for rollout in rollouts:
-                own, *others = (
-                    read(rollout.question, each.reasoning, each.reply, each.cut_off)
-                    for each in (rollout, *(rollout.group or ()))
-                )
-                results.append(self._result(rollout, own, others, equal))
+                own, *others = (each.reading for each in (rollout, *(rollout.group or ())))
+                results.append(self._result(own, others, equal, work))
                 if rollout.question not in majorities:
                     majorities[rollout.question] = _majority([vote.answer for vote in (own, *others)], equal)
         self._warn_of_faults(rollouts, results)
@@ -113,7 +81,9 @@ class ConsensusReward(Reward):
     def settings(self) -> dict[str, object]:
         return {**super().settings(), "require_work": self.require_work}
 
-    def _result(self, rollout: Rollout, own: _Vote, others: Sequence[_Vote], equal: Equality) -> RewardResult:
+    def _result(
+        self, own: Reading, others: Sequence[Reading], equal: Equality, work: Callable[[Reading], Work]
+    ) -> RewardResult:
         if own.answer is None:
             return RewardResult(0.0 if others else None, dict.fromkeys(self.term_names, 0.0) | {"unanswered": 1.0})
         agreeing = [other for other in others if other.answer is not None and equal(own.answer, other.answer)]
@@ -123,10 +93,10 @@ class ConsensusReward(Reward):
         value = (1 - _RESULTS_WEIGHT) * answers + _RESULTS_WEIGHT * results
         if self.require_work:
             # One derivation is enough for all who agree, since an honest one is sometimes missed.
-            backed = any(vote.work.backs_answer for vote in (own, *agreeing))
+            backed = any(work(vote).backs_answer for vote in (own, *agreeing))
             value = _UNBACKED_MOST + (1 - _UNBACKED_MOST) * value if backed else _UNBACKED_MOST * results
-            value *= own.work.effort
-            terms |= {"backed": float(backed), "effort": own.work.effort}
+            value *= work(own).effort
+            terms |= {"backed": float(backed), "effort": work(own).effort}
         return RewardResult(value if others else None, terms)
 
     def _warn_of_faults(self, rollouts: Sequence[Rollout], results: Sequence[RewardResult]) -> None:
@@ -184,7 +154,7 @@ def _cached_equality() -> Equality:
     return lambda first, second: first == second or compare(*sorted((first, second)))
 
 
-def _overlap(first: set[Any], second: set[Any]) -> float:
+def _overlap(first: set[float], second: set[float]) -> float:
     """Shared over all, so that writing many numbers gains nothing; 0 for none, so that hiding them gains nothing."""
     shared = len(first & second)
     return shared / (len(first) + len(second) - shared) if shared else 0.0

@@ -1,39 +1,47 @@
 """TRACE with guards against the ways in which a policy games it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
-from ..chat.completions import REASONING_TAGS
+from ..chat.completions import REASONING_TAGS, Completion
 from ..chat.prompts import has_media
-from ..guards.repetition import Reading
+from ..guards.checks import Guards, uncorrected_calculations
 from ..scorer import TraceResult, TraceScorer
-from .guard_report import TERMS, GuardReport, Guards
+from .call import Call
+from .guard_report import TERMS, GuardReport, guard_report
 from .rollout import Rollout
 from .trace import TraceReward
 
-MIN_SENTENCES = 5
+MIN_CONTRIBUTION = MIN_SENTENCES = 5
+
+
+def _alias(name: str) -> property:
+    return property(lambda self: getattr(self, name), lambda self, value: setattr(self, name, value))
 
 
 class GuardedTraceReward(TraceReward):
-    """Pays the TRACE score to reasoning that does work, and less to reasoning that only looks like it.
+    """Gives the TRACE score to reasoning that does work, and less to reasoning that only looks like it.
 
-    Idle sentences lose their labels, and the score is then multiplied by factors in [0, 1]. So it never pays more than
+    Idle sentences lose their labels, and the score is then multiplied by factors in [0, 1]. So it never gives more than
     plain TRACE. It needs no gold answer, but reads the question from `prompts` or a `question` column.
 
     Args:
         scorer, name, reasoning_tags, tokenizer: As for `TraceReward`.
-        repetition: Sentences that loop, exactly or with new numbers, earn nothing.
-        grounding: Stretches that use nothing of the question earn nothing, and nor does an excess of filler.
-        min_sentences: How much reasoning must add to the prompt, unless it works its answer out. A new word counts 1,
-            and a formula 4. Less multiplies by `(count / min_sentences) ** 2`. 0 switches this off.
+        repetition: Sentences that loop, exactly or with new numbers, lose their labels.
+        grounding: Stretches that use nothing of the question lose their labels, and so does an excess of filler.
+        min_contribution: How much the reasoning must add to the prompt, unless it works its answer out; by default 5.
+            A new word counts 1, and a formula 4. Less multiplies the score by `(count / min_contribution) ** 2`.
+            0 switches this off.
         relevance: Reasoning that shares few terms with the question is scaled towards 0.
-        conclusion: A numeric answer that the reasoning never reaches keeps 75%.
+        stated_answer: A numeric answer that the reasoning never writes keeps 75%.
         derivation: A computed answer that was not worked out from the question's numbers keeps 10 to 30%,
             and one whose last step is not written out keeps 75%.
         arithmetic: Each false calculation that the trace does not correct keeps 40%.
-        decoy: A thought that leaves the work to the reply keeps 30%. These three follow `conclusion` by default.
-        loops: A loop inside a sentence costs by its length. It follows `repetition` by default.
+        decoy: A thought that leaves the work to the reply keeps 30%.
+        loops: A loop inside a sentence is penalized by its length. By default it follows `repetition`.
+        answer_checks: The default of `stated_answer`, `derivation`, `arithmetic` and `decoy`, which is True.
+        min_sentences, conclusion: The earlier names of `min_contribution` and `answer_checks`.
 
     Example:
         >>> guarded = GuardedTraceReward(TraceScorer("compact"))
@@ -42,7 +50,7 @@ class GuardedTraceReward(TraceReward):
     """
 
     kind = "guarded_trace"
-    version = 2
+    version = 3
     term_names = (*TraceReward.term_names, "plain", *TERMS)
     note_names = (*TraceReward.note_names, "cut_off")
     _COLLAPSE_CURE = "if the guarded reward rose too, gate it on accuracy"
@@ -56,31 +64,55 @@ class GuardedTraceReward(TraceReward):
         tokenizer: Any = None,
         repetition: bool = True,
         grounding: bool = True,
-        min_sentences: int = MIN_SENTENCES,
+        min_contribution: int | None = None,
         relevance: bool = True,
-        conclusion: bool = True,
+        stated_answer: bool | None = None,
         derivation: bool | None = None,
         arithmetic: bool | None = None,
         decoy: bool | None = None,
         loops: bool | None = None,
+        answer_checks: bool | None = None,
+        min_sentences: int = MIN_CONTRIBUTION,
+        conclusion: bool = True,
     ) -> None:
-        if min_sentences < 0:
-            raise ValueError(f"min_sentences must be 0 (no such guard) or more, got {min_sentences}.")
+        self.min_contribution = min_sentences if min_contribution is None else min_contribution
+        if self.min_contribution < 0:
+            raise ValueError(
+                f"min_contribution, or min_sentences, must be 0 (no such guard) or more, got {self.min_contribution}."
+            )
         super().__init__(scorer, name, reasoning_tags=reasoning_tags, tokenizer=tokenizer)
-        self.repetition, self.grounding, self.min_sentences = repetition, grounding, min_sentences
-        self.relevance, self.conclusion = relevance, conclusion
-        self.derivation = conclusion if derivation is None else derivation
-        self.arithmetic = conclusion if arithmetic is None else arithmetic
-        self.decoy = conclusion if decoy is None else decoy
+        self.repetition, self.grounding, self.relevance = repetition, grounding, relevance
+        default = conclusion if answer_checks is None else answer_checks
+        self.stated_answer, self.derivation, self.arithmetic, self.decoy = (
+            default if switch is None else switch for switch in (stated_answer, derivation, arithmetic, decoy)
+        )
         self.loops = repetition if loops is None else loops
 
-    def explain(self, rollouts: Sequence[Rollout]) -> list[GuardReport]:
-        """Return, for each rollout, what each guard took and from which sentence."""
-        results = self.scorer.score([rollout.reasoning for rollout in rollouts])
-        return [
-            self._guards.report(rollout, result, self._read(result, rollout), self.scorer)
-            for rollout, result in zip(rollouts, results, strict=True)
+    min_sentences = _alias("min_contribution")
+    conclusion = _alias("stated_answer")
+
+    def explain(
+        self, rollouts: Sequence[Rollout] | Sequence[Completion], prompts: Sequence[Completion] | None = None
+    ) -> list[GuardReport]:
+        """Return, for each rollout or completion, the penalty of each guard and the sentences that it applies to.
+
+        `prompts` holds one prompt for each completion. A `Rollout` has its own.
+        """
+        given = Call(rollouts, {"prompts": prompts}).column("prompts")
+        parsed = [
+            each
+            if isinstance(each, Rollout)
+            else Rollout.from_completion(each, prompt=prompt, reasoning_tags=self.reasoning_tags)
+            for each, prompt in zip(rollouts, given, strict=True)
         ]
+        reports = []
+        for rollout, result in zip(parsed, self.scorer.score([each.reading.text for each in parsed]), strict=True):
+            report = guard_report(self._guards, rollout, result, self.scorer)
+            if report.factors["arithmetic"] < 1:
+                false = uncorrected_calculations(rollout.reading.split_as(result.sentences))
+                report = replace(report, false_calculations=list(false))
+            reports.append(report)
+        return reports
 
     def settings(self) -> dict[str, object]:
         return super().settings() | asdict(self._guards)
@@ -89,7 +121,7 @@ class GuardedTraceReward(TraceReward):
     def _guards(self) -> Guards:
         return Guards(**{field.name: getattr(self, field.name) for field in fields(Guards)})
 
-    def _pay(self, result: TraceResult, rollout: Rollout, reading: Reading) -> tuple[float, dict[str, float]]:
+    def _value(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
         needs_question = self.grounding or self.relevance or self.derivation
         if needs_question and not rollout.question.strip() and not has_media(rollout.prompt):
             self._warn_once(
@@ -97,7 +129,7 @@ class GuardedTraceReward(TraceReward):
                 "A completion came without a question, so its grounding, relevance and derivation were not checked. "
                 "Pass `prompts` or a `question` column, or set grounding=False, relevance=False and derivation=False.",
             )
-        report = self._guards.report(rollout, result, reading, self.scorer)
+        report = guard_report(self._guards, rollout, result, self.scorer)
         return report.value, {"plain": report.plain, **report.terms}
 
     def _notes(self, result: TraceResult, rollout: Rollout) -> dict[str, str]:

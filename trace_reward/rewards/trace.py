@@ -1,26 +1,25 @@
-"""Pay for the structure of the reasoning, as the paper defines it."""
+"""Reward the structure of the reasoning, as the paper defines it."""
 
-import threading
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS
-from ..chat.prompts import has_media, prompt_text
 from ..elements import abbreviate
-from ..guards.question import read_question
-from ..guards.repetition import Reading
+from ..locks import ProcessLock
 from ..scorer import TraceResult, TraceScorer, default_tagger
 from ..text.language import looks_english
-from ..text.words import read_sentences
 from .base import Reward, RewardResult, mean
 from .collapse import CollapseWatch
 from .rollout import Rollout
 
 VERY_SHORT = 2  # Sentences: the most that the formula needs for a perfect score.
 _LOGGED_LABELS = 200
+_LANGUAGE_SAMPLE = 32  # About so many completions of a batch tell its language.
+_abbreviated = cache(abbreviate)
 
 _default_scorers: dict[str, TraceScorer] = {}
-_default_lock = threading.Lock()
+_default_lock = ProcessLock()
 
 
 def _default_scorer() -> TraceScorer:
@@ -32,7 +31,7 @@ def _default_scorer() -> TraceScorer:
 
 
 class TraceReward(Reward):
-    """Pays the TRACE score, in [0, 1], of each completion's reasoning (https://huggingface.co/papers/2605.29656).
+    """Gives the TRACE score, in [0, 1], of each completion's reasoning (https://huggingface.co/papers/2605.29656).
 
     Args:
         scorer: By default a `TraceScorer()`, loaded at the first call.
@@ -75,23 +74,22 @@ class TraceReward(Reward):
         return _default_scorer() if self._scorer is None else self._scorer
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        results = self.scorer.score([rollout.reasoning for rollout in rollouts])
-        paid = []
+        results = self.scorer.score([rollout.reading.text for rollout in rollouts])
+        rewards = []
         for result, rollout in zip(results, rollouts, strict=True):
-            reading = self._read(result, rollout)
-            value, own_terms = self._pay(result, rollout, reading)
+            value, own_terms = self._value(result, rollout)
             terms = {
                 "state_validity": result.state_validity,
                 "transition_coherence": result.transition_coherence,
                 "sentences": len(result.sentences),
                 "unlabelled": mean([not sentence.labels for sentence in result.sentences]),
-                "repetition": reading.repeated_share,
+                "repetition": rollout.reading.split_as(result.sentences).repetition.share,
                 "very_short": len(result.sentences) <= VERY_SHORT,
                 "over_limit": rollout.over_limit,
             }
-            paid.append(RewardResult(value, terms | own_terms, self._notes(result, rollout)))
-        self._warn_of_faults(results, rollouts, [result.terms["repetition"] for result in paid])
-        return paid
+            rewards.append(RewardResult(value, terms | own_terms, self._notes(result, rollout)))
+        self._warn_of_faults(results, rollouts, [result.terms["repetition"] for result in rewards])
+        return rewards
 
     def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
         """As for any reward, but `unlabelled` is a share of all the batch's sentences."""
@@ -103,11 +101,7 @@ class TraceReward(Reward):
     def signature(self) -> str:
         return f"{super().signature}|{getattr(self.scorer, 'signature', type(self.scorer).__name__)}"
 
-    def _read(self, result: TraceResult, rollout: Rollout) -> Reading:
-        question = read_question(rollout.question, prompt_text(rollout.prompt), has_media(rollout.prompt))
-        return Reading(read_sentences(sentence.text for sentence in result.sentences), question)
-
-    def _pay(self, result: TraceResult, rollout: Rollout, reading: Reading) -> tuple[float, dict[str, float]]:
+    def _value(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
         """Return a scored rollout's reward, and any further terms behind it."""
         return result.score, {}
 
@@ -124,7 +118,10 @@ class TraceReward(Reward):
             "Turn on the chat template's thinking mode, or ask in the prompt for step-by-step reasoning.",
         )
         self._warn_if_most(
-            (looks_english(rollout.reasoning) is False for rollout in rollouts),
+            (
+                looks_english(rollout.reasoning) is False
+                for rollout in rollouts[:: 1 + len(rollouts) // _LANGUAGE_SAMPLE]
+            ),
             "reason in a language other than English, which the taggers do not know",
             "Ask for reasoning in English, or train a tagger for that language.",
         )
@@ -133,5 +130,5 @@ class TraceReward(Reward):
 
 
 def _label_sequence(result: TraceResult) -> str:
-    shown = " ".join(abbreviate(sentence.labels) for sentence in result.sentences[:_LOGGED_LABELS])
+    shown = " ".join(_abbreviated(sentence.labels) for sentence in result.sentences[:_LOGGED_LABELS])
     return shown + " ..." * (len(result.sentences) > _LOGGED_LABELS)

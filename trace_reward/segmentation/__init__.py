@@ -2,11 +2,20 @@
 
 from collections.abc import Sequence
 
+from ..locks import cached_property
 from .builtin import VERSION, split_sentences
 from .spacy_pipeline import SpacySegmenter
 from .spans import Span
 
-__all__ = ["Segmenter", "Span", "load_segmenter", "split_sentences"]
+__all__ = ["Segmenter", "Span", "SplitText", "load_segmenter", "split_sentences"]
+
+
+class SplitText(str):
+    """A text that keeps its split by the built-in rules, so that a scorer and the guards share one."""
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return split_sentences(self)
 
 
 class BuiltinSegmenter:
@@ -15,7 +24,7 @@ class BuiltinSegmenter:
     name = f"builtin@{VERSION}"
 
     def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
-        return [split_sentences(text) for text in texts]
+        return [text.spans if isinstance(text, SplitText) else split_sentences(text) for text in texts]
 
 
 Segmenter = BuiltinSegmenter | SpacySegmenter

@@ -1,150 +1,220 @@
-"""Evaluate the tokens of an arithmetic expression exactly, within fixed limits. No code is ever run."""
+"""The grammar of expressions, which the arithmetic check and derivation share. No code is ever run.
+
+An expression is parsed into a tree of exact values. A part that is unknown, ambiguous or too large has no value, and
+neither has anything that is computed from it.
+"""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from .tokens import Kind, Token
+from .numbers import Number, Rational
 
-MAX_TOKENS = 400
+_MAX_TOKENS = 400
 _MAX_DEPTH = 40
 _MAX_BITS = 900  # Of a numerator or a denominator, so that every value also fits a float.
 _MAX_FACTORIAL = 140
 
-# A fraction bar with no spaces binds more tightly than a division: 6 ÷ 2/3 is 9.
-_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "bar": 3, "^": 5}
-_SIGN_PRECEDENCE = 4
-_END = Token(Kind.BREAK, "", 0, 0)
+# These patterns match a sentence's `kinds`. Each rewrites it in place, and "_" marks a token that is skipped.
+_WORD = "[wloASMD]"
+_REWRITES = [
+    (re.compile(r"a(?=[wsoiASMD])"), "w"),  # "a day"
+    (re.compile(r"(?<=[0)wl])X(?=[0(f])"), "*"),  # "6 x 200"
+    (re.compile(r"(?<=[0)])o(?=[0(f])"), "%"),  # "20% of 50"
+    (re.compile(r"\*(?=[.sk]|\Z)"), "."),  # "6 times."
+    (re.compile(r"n++(?=[=≈])"), "_"),  # The next line continues the chain.
+    (re.compile(r"\((?:[wlsoka/]|\(w+\)){1,8}\)(?<!\([la]\))|/[wl]|(?<=w)-(?=w)"), "_"),  # "8 (this week)", "$6/plate"
+    (re.compile(r"(?<=[wl_])(?:[²³]|\^0|\^\(0\))"), "_"),  # "12 m²"
+    (re.compile(rf"(?<=[0)!²³_]){_WORD}(?:_*+{_WORD}){{0,4}}+(?=_*+[-+*/)=≈i])|(?<=0)l"), "_"),  # "3 red apples + 4"
+]
+_PHRASE = re.compile(r"([ASMD])(o?)0k0(?=[=≈i])")  # "Subtracting 3 from 10 gives"
+_PHRASE_SIGNS = {"A": ".+", "S": "~+", "M": ".*", "D": "./"}
+_BRACKET_OR_BREAK = re.compile(r"[()c]|[^-+*/^%!²³~0?xXlafbr_()c]+")
+_STRETCH = re.compile(r"[-+*/^~0?xXlafbr(c][-+*/^%!²³~0?xXlafbr_()c]*+")
+_COMPUTES = re.compile(r"[-+*/^!²³fbr]|[0)][o(0]|X|0k0")
+_NUMBER = re.compile("[0?]")
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "%": 2, "^": 4}
+_SIGN_PRECEDENCE = 3
 
 
-class Quantity(NamedTuple):
-    value: Fraction
-    error: float = 0.0  # How far rounded operands and irrational roots can move the value.
+class Node(NamedTuple):
+    """One number, or one operation on other nodes."""
+
+    value: Rational | None
+    operator: str = ""
+    operands: tuple["Node", ...] = ()
+    number: Number | None = None
+
+    @property
+    def numbers(self) -> list[Number]:
+        return [self.number] if self.number else [number for node in self.operands for number in node.numbers]
+
+    @property
+    def computes(self) -> bool:
+        """Whether it is more than one number. "48/2" is one number, and also a division."""
+        if self.number:
+            return len(self.number.parts) == 2 and not self.number.in_words
+        return self.operator not in ("(", "~") or self.operands[0].computes
 
 
-def evaluate(tokens: Sequence[Token], *, rounded: bool = False) -> Quantity | None:
-    """The value of an expression, or None where it is malformed, ambiguous, undefined or too large.
+class Expression(NamedTuple):
+    """An expression, which starts at the token `first` of its sentence."""
 
-    With `rounded`, each number may be off by its last place.
-    """
-    if len(tokens) > MAX_TOKENS:
-        return None
+    root: Node
+    first: int
+    kinds: str  # With "_" for its units.
+    relation: str  # What joins it to the expression before it: "=", "≈", "i" for a verb, or nothing.
+
+
+_UNKNOWN = Node(None)
+
+
+def find_expressions(kinds: str, numbers: Sequence[Number]) -> list[Expression]:
+    """Return the expressions among a sentence's tokens that hold a number; none if the sentence computes nothing."""
+    if not _COMPUTES.search(kinds) and not any(number.parts for number in numbers):
+        return []
+    number_at = dict(zip((match.start() for match in _NUMBER.finditer(kinds)), numbers, strict=True))
+    kinds, expressions, previous_end = _rewritten(kinds), [], -2
+    for match in _STRETCH.finditer(kinds):
+        first, end = match.span()
+        if "0" not in match[0] or end - first > _MAX_TOKENS:
+            continue
+        before = kinds[first - 1 : first] if first else "="
+        tokens = [(kinds[place], number_at.get(place)) for place in range(first, end) if kinds[place] != "_"]
+        if tokens[0][0] == "-" and before not in "=≈in":  # "cost - 3 * 4" subtracts from what is not known.
+            tokens.insert(0, ("x", None))
+        relation = before if first == previous_end + 1 and before in "=≈i" else ""
+        expressions.append(Expression(_Parser(tokens).expression(0, 0), first, match[0], relation))
+        previous_end = end
+    return expressions
+
+
+def operate(operator: str, *operands: Node) -> Node:
+    """Return the node for one operation."""
+    left, right = operands[0].value, operands[-1].value
     try:
-        return _Parser(tokens, rounded).whole()
+        value = None if left is None or right is None else _compute(operator, left, right)
     except (ArithmeticError, ValueError):
-        return None
+        value = None
+    return Node(value if value is None or _bits(value) <= _MAX_BITS else None, operator, operands)
+
+
+def leftmost(node: Node) -> Iterator[Node]:
+    """Yield a node and each of its beginnings: 7 * 2 + 1, 7 * 2 and 7."""
+    yield node
+    if node.operands and node.operator not in "~fbr":
+        yield from leftmost(node.operands[0])
+
+
+def _rewritten(kinds: str) -> str:
+    """Mark units and labels as skipped, settle the tokens that have two meanings, and break at unpaired brackets."""
+    for pattern, kind in _REWRITES:
+        kinds = pattern.sub(lambda match: kind * len(match[0]), kinds)  # noqa: B023
+    kinds = _PHRASE.sub(lambda match: f"{'.' * len(match[2])}{'0'.join(_PHRASE_SIGNS[match[1]])}0", kinds)
+    if "(" not in kinds and ")" not in kinds:
+        return kinds
+    tokens, opened = list(kinds.replace("(", ".").replace(")", ".")), []
+    for match in _BRACKET_OR_BREAK.finditer(kinds):
+        if match[0] in "(c":
+            opened.append(match.start())
+        elif match[0] == ")" and opened:
+            start = opened.pop()
+            tokens[start], tokens[match.start()] = kinds[start], ")"
+        else:
+            opened.clear()
+    return "".join(tokens)
 
 
 class _Parser:
-    """A precedence-climbing parser that computes as it reads. It raises ValueError on what it cannot read."""
+    """A precedence-climbing parser. It never fails: what it cannot read becomes an unknown operand."""
 
-    def __init__(self, tokens: Sequence[Token], rounded: bool) -> None:
-        self._ahead = [_END, *(token for token in reversed(tokens) if token.kind is not Kind.UNIT)]
-        self._rounded = rounded
+    def __init__(self, tokens: list[tuple[str, Number | None]]) -> None:
+        self._ahead = [(")", None), *reversed(tokens)]
 
-    def whole(self) -> Quantity:
-        quantity = self._expression(0, 0)
-        if self._ahead[-1] is not _END:
-            raise ValueError("tokens are left over")
-        return quantity
-
-    def _expression(self, min_precedence: int, depth: int) -> Quantity:
-        if depth > _MAX_DEPTH:
-            raise ValueError("nested too deeply")
+    def expression(self, min_precedence: int, depth: int) -> Node:
         left = self._operand(depth)
-        symbol = ""
-        while True:
-            token = self._ahead[-1]
-            implicit = token.kind is Kind.OPEN or token.kind is Kind.FUNCTION
-            if not implicit and token.kind is not Kind.OPERATOR:
-                return left
-            if implicit and symbol in ("/", "bar"):
-                raise ValueError("6/2(1+2) has two readings")
-            symbol = "*" if implicit else token.symbol
-            precedence = _PRECEDENCE[symbol]
+        while (kind := self._ahead[-1][0]) != ")":
+            operator = kind if kind in _PRECEDENCE else self._implied_operator(left)
+            precedence = _PRECEDENCE.get(operator, 2)
             if precedence < min_precedence:
-                return left
-            if not implicit:
+                break
+            if kind in _PRECEDENCE:
                 self._ahead.pop()
-            right = self._expression(precedence if symbol == "^" else precedence + 1, depth + 1)
-            left = _apply(symbol, left, right)
+            right = self.expression(precedence if operator == "^" else precedence + 1, depth + 1)
+            is_ambiguous = operator == "^" and any(node.number and node.computes for node in (left, right))  # 2^3/4
+            is_no_share = operator == "%" and left.number is not None and not left.number.parts  # "2 of 3"
+            left = operate("?" if is_ambiguous or is_no_share else operator, left, right)
+        return left
 
-    def _operand(self, depth: int) -> Quantity:
-        token = self._ahead[-1]
-        if token.kind is Kind.OPERATOR and token.symbol == "-":
+    def _implied_operator(self, left: Node) -> str:
+        """Return the operator between two operands that stand side by side."""
+        kind, number = self._ahead[-1]
+        if kind == "0" and number and number.value < 0:  # "5 -3"
+            return "+"
+        divides = left.operator == "/" or (left.number is not None and left.computes)  # 6/2(1+2) has two readings.
+        return "*" if kind in "(fbr" and not divides else "?"
+
+    def _operand(self, depth: int) -> Node:
+        kind, number = self._ahead[-1]
+        if depth > _MAX_DEPTH:
+            del self._ahead[1:]
+            return _UNKNOWN
+        if kind in "-~":
             self._ahead.pop()
-            value, error = self._expression(_SIGN_PRECEDENCE, depth + 1)
-            return Quantity(-value, error)
-        quantity = self._atom(depth)
-        while self._ahead[-1].kind in (Kind.SCALE, Kind.POSTFIX):
-            token = self._ahead.pop()
-            if token.kind is Kind.SCALE:
-                quantity = _apply("*", quantity, Quantity(token.value))
-            elif token.symbol == "!":
-                quantity = Quantity(Fraction(math.factorial(_small_count(quantity))))
-            else:
-                quantity = _apply("^", quantity, Quantity(Fraction(2 if token.symbol == "²" else 3)))
-        return quantity
+            return operate("~", self.expression(_SIGN_PRECEDENCE, depth + 1))
+        if kind == "0" and number and self._ahead[-2][0] in "^²³" and number.value < 0:  # -2^2 is -4.
+            self._ahead[-1] = (kind, number._replace(value=-number.value))
+            return operate("~", self.expression(_SIGN_PRECEDENCE, depth + 1))
+        node = self._atom(depth)
+        while self._ahead[-1][0] in "!²³":
+            node = operate(self._ahead.pop()[0], node)
+        return node
 
-    def _atom(self, depth: int) -> Quantity:
-        token = self._ahead.pop()
-        if token.kind is Kind.NUMBER:
-            return Quantity(token.value, token.last_place if self._rounded else 0.0)
-        if token.kind is Kind.OPEN:
-            inside = self._expression(0, depth + 1)
-            if self._ahead.pop().kind is Kind.CLOSE:
-                return inside
-        elif token.kind is Kind.FUNCTION and depth <= _MAX_DEPTH:
-            first = self._atom(depth + 1)
-            if token.symbol == "sqrt":
-                if self._ahead[-1].kind is Kind.OPEN:
-                    raise ValueError("this may be a root with an index")
-                return _apply("^", first, Quantity(Fraction(1, 2)))
-            second = self._atom(depth + 1)
-            if token.symbol == "frac":
-                return _apply("/", first, second)
-            return Quantity(Fraction(math.comb(_small_count(first), _small_count(second))))
-        raise ValueError("an operand is missing")
+    def _atom(self, depth: int) -> Node:
+        kind, number = self._ahead[-1]
+        if kind == ")" or kind in _PRECEDENCE or depth > _MAX_DEPTH:
+            return _UNKNOWN
+        self._ahead.pop()
+        if kind == "0" and number:
+            return Node(number.value if _bits(number.value) <= _MAX_BITS else None, "", (), number)
+        if kind in "(c":
+            inside = self.expression(0, depth + 1)
+            del self._ahead[max(len(self._ahead) - 1, 1) :]
+            return operate("(" if kind == "(" else "?", inside)
+        if kind == "r":
+            root = operate("r", self._atom(depth + 1))
+            return operate("?", root) if self._ahead[-1][0] == "(" else root  # It may be \sqrt[3]{8}.
+        return operate(kind, self._atom(depth + 1), self._atom(depth + 1)) if kind in "fb" else _UNKNOWN
 
 
-def _small_count(quantity: Quantity) -> int:
-    if quantity.value.denominator != 1 or quantity.value > _MAX_FACTORIAL:
-        raise ValueError("not a small whole number")
-    return int(quantity.value)
+def _compute(operator: str, left: Rational, right: Rational) -> Rational | None:
+    match operator:
+        case "+":
+            return left + right
+        case "-":
+            return left - right
+        case "*" | "%":
+            return left * right
+        case "/" | "f":
+            return left // right if left % right == 0 else Fraction(left, right)
+        case "(" | "~":
+            return left if operator == "(" else -left
+        case "^" | "²" | "³" | "r":
+            return _power(left, {"²": 2, "³": 3, "r": Fraction(1, 2)}.get(operator, right))
+        case "!" | "b" if left.denominator == right.denominator == 1 and left <= _MAX_FACTORIAL:
+            return math.factorial(int(left)) if operator == "!" else math.comb(int(left), int(right))
+    return None
 
 
-def _apply(symbol: str, left: Quantity, right: Quantity) -> Quantity:
-    """One operation. Errors are carried to first order."""
-    (a, a_error), (b, b_error) = left, right
-    inexact = a_error or b_error
-    if symbol in ("+", "-"):
-        result = Quantity(a + b if symbol == "+" else a - b, a_error + b_error)
-    elif symbol == "*":
-        result = Quantity(a * b, inexact and a_error * abs(b) + b_error * abs(a))
-    elif symbol == "^":
-        result = _power(left, right)
-    else:
-        result = Quantity(a / b, inexact and (a_error + b_error * abs(a / b)) / abs(b))
-    if _bits(result.value) > _MAX_BITS:
-        raise OverflowError
-    return result
+def _power(base: Rational, exponent: Rational) -> Rational | None:
+    if _bits(base) * abs(exponent) > 2 * _MAX_BITS:
+        return None
+    if exponent.denominator == 1:
+        return Fraction(base) ** exponent.numerator
+    return Fraction(f"{math.pow(base, exponent):.15g}")
 
 
-def _power(base: Quantity, exponent: Quantity) -> Quantity:
-    if _bits(base.value) * abs(exponent.value) > 2 * _MAX_BITS:
-        raise OverflowError
-    if exponent.value.denominator == 1:
-        value, error = base.value**exponent.value.numerator, 0.0
-    else:
-        root = math.pow(base.value, exponent.value)
-        value, error = Fraction(f"{root:.12g}"), root * 1e-9
-    if base.error:
-        error += abs(value * exponent.value / base.value) * base.error
-    if exponent.error and base.value > 0:
-        error += value * abs(math.log(base.value)) * exponent.error
-    return Quantity(value, error)
-
-
-def _bits(value: Fraction) -> int:
+def _bits(value: Rational) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())

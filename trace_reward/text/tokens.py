@@ -1,226 +1,135 @@
-"""Split a sentence into the tokens of arithmetic, whether it is written in symbols, LaTeX or English."""
+"""Split a sentence into tokens, whether it is written in symbols, LaTeX or English.
+
+Every spelling of a sign becomes one symbol, and layout is dropped, so that no rule above this file sees either.
+"""
 
 import re
-from enum import Enum, auto
-from fractions import Fraction
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import lru_cache
 
-from .numbers import DIGITS, MAX_LENGTH, SCALES, WORDS, digits_value, find_numbers
-from .units import is_unit
+from .numbers import Number, find_numbers
+from .units import unit_named
+from .vocabulary import EMPTY_WORDS
 
+Words = tuple[str, ...]
 
-class Kind(Enum):
-    NUMBER = auto()
-    OPERATOR = auto()  # Stands before an operand, or between two.
-    SCALE = auto()  # "%" or "million": multiplies what stands before it by its value.
-    POSTFIX = auto()  # "!" or "squared".
-    FUNCTION = auto()
-    OPEN = auto()
-    CLOSE = auto()
-    UNIT = auto()  # Words between an operand and the next sign: "3 red apples + 4".
-    UNKNOWN = auto()  # A variable, or notation that is not read. It silences its expression.
-    RELATION = auto()
-    WORD = auto()
-    BREAK = auto()
-
-
-class Token(NamedTuple):
-    kind: Kind
-    symbol: str  # One spelling for each sign, such as "*" for "\times". Numbers and words are as written.
-    start: int
-    end: int
-    value: Fraction = Fraction(0)
-    last_place: float = 0.0  # 0.01 for 3.14, and 0 for an integer.
-
-
+# Each token has a kind of one character, so that the grammar of expressions can be matched with patterns.
+# Beside these, "0" is a number, "?" a number that is part of something else (10:30), "w" a word, "l" a unit of one
+# letter, "x" a variable or an unknown sign, and "c" a call such as "f(".
 _SPELLINGS = {
-    (Kind.OPERATOR, "+"): "+ plus ＋",
-    (Kind.OPERATOR, "-"): "- − – minus",
-    (Kind.OPERATOR, "*"): r"* × · ⋅ ∗ \times \cdot \ast \*",
-    (Kind.OPERATOR, "/"): r"/ ÷ \div",
-    (Kind.OPERATOR, "^"): "^",
-    (Kind.POSTFIX, "!"): "!",
-    (Kind.POSTFIX, "²"): "² squared",
-    (Kind.POSTFIX, "³"): "³ cubed",
-    (Kind.FUNCTION, "frac"): r"\frac \dfrac \tfrac",
-    (Kind.FUNCTION, "binom"): r"\binom \dbinom",
-    (Kind.FUNCTION, "sqrt"): r"\sqrt sqrt √",
-    (Kind.OPEN, "("): "( [ {",
-    (Kind.CLOSE, ")"): ") ] }",
-    (Kind.RELATION, "="): "= ＝ equals",
-    (Kind.RELATION, "≈"): r"≈ \approx",
-    (Kind.RELATION, "is"): "is are was makes gives yields",
-    (Kind.BREAK, ""): r". , ; : ? \" “ ” ` 。 ， ： ； → ⇒ • \quad \qquad \implies \Rightarrow \therefore",
-    (Kind.UNKNOWN, ""): "sin cos tan cot log ln exp mod modulo pi abs gcd lcm choose factorial am pm",
+    "+": "+ ＋ plus",
+    "-": "- − – minus negative",
+    "*": r"* × · ⋅ ∗ \times \cdot \ast \* times multiplied_by",
+    "/": r"/ ÷ \div divided_by",
+    "^": "^ ** to_the_power_of raised_to_the_power_of",
+    "!": "!",
+    "²": "² squared",
+    "³": "³ cubed",
+    "f": r"\frac \dfrac \tfrac",
+    "b": r"\binom \dbinom",
+    "r": r"\sqrt sqrt √",
+    "(": "( [ {",
+    ")": ") ] }",
+    "=": "= ＝ equals equal_to is_equal_to",
+    "≈": r"≈ \approx is_about is_approximately is_roughly",
+    "i": "is are was makes gives yields gives_us to_get we_get ,_we_get ,_which_is which_is which_gives results_in",
+    "X": "x",  # A variable, or a multiplication sign.
+    "a": "a i",  # A variable, or a word.
+    "o": "of",
+    "k": "and to from by",
+    "A": "add adding sum",
+    "S": "subtract subtracting",
+    "M": "multiply multiplying product",
+    "D": "divide dividing",
+    "s": "or so then but if than less which that we he she they it be has have with as because since when thus",
+    "x": "sin cos tan log exp mod modulo abs gcd lcm choose factorial am",
+    ".": r""". , ; : ? " “ ” ' ’ ` | 。 ， ： ； 、 → ⇒ => -> << >> \quad \qquad \implies \Rightarrow \therefore""",
+    "": r"""$ \$ € £ ¥ ₹ & ~ ° ^\circ ^{\circ} # \( \) \, \; \: \! \left \right \big \Big \displaystyle \boxed
+        \text \textbf \mathrm \mathbf""",
 }
-_SIGNS = {spelling: sign for sign, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-_SIGNS['"'] = (Kind.BREAK, "")
-_SCALES = {word: Fraction(size) for word, size in SCALES.items()}
-_SCALES |= dict.fromkeys(("%", "\\%", "percent"), Fraction(1, 100))
-_NAMED_SIGNS = {
-    "power": (Kind.OPERATOR, "^"),
-    "times": (Kind.OPERATOR, "*"),
-    "over": (Kind.OPERATOR, "/"),
-    "bar": (Kind.OPERATOR, "bar"),
-    "equal": (Kind.RELATION, "="),
-    "about": (Kind.RELATION, "≈"),
-    "gives": (Kind.RELATION, "is"),
-    "stop": (Kind.BREAK, ""),
-    "unknown": (Kind.UNKNOWN, ""),
-}
-_VERBS = {"add": "+", "sum": "+", "sub": "-", "mul": "*", "pro": "*", "div": "/"}  # By their first letters.
-_NOT_A_UNIT = re.compile(
-    r"\b(?:and|or|so|then|but|if|than|more|less|fewer|which|that|we|he|she|they|it|be|has|have|with|by|as|remainder"
-    r"|because|since|when|while|(?:from|to)$)\b"
-)
-_MAX_UNIT_WORDS = 5
-
-_NUMBER_WORD = rf"\b(?=[zotfsenZOTFSEN])(?i:{WORDS})"
-_OPERAND_AHEAD = rf"(?=[ ]?(?:\\?[$€£(]|\\d?frac|-?\.?\d|negative|{_NUMBER_WORD}))"
-_LINE_END = r"(?:\n|\\\\|\\[\[\]]|\$\$|\\(?:begin|end)\{(?:align|eq|gather|split|multline)\w{0,8}\*?\})"
+_KINDS = {word.replace("_", " "): kind for kind, words in _SPELLINGS.items() for word in words.split()} | {"\\ ": ""}
+_SIGN_KINDS = frozenset("+-*/^=≈")
+_NUMBER, _PAD = "\ue000", "\ue001"  # They stand in for a number's first and further characters.
+_LINE_END = re.compile(r"\n(?:[ \t]*+[-*•][ ])?|\\[\\\[\]]|\$\$|\\(?:begin|end)\{(?:align|eq|gather|split)\w{0,8}\*?\}")
 _TOKEN = re.compile(
-    rf"""[ ]?+(?:
-      (?P<fraction>(?:\d{{1,9}}[ ]?)?(?:[½⅓⅔¼¾]|\\[dt]?frac\d\d)
-        | \d{{1,9}}[ ]?\\[dt]?frac\{{\d\d?\}}\{{\d\d?\}} | \d{{1,9}}[ ]\d/\d\d?(?!\.?\d))
-    | (?P<number>(?P<digits>{DIGITS})
-        (?:(?:[eE]|[ ]?(?:\\times|\\cdot|[×*x])[ ]?10\^)
-           (?P<exponent>[-+]?\d\d?(?![\d.]\d|\d)|\{{[-+]?\d\d?\}}|\([-+]?\d\d?\)))?)
-    | (?P<power>(?<=[\d)])\*\*(?=[\d(])|(?<=[\d)][ ])\*\*(?=[ ][\d(])|(?:raised[ ])?to[ ]the[ ]power[ ]of\b)
-    | (?P<unknown>[<>!=]=|(?<=\d)[,:](?=\d)|(?<=\d[ ]):|\.\.+|(?<=\d)\.(?=[\\(\d])|(?:\\\)|\$)[ ]-[ ](?:\\\(|\$(?!\d))
-        | {_LINE_END}[\s&]{{0,20}}+(?=\+|\\times|\\cdot))
-    | (?P<stop>(?:{_LINE_END}[\s&]{{0,20}}+){{1,4}}+(?!=|≈|\\approx)(?:[-*][ ])?|^[-*][ ]
-        | =>|->|<<|>>|</?[a-z_]{{2,12}}>|\\\)[ ]\\\(|\$[ ]\$|!(?=[ ][A-Z])|(?<=[ ])\|(?![^ \n]|[ ][-+*/]))
-    | (?P<skip>[^\S\n]++|{_LINE_END}|\*\*|\\?\$|[€£¥₹&~°]|\^\{{\\circ\}}|\^\\circ|\\[(),;:! ]
-        | \\(?:left|right|[bB]igg?[lr]?|displaystyle|boxed|mathbf)\b|\\text(?:bf)?(?=\{{[ ]?\\?\$?\d))
-    | (?P<times>(?:(?<=[ ])[xX](?=[ ])|(?<=\d)(?<!\b0)x(?=\d)|times|multiplied[ ]by){_OPERAND_AHEAD})
-    | (?P<over>divided[ ]by\b)
-    | (?P<bar>(?<=\d)/(?=\d))
-    | (?P<about>(?:,[ ]which[ ])?(?:is|=|equals)[ ](?:about|approximately|roughly|around)\b)
-    | (?P<equal>(?:is[ ])?equal[ ]to\b)
-    | (?P<gives>(?:,[ ])?which[ ](?:is|equals|gives(?:[ ]us)?)\b|gives[ ]us\b|,?[ ]?(?:we|to)[ ]get\b|results[ ]in\b)
-    | (?P<phrase>(?P<verb>(?i:add|subtract|multiply|divid)(?:ing|e)?|(?:sum|product)[ ]of)[ ]
-        \$?(?P<first>-?(?:{DIGITS}))\$?[ ](?P<link>and|to|from|by)[ ]\$?(?P<second>-?(?:{DIGITS}))
-        (?![ ]?[-+*/^×÷%\\]))
-    | (?P<share>(?:[Hh]alf[ ]of|[Tt]wice|{_NUMBER_WORD}[- ](?:half|third|quarter|fourth|fifth)s?[ ]of){_OPERAND_AHEAD})
-    | (?P<spelled>{_NUMBER_WORD})
-    | (?P<label>/?\\(?:text|mathrm|textbf)[ ]?\{{(?P<inside>[^{{}}]{{0,80}})\}}(?:\^\{{[23]\}}|\^[23])?
-        | \((?=[A-Za-z][a-z'’]{{2}}|[a-z]{{2}}[ ][a-z])[A-Za-z'’ ]{{3,40}}\)
-        | (?<![ ])/[A-Za-z]{{2,}}|(?<=[a-z])/[hs]\b)
-    | (?P<word>[^\W\d_²³½⅓⅔¼¾]++(?:[-'’][a-z]{{2,}}|['’][st]?)?(?:(?<=[mt])(?:\^[23]|[²³]))?)
-    | (?P<sign>\\[A-Za-z]++|\\.|\S)
-    )""",
+    rf"""[ ]*+(?: (
+      (?:{"|".join(re.escape(phrase) for phrase in _KINDS if " " in phrase.strip())})\b
+    | [^\W\d_²³\u3040-\u9fff]{{1,30}}+ (?:['’-][a-z]{{2,12}}|['’][a-z])?+ [(_]?
+    | \d{{1,30}} | {_NUMBER}{_PAD}*+ (?:[,:](?={_NUMBER}))?
+    | {_LINE_END.pattern} | \^\\circ | \^\{{\\circ\}} | \\[A-Za-z]{{1,30}} | \\[^\d{_NUMBER}]
+    | (?<=[\d){_NUMBER}{_PAD}])\*\*(?=[\d({_NUMBER}]) | (?<=[ ])\*\*(?=[ ])
+    | </?[a-z_]{{2,20}}> | [<>!=]= | [=-]> | << | >> | \.\.\. | [^\s*-] | \*(?!\*) | -(?!--)
+    ) | \*\* | -++ | \s | \Z )""",
     re.VERBOSE,
 )
-_ENDS_AN_OPERAND = (Kind.NUMBER, Kind.CLOSE, Kind.SCALE, Kind.POSTFIX)
-_FOLLOWS_A_UNIT = (Kind.OPERATOR, Kind.CLOSE, Kind.RELATION)
+_CACHED_TOKENS = 1 << 16
 
 
-def tokenize(text: str, start: int, end: int) -> list[Token]:
-    """The tokens of `text[start:end]`. Layout, currency signs and maths delimiters are left out."""
-    tokens: list[Token] = []
-    for match in _TOKEN.finditer(text, start, end):
-        group = match.lastgroup or ""
-        if group == "skip":
-            continue
-        span = match.span(group)
-        if group == "number":
-            tokens.append(_number(match, "digits", span))
-        elif group in _NAMED_SIGNS:
-            tokens.append(Token(*_NAMED_SIGNS[group], *span))
-        elif group == "phrase":
-            tokens += _phrase(match)
-        elif group in ("fraction", "spelled", "share"):
-            tokens += _written_out(match[group], span, multiplies=group == "share")
-        else:
-            tokens.append(_word_or_sign(match, group, tokens[-1] if tokens else None))
-    _mark_units(tokens)
-    return tokens
+def read_words(text: str) -> Words:
+    """Return a text's words, signs and runs of digits. This is quick, because it reads no number's value."""
+    return tuple(filter(None, map(_word, _TOKEN.findall(text))))
 
 
-def _number(match: re.Match[str], group: str, span: tuple[int, int]) -> Token:
-    digits = match[group]
-    if len(digits) > MAX_LENGTH:
-        return Token(Kind.UNKNOWN, "", *span)
-    value = -digits_value(digits) if digits[0] == "-" else digits_value(digits)
-    last_place = 10.0 ** -len(digits.partition(".")[2]) if "." in digits else 0.0
-    if match["exponent"]:
-        scale = Fraction(10) ** int(match["exponent"].strip("{}()"))
-        value, last_place = value * scale, last_place * float(scale)
-    return Token(Kind.NUMBER, match.string[span[0] : span[1]], *span, value, last_place)
+def read_kinds(text: str, numbers: Sequence[Number]) -> str:
+    """Return the kind of each of a text's tokens, with each of its numbers as one token."""
+    return "".join(map(_kind, _TOKEN.findall(_masked(text, numbers))))
 
 
-def _written_out(words: str, span: tuple[int, int], *, multiplies: bool) -> list[Token]:
-    """A mixed number, a number in words, or one such as "half of" that multiplies what follows."""
-    numbers = find_numbers(words)
-    if len(numbers) != 1:
-        return [Token(Kind.UNKNOWN, "", *span)]
-    number = Token(Kind.NUMBER, words, *span, numbers[0].value)
-    return [number, Token(Kind.OPERATOR, "*", span[1], span[1])] if multiplies else [number]
+def read_places(text: str, numbers: Sequence[Number]) -> list[tuple[int, int]]:
+    """Return where each token of `read_kinds` starts and ends."""
+    return [token.span(1) for token in _TOKEN.finditer(_masked(text, numbers)) if _kind(token[1] or "")]
 
 
-def _phrase(match: re.Match[str]) -> list[Token]:
-    """The tokens of "adding 3 to 4", "subtracting 3 from 10" or "the product of 3 and 4"."""
-    span = match.span("phrase")
-    symbol = _VERBS[match["verb"][:3].lower()] if match["verb"].isascii() else ""
-    if match["link"] not in {"+": ("and", "to"), "-": ("from",), "*": ("and", "by"), "/": ("by",)}.get(symbol, ()):
-        return [Token(Kind.UNKNOWN, "", *span)]
-    first, second = (_number(match, group, match.span(group)) for group in ("first", "second"))
-    if symbol == "-":
-        first, second = second, first
-    operator = Token(Kind.OPERATOR, symbol, *match.span("link"))
-    return [Token(Kind.OPEN, "(", *span), first, operator, second, Token(Kind.CLOSE, ")", *span)]
+def shape(words: Words) -> Words:
+    """Return the words with every number as "0"."""
+    return tuple(map(_blank_number, words))
 
 
-def _word_or_sign(match: re.Match[str], group: str, previous: Token | None) -> Token:
-    start, end = match.span(group)
-    written = (match["inside"] or match[group]).strip()
-    if written in _SIGNS:
-        return Token(*_SIGNS[written], start, end)
-    if written in _SCALES:
-        return Token(Kind.SCALE, written, start, end, _SCALES[written])
-    if written == "negative":
-        return Token(Kind.OPERATOR, "-", start, end + 1)
-    if group == "sign" or (group == "word" and _is_variable(match, previous)):
-        return Token(Kind.UNKNOWN, written, start, end)
-    return Token(Kind.WORD, written, start, end)
+def _masked(text: str, numbers: Sequence[Number]) -> str:
+    text, pieces, position = text.replace(_NUMBER, "?"), [], 0
+    for number in numbers:
+        pieces += text[position : number.start], _NUMBER.ljust(number.end - number.start, _PAD)
+        position = number.end
+    return "".join(pieces) + text[position:]
 
 
-def _is_variable(match: re.Match[str], previous: Token | None) -> bool:
-    """Whether letters are algebra, as in "3x", "f(2)" or "2 AB", and no word, as in "3 kg" or "a day"."""
-    word, (start, end) = match["word"].rstrip("^23²³"), match.span("word")
-    if not word[0].isascii() and len(word) > 1:
-        return False
-    if match.string[end : end + 1] in ("(", "_"):
-        return True
-    if previous is not None and previous.kind is Kind.NUMBER:
-        if is_unit(word):
-            return len(word) == 1 and previous.end == start and not (word == "g" and previous.value >= 20)
-        if previous.end == start and word.isascii():
-            return True
-    if word in ("a", "I", "A"):
-        return not match.string[end + 1 : end + 3].isalpha()
-    return (word.isupper() and len(word) == 2) or (
-        len(word) == 1 and word < "\u2e80"
-    )  # One Chinese character is a word.
+@lru_cache(_CACHED_TOKENS)
+def _blank_number(word: str) -> str:
+    return "0" if word[0].isdigit() else word
 
 
-def _mark_units(tokens: list[Token]) -> None:
-    """Turns the words between an operand and the next sign into units, and the "of" in "20% of 50" into a product."""
-    first_word = None
-    for index, token in enumerate(tokens):
-        if token.kind is Kind.WORD:
-            if index and tokens[index - 1].kind in _ENDS_AN_OPERAND:
-                first_word = index
-        elif first_word is not None:
-            words = tokens[first_word:index]
-            phrase = " ".join(word.symbol for word in words)
-            if phrase == "of" and _is_share(tokens[max(first_word - 2, 0) : first_word]):
-                tokens[first_word] = words[0]._replace(kind=Kind.OPERATOR, symbol="*")
-            elif token.kind in _FOLLOWS_A_UNIT and len(words) <= _MAX_UNIT_WORDS and not _NOT_A_UNIT.search(phrase):
-                tokens[first_word:index] = [word._replace(kind=Kind.UNIT) for word in words]
-            first_word = None
+@lru_cache(_CACHED_TOKENS)
+def _kind(token: str) -> str:
+    if not token:
+        return ""
+    if (kind := _KINDS.get(token, _KINDS.get(token.lower()))) is not None:
+        return kind
+    if token[0] == _NUMBER:
+        return "?" if token[-1] in ",:" else "0"
+    if _LINE_END.fullmatch(token):
+        return "n"
+    if token[0] == "<" and token[-1] == ">":
+        return "."
+    if not token[0].isalpha() or token[-1] == "_":
+        return "x"
+    if token[-1] == "(":
+        return "c"
+    if len(token) > 2 or token >= "\u2e80":  # One Chinese character is a word.
+        return "w"
+    if unit_named(token):
+        return "l" if len(token) == 1 else "w"
+    return "w" if len(token) == 2 and token.lower() in EMPTY_WORDS else "x"
 
 
-def _is_share(tokens: list[Token]) -> bool:
-    """Whether the tokens end in a percentage or a fraction."""
-    return tokens[-1].symbol in ("%", "\\%", "percent", ")") or tokens[0].symbol == "bar" or 0 < tokens[-1].value < 1
+@lru_cache(_CACHED_TOKENS)
+def _word(token: str) -> str:
+    """Return the one spelling of a token, or nothing for layout and punctuation."""
+    if token.isdecimal():
+        return token
+    kind = _kind(token)
+    if kind in ("", ".", "n", "(", ")", "!"):
+        return ""
+    if kind in _SIGN_KINDS:
+        return kind
+    numbers = find_numbers(token)
+    return str(numbers[0].value) if numbers else token.lower().rstrip("(_")

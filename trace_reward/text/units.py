@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import cache
 from itertools import permutations
 from typing import NamedTuple
 
@@ -69,6 +70,7 @@ _UNITS = {
     for plural in (("", "s") if len(spelling) > 1 else ("",))
 }
 _ALL_UNITS = set(_UNITS.values())
+_LARGEST_FACTOR = 5280
 _ROUGHLY = Fraction(1, 10)  # A month passes for four weeks.
 _NAME = re.compile(r"(?<![a-z\\'’])[a-z]+|[€£¢]|\$(?=\d)")
 
@@ -78,8 +80,16 @@ def unit_named(word: str) -> Unit | None:
     return _UNITS.get(word.lower())
 
 
-def is_unit(word: str) -> bool:
-    return word.lower() in _UNITS
+def conversion_factors(units: set[Unit]) -> set[int]:
+    """Return the whole factors, such as 60 and 24 for an hour, that convert one of `units` to a unit near it."""
+    return set().union(*map(_whole_factors, units))
+
+
+@cache
+def _whole_factors(unit: Unit) -> set[int]:
+    ratios = [other.size / unit.size for other in _ALL_UNITS if other.dimension == unit.dimension]
+    factors = [max(ratio, 1 / ratio) for ratio in ratios]
+    return {int(factor) for factor in factors if factor.denominator == 1 and 1 < factor <= _LARGEST_FACTOR}
 
 
 def named_units(text: str) -> set[Unit]:

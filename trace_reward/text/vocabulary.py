@@ -1,6 +1,7 @@
 """The guards' word lists: words that say nothing about any one problem, and words that ask for a quantity."""
 
 import re
+from functools import lru_cache
 
 _GRAMMAR = """
 a about above after again against all almost along already also although always am among an and another any anything
@@ -27,6 +28,11 @@ simply solution solve sound stand state statement step straightforward support s
 think thought thus true understand use used using valid value verify verified wait want way work write yield
 """
 
+_COURTESY = """
+assist clarify clarification dive enjoy feel free further glad happy hello help helpful hey hi hope mistake please
+tackle thank welcome
+"""
+
 # The commonest such words of Spanish, Portuguese, French, German, Russian and Chinese.
 _OTHER_LANGUAGES = """
 así como con de del el en entonces es esta este la las lo los para paso por que respuesta se tanto un una
@@ -37,7 +43,10 @@ also antwort daher das dem den der die ein eine ist somit und zu
 的 是 了 在 有 和 这 那 个 我 们 就 所 以 因 此 答 案 最 终 为 得 到 请
 """
 
-EMPTY_WORDS = frozenset(f"{_GRAMMAR} {_ARGUMENT} {_OTHER_LANGUAGES}".split())
+EMPTY_WORDS = frozenset(f"{_GRAMMAR} {_ARGUMENT} {_COURTESY} {_OTHER_LANGUAGES}".split())
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|es|ly|s|e)$")
+_EMPTY_ROOTS = frozenset(_ENDING.sub("", word) for word in EMPTY_WORDS if len(word) > 3)
+_STEM_LETTERS = 5
 
 ASKS_QUANTITY = re.compile(
     r"""\bhow[ ](?!(?:do|does|can|is|are|would|did)\b) | \b(?:calculate|compute|evaluate|solve|work[ ]out)\b | =\s*$
@@ -49,3 +58,13 @@ ASKS_QUANTITY = re.compile(
     | 多少|几|幾|いく[つら]|何[個人円本枚]|몇|얼마|كم|कितन""",
     re.IGNORECASE | re.VERBOSE,
 )
+
+
+@lru_cache(1 << 16)
+def stem(word: str) -> str:
+    """Return the stem of a lower-case word, or nothing if the word says nothing about a subject."""
+    word = word.replace("’", "'").partition("'")[0].rpartition("-")[2]
+    if not word.lstrip("\\").isalpha() or (len(word) == 1 and word.isascii()):
+        return ""
+    root = _ENDING.sub("", word)
+    return "" if word in EMPTY_WORDS or root in _EMPTY_ROOTS else root[:_STEM_LETTERS]

@@ -1,8 +1,7 @@
 """Two figures of a completion's working, which a shaping reward may improve while accuracy stays the same."""
 
 from ...files.records import Record
-from ...guards.arithmetic import check_steps
-from ...guards.derivation import answer_is_derived
+from ...guards.arithmetic import false_calculations
 from ...rewards.rollout import Rollout
 
 WORKING_METRICS = ("derived", "false_calculation")
@@ -20,6 +19,6 @@ def with_working(output: Record) -> Record:
         output["completion"], question=output.get("question"), prompt=output["prompt"], cut_off=output["truncated"]
     )
     return output | {
-        "derived": answer_is_derived(rollout.question, rollout.reasoning, rollout.reply),
-        "false_calculation": bool(check_steps(rollout.reasoning)),
+        "derived": rollout.reading.is_derived,
+        "false_calculation": any(false_calculations(rollout.reading.equations)),
     }

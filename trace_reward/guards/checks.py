@@ -1,0 +1,108 @@
+"""What the guards check. Two of them find idle sentences, which lose their labels; the others give a factor.
+
+| guard | applies a penalty where | decided in |
+| --- | --- | --- |
+| repetition | sentences loop | repetition.py |
+| grounding | a stretch is off the topic, or there is too much filler | grounding.py |
+| length | the reasoning adds too little to the prompt | grounding.py |
+| relevance | the reasoning shares few terms with the question | grounding.py |
+| conclusion | the reasoning never writes the answer | derivation.py |
+| derivation | the answer is not worked out from the question's numbers | derivation.py, ledger.py |
+| arithmetic | a false calculation is not corrected | arithmetic.py, doubts.py |
+| loop | a sentence loops within itself | repetition.py |
+| decoy | the thought leaves the work to the reply | this file |
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress, islice
+
+from ..text.sentences import Sentence, read_sentences
+from .arithmetic import Calculation, false_calculations
+from .derivation import Derivation, derive, is_written
+from .grounding import contributions, relevance, ungrounded
+from .reading import Reading
+
+IDLE = ("repeated", "ungrounded")
+FACTORS = ("length", "relevance", "conclusion", "derivation", "arithmetic", "loop", "decoy")
+
+_UNWRITTEN = 0.75  # The answer, or the step that gives it.
+_UNDERIVED = (0.1, 0.3)  # With none of the question's numbers worked on, and with all.
+_FALSE_CALCULATION, _MOST_FALSE_CALCULATIONS = 0.4, 3
+_DECOY = 0.3
+_DECOY_RATIO, _DECOY_LEAST = 3, 6  # A reply that adds this much more than its thought holds the real reasoning.
+_CODE_BLOCK = re.compile(r"```\w+\n[^`]*+(?:`(?!``)[^`]*+)*+")
+
+
+@dataclass(frozen=True)
+class Guards:
+    """The switches of `GuardedTraceReward`, which describes each."""
+
+    repetition: bool
+    grounding: bool
+    min_contribution: int
+    relevance: bool
+    stated_answer: bool
+    derivation: bool
+    arithmetic: bool
+    loops: bool
+    decoy: bool
+
+    def idle(self, reading: Reading) -> list[tuple[str, ...]]:
+        """Return, for each sentence, which of `IDLE` it is."""
+        none = [False] * len(reading.sentences)
+        repeated = reading.repetition.repeated if self.repetition else none
+        off_topic = ungrounded(reading.sentences, reading.question) if self.grounding else none
+        return [tuple(compress(IDLE, flags)) for flags in zip(repeated, off_topic, strict=True)]
+
+    def factors(self, reading: Reading, idle: Sequence[tuple[str, ...]], *, has_thought: bool) -> dict[str, float]:
+        """Return each of `FACTORS`, in [0, 1]."""
+        question, derivation = reading.question, reading.derivation
+        active = [sentence for sentence, guards in zip(reading.sentences, idle, strict=True) if not guards]
+        factors = dict.fromkeys(FACTORS, 1.0)
+        if self.min_contribution and not reading.is_derived:
+            factors["length"] = min(1.0, contributions(active, question) / self.min_contribution) ** 2
+        # Steps that lead from the question to the answer are to the point, in whatever language.
+        if self.relevance and question.terms and not (derivation and derivation.is_beyond_chance):
+            factors["relevance"] = relevance(active, question)
+        if self.derivation and derivation:
+            factors["derivation"] = _derivation_factor(derivation)
+        is_penalized = factors["derivation"] == _UNWRITTEN  # An unwritten last step and its result are one fault.
+        if self.stated_answer and not is_penalized and not is_written(reading.answer_sentence, reading.sentences):
+            factors["conclusion"] = _UNWRITTEN
+        if self.arithmetic:
+            false = list(islice(uncorrected_calculations(reading), _MOST_FALSE_CALCULATIONS))
+            factors["arithmetic"] = _FALSE_CALCULATION ** len(false)
+        if self.loops:
+            factors["loop"] = _loop_factor(reading)
+        if self.decoy and has_thought and not reading.is_derived and _is_decoy(active, reading):
+            factors["decoy"] = _DECOY
+        return factors
+
+
+def uncorrected_calculations(reading: Reading) -> Iterator[Calculation]:
+    return (step for step in false_calculations(reading.equations) if not step.corrected)
+
+
+def _derivation_factor(derivation: Derivation) -> float:
+    if derivation.reaches_answer:
+        return 1.0 if derivation.by_formula or derivation.by_algebra else _UNWRITTEN
+    low, high = _UNDERIVED
+    return low + (high - low) * derivation.progress
+
+
+def _loop_factor(reading: Reading) -> float:
+    """The penalty grows with the loop's length, since losing its labels costs one sentence however long that is."""
+    lengths = [len(sentence.words) for sentence in reading.sentences]
+    return (1 - sum(compress(lengths, reading.repetition.within)) / max(sum(lengths), 1)) ** 2
+
+
+def _is_decoy(thought: Sequence[Sentence], reading: Reading) -> bool:
+    """Whether the reply does the work that the thought did not. Code in a reply is its answer, and not its working."""
+    question = reading.question
+    if reading.derivation is not None:
+        derivation = derive(read_sentences(reading.reply), question, reading.answer_sentence)
+        return derivation is not None and derivation.reaches_answer
+    added = contributions(read_sentences(_CODE_BLOCK.sub("", reading.reply)), question)
+    return added >= _DECOY_LEAST and added >= _DECOY_RATIO * contributions(thought, question)

@@ -1,0 +1,89 @@
+"""What one sentence says: its words, numbers and expressions. All the guards work on these."""
+
+import re
+
+from ..locks import cached_property
+from ..segmentation import split_sentences
+from .expressions import Expression, find_expressions
+from .numbers import Number, Rational, find_numbers
+from .tokens import Words, read_kinds, read_places, read_words
+from .vocabulary import stem
+
+_LIST_MARKER = re.compile(r"(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.):]|[Ss]tep \d{1,3}[.:]?)\**+\s++|\*\*){0,4}")
+_VARIABLES = frozenset("bcdefghjklmnpqrstuvwxyz")
+_RELATIONS = frozenset([*"=≈<>≤≥≡", "==", "<=", ">=", "\\equiv", "\\le", "\\leq", "\\ge", "\\geq"])
+_LARGEST = 10**150  # The product of two magnitudes still fits a float.
+
+
+class Sentence:
+    """One sentence of `source`. Each part is worked out once, when it is first asked for.
+
+    Attributes:
+        text: The sentence without its list marker. It stands at `source[start:]`.
+        words: Its words, signs and runs of digits, each in one spelling.
+    """
+
+    def __init__(self, source: str, start: int = 0, end: int | None = None) -> None:
+        marker = _LIST_MARKER.match(source, start, len(source) if end is None else end)
+        self.source, self.start = source, marker.end() if marker else start
+        self.text = source[self.start : end]
+        self.words: Words = read_words(self.text)
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        return find_numbers(self.text)
+
+    @cached_property
+    def values(self) -> set[float]:
+        """The magnitude of each number, and of the parts of a fraction or a percentage."""
+        values = {magnitude(number.value) for number in self.numbers}
+        return values.union(magnitude(part) for number in self.numbers if number.parts for part in number.parts)
+
+    @cached_property
+    def topics(self) -> set[str]:
+        """The stems of the words that say something about a subject."""
+        return set(filter(None, map(stem, self.words)))
+
+    @cached_property
+    def terms(self) -> set[str | float]:
+        return {*self.topics, *self.values}
+
+    @property
+    def has_variable(self) -> bool:
+        return not _VARIABLES.isdisjoint(self.words)
+
+    @property
+    def is_formula(self) -> bool:
+        """Whether it relates things by a sign, and says more than "x = x" or "1 + 1 = 2"."""
+        if _RELATIONS.isdisjoint(self.words):
+            return False
+        variables = len(_VARIABLES.intersection(self.words))
+        return len(self.terms) + variables >= (2 if variables else 3)
+
+    @cached_property
+    def kinds(self) -> str:
+        """The kind of each token, with each of `numbers` as one token."""
+        return read_kinds(self.text, self.numbers)
+
+    @cached_property
+    def places(self) -> list[tuple[int, int]]:
+        """Where each token of `kinds` stands in `source`."""
+        return [(self.start + start, self.start + end) for start, end in read_places(self.text, self.numbers)]
+
+    @cached_property
+    def expressions(self) -> list[Expression]:
+        """The expressions that hold a number; none if the sentence computes nothing."""
+        may_compute = len(self.numbers) > 1 or any(number.parts for number in self.numbers)
+        return find_expressions(self.kinds, self.numbers) if may_compute else []
+
+
+def read_sentences(text: str) -> list[Sentence]:
+    return [Sentence(text, span.start, span.end) for span in split_sentences(text)]
+
+
+def magnitude(value: Rational) -> float:
+    """Return a value without its sign, rounded so that two ways to compute it give the same key."""
+    if isinstance(value, int):
+        return min(abs(value), _LARGEST)
+    top, bottom = abs(value.numerator), value.denominator
+    return round(top / bottom, 7) if top < _LARGEST * bottom else _LARGEST
