@@ -1,6 +1,7 @@
 """The recipes under real vLLM, on the CPU: `make test-vllm`. The policy is a tiny Qwen2 with R1's chat template."""
 
 import json
+import multiprocessing
 import os
 import shutil
 import socket
@@ -14,7 +15,9 @@ from pyarrow import parquet
 
 os.environ.update(line.split("=") for line in Path(__file__).with_name("vllm.env").read_text().split())
 
+import vllm.v1.worker.cpu_worker  # noqa: F401  (Imported once here, and not in each forked run.)
 from transformers import AutoTokenizer
+from trl.generation.vllm_client import VLLMClient
 
 from r1_policy import save_r1_policy
 from trace_reward.experiments.evaluation import evaluate
@@ -35,15 +38,23 @@ def policy(tmp_path_factory):
     return save_r1_policy(tmp_path_factory.mktemp("policy"))
 
 
+def run(recipe, model, folder, flags):
+    """Run a recipe in a process of its own, since vLLM's state is global."""
+    argv = ["--model_name_or_path", str(model), "--output_dir", str(folder), *SHARED.split(), *flags.split()]
+    process = multiprocessing.get_context("fork").Process(target=recipe.run_from_command_line, args=[argv])
+    process.start()
+    process.join()
+    if process.exitcode:
+        raise ChildProcessError("The recipe failed: see its output.")
+
+
 def train(policy, folder, flags="--config vllm_colocate"):
-    paths = ["--model_name_or_path", str(policy), "--output_dir", str(folder)]
-    gsm8k_grpo.run_from_command_line([*paths, *f"{SHARED} {SIZES} {LEARNING} {flags}".split()])
+    run(gsm8k_grpo, policy, folder, f"{SIZES} {LEARNING} {flags}")
     return folder
 
 
 def greedy(model, folder, flags=""):
-    paths = ["--model_name_or_path", str(model), "--output_dir", str(folder)]
-    evaluate.run_from_command_line([*paths, *f"{SHARED} --dtype float32 {flags}".split()])
+    run(evaluate, model, folder, f"--dtype float32 {flags}")
     return [(output["completion"], output["tokens"], output["truncated"]) for output in read_outputs(folder)]
 
 
@@ -126,10 +137,8 @@ def server(policy, tmp_path):
             started.kill()
 
 
-def test_the_server_generates_and_only_its_weight_sync_needs_a_gpu(server, policy, base, tmp_path):
-    from trl.generation.vllm_client import VLLMClient
-
-    client = VLLMClient(host="127.0.0.1", server_port=server, connection_timeout=180)
+def test_the_server_generates_and_only_its_weight_sync_needs_a_gpu(server, policy, base, tmp_path, capfd):
+    client = VLLMClient(host="127.0.0.1", server_port=server, connection_timeout=120)
     greedy(policy, tmp_path / "eval", "--max_problems 4")
     tokenizer, prompts = (
         AutoTokenizer.from_pretrained(policy),
@@ -137,5 +146,6 @@ def test_the_server_generates_and_only_its_weight_sync_needs_a_gpu(server, polic
     )
     ids = client.generate(tokenizer(prompts, add_special_tokens=False)["input_ids"], temperature=0, max_tokens=LIMIT)
     assert tokenizer.batch_decode(ids["completion_ids"], skip_special_tokens=True) == [text for text, _, _ in base[:4]]
-    with pytest.raises(NotImplementedError, match="needs a CUDA device"):
+    with pytest.raises(ChildProcessError):
         train(policy, tmp_path / "run", f"--config vllm_server --vllm_server_port {server}")
+    assert "weight-transfer engine, which needs a CUDA device" in capfd.readouterr().err
