@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from datasets import Dataset
-from transformers import ProgressCallback
+from transformers import ProgressCallback, set_seed
 from trl import GRPOConfig, GRPOTrainer, ModelConfig, get_peft_config, get_quantization_config
 
 from trace_reward import TraceScorer
@@ -54,6 +54,8 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
             peft_config=get_peft_config(model),
             **({} if quantization is None else {"quantization_config": quantization}),  # TRL 1.0 has no such argument.
         )
+        if training.use_vllm:  # A colocated engine has just reset the seed, so every run would draw the same noise.
+            set_seed(training.seed + training.process_index)
         if trainer.pop_callback(ProgressCallback):
             trainer.add_callback(RewardProgress)
         trainer.train(resume_from_checkpoint=run.checkpoint)
