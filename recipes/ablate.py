@@ -1,6 +1,6 @@
-"""Train and evaluate every arm of an ablation, for every seed, and write results.json and report.md.
+"""Train and evaluate every arm of an ablation, for every seed, and write results.json and a report.
 
-    python recipes/ablate.py --config recipes/configs/ablation.yaml --output_dir runs/ablation
+    python recipes/ablate.py --config recipes/configs/paper.yaml --output_dir runs/paper
 
 Run it again to resume, or after adding arms or seeds. docs/experiments.md describes the config and the report.
 """

@@ -133,13 +133,12 @@ def _differences(results: Record) -> Iterator[Block]:
     )
     yield from [("heading", "Paired differences"), ("text", note)]
     for metric in COMPARED:
-        title = _COLUMNS[metric][0].replace("%", "points")
-        rows = [["Arm", "Against", "Seeds", title, "Over seeds", "Over problems"]]
+        rows = [["Arm", "Against", "Seeds", "Difference", "Over seeds", "Over problems"]]
         for pair in sorted(results["differences"], key=lambda pair: pair["against"] == UNTRAINED):
             intervals = [_interval(pair[metric][key], metric) for key in _INTERVALS.values()]
             mean = _number(pair[metric]["mean"], metric, "+")
             rows.append([f"`{pair['arm']}`", f"`{pair['against']}`", str(len(pair["seeds"])), mean, *intervals])
-        yield "table", rows
+        yield from [("subheading", _COLUMNS[metric][0].replace("%", "percentage points")), ("table", rows)]
 
 
 def _costs(results: Record) -> Iterator[Block]:
@@ -220,4 +219,4 @@ def _markdown(kind: str, content: Any) -> str:
             return "\n".join(f"    {line}" for line in printable(content).splitlines())
         case "curves":
             return f"![Accuracy, TRACE, tokens and sentences at each step]({_CURVES_FILE})"
-    return {"heading": "## {}", "warning": "**{}**", "text": "{}"}[kind].format(content)
+    return {"heading": "## {}", "subheading": "### {}", "warning": "**{}**", "text": "{}"}[kind].format(content)

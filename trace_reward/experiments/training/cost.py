@@ -39,8 +39,7 @@ def step_cost(log: list[Record], config: Record) -> Record:
     seconds = fmean(entry["step_time"] for entry in log if "step_time" in entry)
     batches_per_second = generations_per_step(config) / seconds
     tokens = fmean(entry["completions/mean_length"] for entry in batches) * config["generation_batch_size"]
-    names = [key.split("/")[1] for key in batches[0] if key.startswith("rewards/") and key.endswith("/mean")]
-    reward_seconds = fmean(sum(entry.get(f"{name}/seconds", 0) for name in names) for entry in batches)
+    reward_seconds = fmean(sum(entry[key] for key in entry if key.endswith("/seconds")) for entry in batches)
     return {
         "step_seconds": seconds,
         "tokens_per_second": tokens * batches_per_second,
