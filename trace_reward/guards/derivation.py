@@ -41,10 +41,13 @@ def derive(sentences: Sequence[Sentence], question: Question, answer: Sentence) 
         ledger.read(sentence)
         if goal and sentence.numbers and (givens := ledger.givens_behind(goal)) >= needed and ledger.has_formula(goal):
             return Derivation(True, by_formula=True, by_algebra=False, is_beyond_chance=True, progress=1.0)
-    reached = givens >= needed or _names_the_sum(working, question, answer)
+    names_the_sum = _names_the_sum(working, question, answer)
+    reached = givens >= needed or names_the_sum
     by_algebra = question.kind is Kind.SYMBOLIC and _reached_by_algebra(working, question, answer)
     progress = min(1.0, ledger.most_givens_joined() / ledger.given_count)
-    return Derivation(reached or by_algebra, False, by_algebra, reached and givens >= _MANY, progress)
+    return Derivation(
+        reached or by_algebra, False, by_algebra, names_the_sum or (reached and givens >= _MANY), progress
+    )
 
 
 def is_written(answer: Sentence, sentences: Sequence[Sentence]) -> bool:

@@ -31,7 +31,8 @@ def relevance(sentences: Sequence[Sentence], question: Question) -> float:
     own = [sentence for sentence in sentences if not question.is_copied(sentence)]
     shared = [sentence.terms & question.terms for sentence in own]
     used, core = set().union(*shared), terms_of(question.core) or question.terms
-    overlap = max(len(used & core) / len(core), sum(map(len, shared)) / max(sum(len(each.terms) for each in own), 1))
+    covered = max(len(used & core) / len(core), len(used) / len(question.terms))
+    overlap = max(covered, sum(map(len, shared)) / max(sum(len(each.terms) for each in own), 1))
     words = {term for term in used if isinstance(term, str)}
     if len(words) >= _LEAST_WORDS:
         overlap = max(overlap, _SENTENCE_WEIGHT * sum(not words.isdisjoint(terms) for terms in shared) / len(own))

@@ -11,6 +11,7 @@ from .vocabulary import stem
 
 _LIST_MARKER = re.compile(r"(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.):]|[Ss]tep \d{1,3}[.:]?)\**+\s++|\*\*){0,4}")
 _VARIABLES = frozenset("bcdefghjklmnpqrstuvwxyz")
+_OPERATORS = frozenset("+-*/")
 _RELATIONS = frozenset([*"=≈<>≤≥≡", "==", "<=", ">=", "\\equiv", "\\le", "\\leq", "\\ge", "\\geq"])
 _LARGEST = 10**150  # The product of two magnitudes still fits a float.
 
@@ -54,8 +55,9 @@ class Sentence:
 
     @property
     def is_formula(self) -> bool:
-        """Whether it relates things by a sign, and says more than "x = x" or "1 + 1 = 2"."""
-        if _RELATIONS.isdisjoint(self.words):
+        """Whether it relates things by a sign or as in "7 plus 5 is 12", and says more than "x = x" or "1 + 1 = 2"."""
+        says_a_sum = "is" in self.words and len(self.numbers) > 2 and not _OPERATORS.isdisjoint(self.words)
+        if _RELATIONS.isdisjoint(self.words) and not says_a_sum:
             return False
         variables = len(_VARIABLES.intersection(self.words))
         return len(self.terms) + variables >= (2 if variables else 3)
