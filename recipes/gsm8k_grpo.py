@@ -22,6 +22,7 @@ from trace_reward.experiments.training.display import RewardProgress
 from trace_reward.experiments.training.dry_run import dry_run
 from trace_reward.experiments.training.rewards import needs_gold, recipe_rewards
 from trace_reward.experiments.training.run_folder import open_run
+from trace_reward.integrations.trl import RewardWatch
 
 
 def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> None:
@@ -51,6 +52,7 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
             reward_funcs=rewards,
             args=training,
             train_dataset=Dataset.from_list(problems),
+            callbacks=[RewardWatch()],
             peft_config=get_peft_config(model),
             **({} if quantization is None else {"quantization_config": quantization}),  # TRL 1.0 has no such argument.
         )

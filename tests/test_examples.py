@@ -27,6 +27,17 @@ def test_train_grpo(tiny_policy, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.filterwarnings("ignore:.*_reward. ")
+def test_own_verifier(tiny_policy, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["own_verifier.py", str(tiny_policy)])
+    is_sorted = runpy.run_path(str(EXAMPLES / "own_verifier.py"))["is_sorted"]
+    logs = capsys.readouterr().out
+    assert logs.count("rewards/is_sorted/mean") == logs.count("watch/alarm") == 2
+    replies = ["Pears come last: figs, pears.", "Figs come first: pears, figs."]
+    assert is_sorted(replies, words=[["pears", "figs"]] * 2) == [1, 0]
+
+
+@pytest.mark.filterwarnings("ignore:.*_reward. ")
 def test_the_readmes_program_trains_and_logs_its_completions(tiny_policy, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     program = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1]

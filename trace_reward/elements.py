@@ -5,7 +5,21 @@ from enum import StrEnum
 
 
 class Element(StrEnum):
-    """Toulmin's six argument elements and Flavell's two of metacognition, in the tagger's output order."""
+    """A label that a sentence can carry. A sentence usually has one or two, and may have none.
+
+    The first six are the parts of an argument in Toulmin's model, and the last two are Flavell's kinds of
+    metacognition. The definitions are our reading of the paper. The order is that of the tagger's outputs.
+
+    Attributes:
+        CLAIM: States a conclusion, a result or an answer: "So the train arrives at noon."
+        DATA: States a given fact or carries out a calculation: "The trip takes 3 hours."
+        WARRANT: Spells out why or how facts lead to a result: "To find the speed, divide distance by time."
+        BACKING: Cites general knowledge, such as a definition or a theorem: "An hour has 60 minutes."
+        QUALIFIER: Says how sure the writer is: "It is probably less than that."
+        REBUTTAL: Objects, or raises an exception or a rival approach: "But that ignores the stop on the way."
+        MONITORING: Plans, pauses or checks the writer's own work: "Let me read the question again."
+        EVALUATION: Judges whether a step or a result is good: "That result is reasonable."
+    """
 
     CLAIM = "Claim"
     DATA = "Data/Evidence"
