@@ -56,6 +56,20 @@ def test_formulas_are_compared_by_value():
     assert same_answer("2^{10}", "1024") and same_answer("\\sqrt{8}", "2\\sqrt{2}") and not same_answer("x+1", "x+2")
 
 
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("y = 37x + 12", "37x - y + 12 = 0", "2y = 24 + 74x"),
+        ("xy = 1", "y = \\frac{1}{x}"),
+        ("x < 6", "6 > x"),
+        ("\\sqrt{2}, 9", "9, \\frac{2}{\\sqrt{2}}"),
+    ],
+)
+def test_a_fingerprint_does_not_tell_equal_formulas_apart(spellings):
+    assert all(same_answer(spellings[0], other) for other in spellings[1:])
+    assert not same_answer(spellings[0], "y = 38x + 12")
+
+
 @given(model_text)
 def test_any_text_is_read_as_every_type(text):
     assert isinstance(grade(text, ONE_OF_EACH_TYPE, question=text), Verdict)

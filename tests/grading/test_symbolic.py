@@ -68,3 +68,18 @@ def test_an_answer_given_up_for_lost_workers_is_graded_afresh():
         budget.lost_workers = symbolic._MAX_LOST_WORKERS
         assert reward(["\\boxed{3^4}"], solution=[81]) == [0]
     assert reward(["\\boxed{3^4}"], solution=[81]) == [1]
+
+
+def test_a_child_that_is_forked_while_another_thread_grades_can_grade():
+    process = worker()
+    process.send_signal(signal.SIGSTOP)  # The thread then waits for it, and holds the lock.
+    thread = threading.Thread(target=symbolically_equal, args=("x+3", "3+x"))
+    thread.start()
+    while not symbolic._WORKER._lock.locked():
+        pass
+    if (child := os.fork()) == 0:
+        signal.alarm(60)
+        os._exit(0 if symbolically_equal("x+4", "4+x") else 1)
+    process.send_signal(signal.SIGCONT)
+    thread.join()
+    assert os.waitpid(child, 0)[1] == 0

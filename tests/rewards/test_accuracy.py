@@ -71,6 +71,13 @@ def test_wild_grades(case):
         ("\\boxed{\\frac12} or \\boxed{0.5}", "1/2", 1),
         ("\\boxed{2} and \\boxed{5}", "5, 2", 1),
         ("\\boxed{x = 72}", "72", 1),
+        ("\\boxed{-3 \\text{ and } 0}", "-3,0", 1),
+        ("\\boxed{-3}", "-3,0", 0),
+        ("\\boxed{2 + 3h}", "5", 0),
+        ("\\boxed{2\\sqrt{3} \\text{ cm}}", "\\sqrt{12}", 1),
+        ("\\boxed{x^2 + y^2 = 25}", "25", 0),
+        ("\\boxed{[5,100]}", "5100", 0),
+        ("\\boxed{(1,200)}", "(1, 200)", 1),
         ("\\boxed{72x}", "72", 0),
         ("\\boxed{2\\pi}", "2", 0),
         ("\\boxed{\\$1{,}200.50}", "1200.5", 1),
@@ -123,6 +130,16 @@ def test_an_integer_matches_itself_and_not_its_neighbour(number, form):
 @given(model_text, st.sampled_from(["72", "x^2", Fraction(1, 3)]))
 def test_any_text_gets_a_grade(text, gold):
     assert accuracy_reward([text], solution=[gold]) in ([0.0], [1.0])
+
+
+def test_a_whole_number_beside_choices_is_an_index_unless_it_is_one_of_them():
+    replies = ["Answer: C", "Answer: 7", "Answer: 2", "Answer: B"]
+    assert accuracy_reward(replies, answer=[2] * 4, choices=[["1", "2", "7"]] * 4) == [1, 1, 0, 0]
+    assert accuracy_reward(replies, answer=["2"] * 4, choices=[["1", "2", "7"]] * 4) == [0, 0, 1, 0]
+
+
+def test_an_equation_gives_its_right_side_if_the_question_asks_for_its_left():
+    assert accuracy_reward(["\\boxed{x + y = 9}"] * 2, answer=[9, 9], prompts=["Find x+y.", "Find x."]) == [1, 0]
 
 
 def test_strict_takes_only_marked_answers():

@@ -42,9 +42,11 @@ def echoes_question(answer: str, gold: str, question: str) -> bool:
     True
     """
     answer, gold = strip_formatting(answer), strip_formatting(gold)
-    if not question or answer == gold or (parts := _parts(answer)) == _parts(gold):
+    if not question or answer == gold:
         return False
     is_finished = _is_finished(answer)
+    if (is_finished and not _ASKS_FOR_A_FORM.search(question)) or (parts := _parts(answer)) == _parts(gold):
+        return False
     is_half_done = _is_finished(gold) and not _is_number(answer) and not _POWER.fullmatch(answer)
     for sentence, asked in _expressions(question[-_MAX_QUESTION_CHARACTERS:]):
         if parts == asked and (not is_finished or _ASKS_FOR_A_FORM.search(sentence)):
@@ -100,4 +102,4 @@ def _is_finished(text: str) -> bool:
     if not _is_number(text) or "^" in text:
         return False
     *_, top, bottom = 1, 1, *find_numbers(text)[0].parts
-    return "/" not in _respell(text) or (bottom != 1 and math.gcd(int(top), int(bottom)) == 1 == top.denominator)
+    return not re.search("/|frac", text) or (bottom != 1 and math.gcd(int(top), int(bottom)) == 1 == top.denominator)

@@ -50,6 +50,8 @@ OFFER = re.compile(
     rf"(?:[, ]|{DOUBT}|\b(?:it is|it's|is it|it|even|else|rather)\b)*+",
     re.IGNORECASE,
 )
+# A word between two answers that is neither markup nor a part of "and the answer is".
+_NEWS = re.compile(r"(?i)(?<![^\W\d_])(?<![\\</|_])(?!(?:the|and|answer|is)\b)[^\W\d_]{2}")
 _OFFERS_ANOTHER = re.compile(rf"{HEDGE}|\b(?:might|could|also)\b", re.IGNORECASE)
 _OFFERED_AFTER = re.compile(
     rf"{_CLOSERS}(?P<unit>(?:[a-z]++ ?){{0,2}}?)[\s.,;?(]*+(?P<offer>{OFFER.pattern})(?P<value>.+)",
@@ -114,8 +116,7 @@ def side_by_side(spans: list[Span], text: str) -> list[Span]:
     rivals = [spans[-1]]
     for earlier in reversed(spans[:-1]):
         gap = text[earlier.end : rivals[0].start]
-        words = re.sub(r"(?i)\b(?:the|and|answer|is)\b", "", strip_formatting(gap[:MAX_ANSWER_CHARACTERS]))
-        moves_on = SENTENCE_END.search(gap) and re.search(r"[^\W\d_]{2}", words)
+        moves_on = SENTENCE_END.search(gap) and _NEWS.search(gap)
         offers_another = len(gap) < _NEAR and _OFFERS_ANOTHER.search(gap)
         if (moves_on and not offers_another) or _CORRECTION.search(text, earlier.end, rivals[0].end):
             break

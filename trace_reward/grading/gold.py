@@ -136,6 +136,8 @@ def _read_cell(value: object) -> tuple[tuple[str, ...], _Source]:
 @lru_cache(maxsize=1024)
 def _read_text(cell: str) -> tuple[tuple[str, ...], _Source]:
     text = cell.strip()
+    if text.isdecimal() and len(text) <= MAX_ANSWER_CHARACTERS:  # Most golds are.
+        return (text,), _Source.ALONE
     if (aliases := _quoted_list(text)) is not None:
         return _read_cell(aliases)
     if text.startswith("{") and '"ground_truth"' in text:  # A `reward_model` that was saved as text.

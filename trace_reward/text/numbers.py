@@ -36,7 +36,7 @@ _DENOMINATORS |= {"half": 2, "quarter": 4, "hundredth": 100, "thousandth": 1000}
 _MULTIPLES = {"twice": 2, "double": 2, "doubled": 2, "thrice": 3, "triple": 3, "tripled": 3, "quadruple": 4}
 _GLYPHS = "½⅓⅔¼¾⅕⅛"
 
-DIGITS = r"""(?x:
+_DIGITS = r"""(?x:
       [1-9]\d{0,2}+ (?=[^\w]) (?<!\d,\d)(?<!\d,\d\d)
         (?: (?: (?:[,'٬\u2009\u202f\xa0]|,\\!|\{,\}|\\,)\d{3} )++ (?!,?\d) | (?:[ ]\d{3})++ (?![/\d])
           | (?:,\d\d){1,4},\d{3} (?!,?\d) ) (?:\.\d++)?+
@@ -46,7 +46,7 @@ DIGITS = r"""(?x:
 _SCALE = f"(?:{'|'.join(SCALES)})"
 _PART = f"(?:{'|'.join(_DENOMINATORS)})"
 _BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_ONES.replace(' ', '|')})\b)?|{'|'.join(_COUNTS)})\b"
-WORDS = rf"(?:{_BELOW_100}|{_SCALE}\b)(?:[ ]{_SCALE}\b(?:[ ](?:and[ ])?{_BELOW_100})?){{0,6}}"
+_WORDS = rf"(?:{_BELOW_100}|{_SCALE}\b)(?:[ ]{_SCALE}\b(?:[ ](?:and[ ])?{_BELOW_100})?){{0,6}}"
 _CJK_SCALE = rf"[ ]?[{''.join(_CJK_SCALES)}]{{1,2}}+(?![米克瓦卡分])"  # 千米 is a kilometre.
 _FIRST_WORDS = [*_COUNTS, *SCALES, *_DENOMINATORS, *_MULTIPLES]
 _WORD_START = "".join(f"[{''.join(sorted({word[place] for word in _FIRST_WORDS}))}]" for place in range(3))
@@ -56,17 +56,18 @@ _NUMBER = re.compile(
     (?P<minus>[-−](?<![\w)\]}}%-].)(?:\\?\$)?)?
     (?: \d++(?=[ ]?+(?:[+=)}}\n]|[-.,]\s))  # Most numbers end here, and need no more tests.
       | (?:(?P<whole>\d{{1,9}}+)[ ]?)?
-        (?: \\[dt]?frac(?:\{{(?P<top>{DIGITS})\}}|(?P<top_digit>\d))(?:\{{(?P<bottom>{DIGITS})\}}|(?P<bottom_digit>\d))
+        (?: \\[dt]?frac(?:\{{(?P<top>{_DIGITS})\}}|(?P<top_digit>\d))
+            (?:\{{(?P<bottom>{_DIGITS})\}}|(?P<bottom_digit>\d))
           | (?P<glyph>[{_GLYPHS}]) )
       | (?<=[$€£])(?P<price>\d++(?:\.\d++)?)(?P<money_scale>[kmb])\b(?!\$|[ ]?[-+=][^$\n]{{0,20}}\$(?!\d))
-      | (?P<digits>{DIGITS})
-        (?: /(?P<divisor>{DIGITS})
+      | (?P<digits>{_DIGITS})
+        (?: /(?P<divisor>{_DIGITS})
           | [ ](?P<proper_top>\d)/(?P<proper_bottom>\d\d?)(?!\.?\d)
           | e(?P<exponent>[-+]?\d{{1,3}})\b
           | [ ]?(?:\\times|\\cdot|[×*x])[ ]?10\^(?P<power>[-+]?\d{{1,3}}+(?!\.?\d|\^)|[{{(][-+]?\d{{1,3}}[)}}])
           | (?P<scales>(?:[- ]?(?:{"|".join(_SCALES_AFTER_DIGITS)})s?\b){{1,3}})
           | (?P<cjk>{_CJK_SCALE}(?:[ ]?\d++{_CJK_SCALE}){{0,3}}\d*+) )?
-      | \b(?: (?P<words>{WORDS})(?:[- ](?P<part>{_PART})s?\b)?
+      | \b(?: (?P<words>{_WORDS})(?:[- ](?P<part>{_PART})s?\b)?
           | (?P<lone_part>half|(?<=\ba[ ]){_PART}(?=[ ]of\b))\b
           | (?P<multiple>{"|".join(_MULTIPLES)})\b )
     )(?P<percent>[ ]?(?:\\?%|per[ ]?cent\b))?""",
@@ -111,11 +112,6 @@ def find_numbers(text: str) -> list[Number]:
             known = _known[written] = (int(written), (), False) if written.isdecimal() else _read(match)
         numbers.append(tuple.__new__(Number, (known[0], match.start(), match.end(), known[1], known[2])))
     return numbers
-
-
-def digits_value(digits: str) -> Fraction:
-    """Return the value of a match of `DIGITS`."""
-    return Fraction(_digits(digits))
 
 
 def _read(match: re.Match[str]) -> tuple[Rational, tuple[Rational, ...], bool]:

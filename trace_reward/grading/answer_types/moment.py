@@ -31,6 +31,7 @@ _TIME = r"(?:\d\d?:\d\d(?::\d\d(?:\.\d++)?)?(?: ?[ap]m\b)?|\d\d? ?[ap]m\b)"
 _MOMENT = re.compile(
     rf"(?<![\d/:.])(?:{_DATE}(?:(?:,? (?:at )?|T){_TIME})?|{_TIME}(?:,? (?:on )?{_DATE})?)(?![/:.]?\d)", re.IGNORECASE
 )
+_MAY_BE_A_MOMENT = re.compile(r"[:年년]|[-/.]\d++[-/.]|(?<![\\A-Za-z])[A-Za-z][A-Za-z.]")  # A quick first test.
 _OFFERED_TOGETHER = re.compile(rf"{HEDGE}|\A[- ,;/.(]*+(?:{JOINER} )?\Z")
 _DENIED = re.compile(rf"(?:{DENIAL}(?: be)?(?: at| on)?|\b(?:before|after)) \Z")
 _RANGE = r"(?: (?:or|to) |-)"
@@ -49,7 +50,7 @@ class Moment(AnswerType):
     """A time or a date in any common form. 4:30 PM is 16:30; 3/5/2021 has its month first, and 5.3.2021 its day."""
 
     def recognises(self, gold: str) -> bool:
-        text = _respell(gold).strip(" .") if not gold.isdigit() else ""
+        text = _respell(gold).strip(" .") if _MAY_BE_A_MOMENT.search(strip_formatting(gold)) else ""
         return bool(_MOMENT.fullmatch(text) and _fields(text))
 
     def parse(self, span: Span) -> list[Value]:

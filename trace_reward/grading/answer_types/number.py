@@ -5,9 +5,9 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...text.numbers import SCALES, Rational, find_numbers
+from ...text.numbers import MAX_LENGTH, SCALES, Rational, find_numbers
 from ..echo import echoes_question
-from ..extraction import last_sentences
+from ..extraction import last_sentences, looks_finished
 from ..formatting import strip_formatting
 from ..markers import Span
 from ..prose import find_stretches, stated_stretches, units_differ
@@ -56,6 +56,8 @@ class PlainNumber(AnswerType):
         return bool(sides and _exact(result.strip())) and not _EQUATIONS.search(text) and not _ALGEBRA.match(sides[-1])
 
     def parse(self, span: Span) -> list[Value]:
+        if span.text.isascii() and span.text.isdigit() and len(span.text) <= MAX_LENGTH:  # Most answers are.
+            return [Value(span.text)]
         text = _respell(span.text)
         label, option_text = split_label(strip_formatting(text))
         stretches = stated_stretches(span._replace(text=option_text if label else text))
@@ -74,7 +76,7 @@ class PlainNumber(AnswerType):
         if len(text) < 100 and _parse_gold(text.strip().rstrip(".")):
             return self.parse(Span(_words_as_digits(text.strip(), True), "sentence"))
         for last in last_sentences(text)[:1]:
-            if not re.search(r"\d", last):
+            if not re.search(r"\d", last) and looks_finished(text):
                 before, _, after = text.rpartition(last)
                 text = before + _words_as_digits(last, False) + after
         return super().parse_unmarked(text)
@@ -108,9 +110,11 @@ class PlainNumber(AnswerType):
 @lru_cache(maxsize=4096)
 def _parse_gold(gold: str) -> Value | None:
     """Return a gold's number and unit; None if it is something else, such as "Route 66" or "12 Angry Men"."""
+    if gold.isascii() and gold.isdigit() and len(gold) <= MAX_LENGTH:
+        return Value(gold)
     text = strip_formatting(_respell(gold))
     found = find_stretches(text) or [s for s in find_stretches(_words_as_digits(text, True)) if not s.after]
-    if len(found) != 1 or found[0].before or not _exact(found[0].text) or re.fullmatch(r"\d++,\d++", found[0].text):
+    if len(found) != 1 or found[0].before or not _exact(found[0].text) or re.search(r"\d,\d", found[0].text):
         return None
     unit = found[0].after
     is_unit = len(unit.split()) <= _MAX_UNIT_WORDS and not unit.startswith(". ") and len(_NAME.findall(unit)) < 2
@@ -136,6 +140,8 @@ def _exact(text: str) -> _Exact | None:
 
 def _equal(first: _Exact, second: _Exact) -> bool:
     """Whether two numbers are equal but for a percent sign, or are a long decimal and the fraction that it rounds."""
+    if first.value == second.value:
+        return True
     for one, two in ((first, second), (second, first)):
         for scale in (1, 100) if one.is_percent and not two.is_percent else (1,):
             is_endless = 10**40 % two.value.denominator and not two.rounding
