@@ -12,7 +12,7 @@ from .words import DENIAL, DOUBT, HEDGE, INTERJECTION, OR, WRONG, any_word
 
 _NEAR = 80  # Words that are more characters away from a marker do not bear on it.
 _MAX_ASIDE_WORDS = 4
-_CLOSERS = r"[\s$*)\]}\\]*+"
+_CLOSERS = r"[\s$*)\]}\\]{0,20}+"
 _OPENERS = r"[\s$*(\[\\]*"
 
 # What stands before an answer that is denied or only supposed. "n cannot be 5" may answer "which n is impossible?".
@@ -33,7 +33,7 @@ _ADMISSION = r"(?:I (?:made an? (?:mistake|error)|was wrong|mis[a-z]++)|my mista
 _VALUE_NEXT = r" [-$\\(*]{0,4}(?-i:\d|[A-J]\b(?![ '][a-z])|(?:yes|no|true|false)[.,!])"
 _WITHDRAWAL = re.compile(
     rf"\A{_CLOSERS}(?:[.,!]?\s*+(?:that|this|which)(?: answer)?)?{_IS_WRONG}"
-    rf"|(?:\A|(?<=[.!?\n])){_CLOSERS},?\s*+(?:"
+    rf"|(?:\A|(?<=[.!?\n])){_CLOSERS}(?:, ?)?(?:"
     rf"{_INTERJECTIONS}(?:that|this|it|my answer)(?: answer| result)?{_IS_WRONG}|(?:wait|actually)[,.!]? no[,.!]"
     rf"|{_INTERJECTIONS}(?:it(?: is|'s| should be| must be)|I meant?|make that)(?: actually)?{_VALUE_NEXT}"
     rf"|(?:(?:{_INTERJECTIONS})?{_ADMISSION}|no(?=[,!])).{{0,{_NEAR}}}?(?:\b(?:is|are|be|get)|'s|[=:,.]){_VALUE_NEXT})",

@@ -53,7 +53,7 @@ def _without_invented_problem(reply: str, question: str) -> str:
         if start is None or _restates(reply[heading.end() : heading.end() + 300], question):
             continue
         before = reply[: start.start() + 1]
-        last_line = before.rstrip()[-_NEAR_THE_END:].rpartition("\n")[2]
+        last_line = _without_courtesies(before.rstrip()[-_NEAR_THE_END:]).rpartition("\n")[2]
         if _CONCLUSION.search(last_line) or find_markup(before)[0] or find_phrases(before):
             return before
     return reply
