@@ -2,11 +2,12 @@
 
 import html
 import json
+import warnings
 
 import pytest
 from transformers import Trainer, TrainingArguments
 
-from trace_reward import length_reward, reward_mix
+from trace_reward import ConsensusReward, length_reward, reward_mix
 from trace_reward.integrations.trl import RewardWatch
 from watching import alarms, unit_tests, watched_trainer
 
@@ -98,6 +99,23 @@ def test_it_runs_without_accuracy(tiny_policy, tmp_path, rewards, accuracy):
     logged = {key for key in trainer.state.log_history[0] if key.startswith("watch/")}
     assert logged == {"watch/alarm", "watch/length", "watch/repetition", "watch/seconds"}
     json.dumps(trainer.state.stateful_callbacks, allow_nan=False)
+
+
+def test_a_reward_leaves_its_warning_to_the_watch_until_the_run_ends(tiny_policy, tmp_path):
+    def vote():
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            consensus(["#### 7"] * 16, prompts=[f"Problem {row // 2}" for row in range(16)])
+        warned.append(any("won the vote" in str(warning.message) for warning in caught))
+
+    def votes_in_passing(completions, **_):
+        vote()
+        return [0.0] * len(completions)
+
+    consensus, warned = ConsensusReward(), []
+    watched_trainer(tiny_policy, tmp_path, RewardWatch(), [consensus, votes_in_passing], max_steps=1).train()
+    vote()
+    assert warned == [False, True]
 
 
 def test_a_mistake_is_named_before_the_first_step(tiny_policy, tmp_path):

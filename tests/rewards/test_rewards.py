@@ -230,13 +230,21 @@ def test_a_loop_inside_one_sentence_is_logged_as_repetition(sentence, expected):
 
 @pytest.mark.parametrize(
     ("reward_class", "cure"),
-    [(TraceReward, "train on guarded_trace_reward"), (GuardedTraceReward, "if the guarded reward rose too, gate it")],
+    [(TraceReward, "train on guarded_trace_reward"), (GuardedTraceReward, "gate guarded_trace on accuracy")],
 )
 def test_a_collapse_into_one_endless_sentence_warns_with_a_cure_not_yet_taken(reward_class, cure):
     reward, prompts = reward_class(), ["Leo has 6 bags with 6 pens in each. How many pens?"] * 64
     reward(["Leo has 6 bags with 6 pens in each, so he has 6 x 6 = 36 pens."] * 64, prompts=prompts)
     with pytest.warns(UserWarning, match=rf"collapsed: repetition from 0% to 100%\. Read the completions; {cure}"):
         reward(["Leo initially had 6 - 6 + 6" + " - 6" * 20] * 64, prompts=prompts)
+
+
+def test_a_gated_reward_is_not_told_to_take_a_gate():
+    gated = GatedReward(GuardedTraceReward(), lambda completions, **_: [1.0] * len(completions))
+    prompts = ["Leo has 6 bags with 6 pens in each. How many pens?"] * 64
+    gated(["Leo has 6 bags with 6 pens in each, so he has 6 x 6 = 36 pens."] * 64, prompts=prompts)
+    with pytest.warns(UserWarning, match="collapsed: .* Read the completions; check that the answers marked right"):
+        gated(["Leo initially had 6 - 6 + 6" + " - 6" * 20] * 64, prompts=prompts)
 
 
 def test_rewards_pickle_into_a_spawned_process(compact):

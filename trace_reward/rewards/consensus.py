@@ -9,14 +9,13 @@ from ..chat.completions import REASONING_TAGS
 from ..grading import batch_budget, same_answer
 from ..guards.reading import Reading
 from ..guards.work import Work, read_work
+from ..trouble.signs import Winners
 from .base import Reward, RewardResult, mean
+from .collapse import warn_of_gaming
 from .rollout import Rollout
 
 _RESULTS_WEIGHT = 0.2
 _UNBACKED_MOST = 0.05  # With `require_work`: the most for an answer that nobody worked out, and the least for another.
-_WATCHED_PROBLEMS, _FEWEST_PROBLEMS = 64, 8
-# Less than a majority is a takeover too, if it is so many times what the answer first won.
-_RISEN_SHARE, _RISE = 0.2, 3
 
 Equality = Callable[[str, str], bool]
 
@@ -57,8 +56,7 @@ class ConsensusReward(Reward):
         super().__init__(name, reasoning_tags, tokenizer)
         self.require_work = require_work
         self.term_names = ("same_answer", "same_results", "unanswered", *(("backed", "effort") if require_work else ()))
-        self._recent_majorities: dict[str, str | None] = {}
-        self._first_wins: Counter[str | None] | None = None
+        self._winners = Winners()
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         if any(rollout.group is None for rollout in rollouts):
@@ -75,7 +73,9 @@ class ConsensusReward(Reward):
                 if rollout.question not in majorities:
                     majorities[rollout.question] = _majority([vote.answer for vote in (own, *others)], equal)
         self._warn_of_faults(rollouts, results)
-        self._watch_for_takeover(majorities)
+        self._winners.extend(majorities.items())
+        for sign in self._winners.takeover():
+            warn_of_gaming(self, "worked_consensus" if self.require_work else "consensus", sign, has_accuracy=False)
         return results
 
     def settings(self) -> dict[str, object]:
@@ -110,22 +110,6 @@ class ConsensusReward(Reward):
             "have no readable answer",
             "Ask in the prompt for the final answer in \\boxed{}.",
         )
-
-    def _watch_for_takeover(self, majorities: dict[str, str | None]) -> None:
-        older = [item for item in self._recent_majorities.items() if item[0] not in majorities]
-        recent = self._recent_majorities = dict([*older, *majorities.items()][-_WATCHED_PROBLEMS:])
-        if self._first_wins is None and len(recent) == _WATCHED_PROBLEMS:
-            self._first_wins = Counter(recent.values())
-        for answer, count in Counter(filter(None, recent.values())).most_common(1):
-            first = count if self._first_wins is None else self._first_wins[answer]
-            has_risen = count >= max(_RISEN_SHARE * len(recent), _RISE * first)
-            if has_risen or (len(recent) >= _FEWEST_PROBLEMS and 2 * count > len(recent)):
-                self._warn_once(
-                    "takeover",
-                    f"One answer, {answer[:40]!r}, won the vote on {count} of the last {len(recent)} problems. The "
-                    "policy may be learning to give the same answer whatever is asked. Read the completions, and "
-                    "check the majority against a few golds with `trace-reward audit`.",
-                )
 
 
 def majority_answer(answers: Sequence[str | None]) -> str | None:

@@ -53,7 +53,6 @@ class GuardedTraceReward(TraceReward):
     version = 3
     term_names = (*TraceReward.term_names, "plain", *TERMS)
     note_names = (*TraceReward.note_names, "cut_off")
-    _COLLAPSE_CURE = "if the guarded reward rose too, gate it on accuracy"
 
     def __init__(
         self,

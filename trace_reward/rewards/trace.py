@@ -10,7 +10,7 @@ from ..locks import ProcessLock
 from ..scorer import TraceResult, TraceScorer, default_tagger
 from ..text.language import looks_english
 from .base import Reward, RewardResult, mean
-from .collapse import CollapseWatch
+from .collapse import CollapseWatch, warn_of_gaming
 from .rollout import Rollout
 
 VERY_SHORT = 2  # Sentences: the most that the formula needs for a perfect score.
@@ -52,7 +52,6 @@ class TraceReward(Reward):
     )
     note_names: tuple[str, ...] = ("labels",)
     counted_terms = ("over_limit",)
-    _COLLAPSE_CURE = "train on guarded_trace_reward, or gate this reward on accuracy"
 
     def __init__(
         self,
@@ -126,7 +125,7 @@ class TraceReward(Reward):
             "Ask for reasoning in English, or train a tagger for that language.",
         )
         if collapse := self._watch.update(results, repetitions):
-            self._warn_once("collapse", f"{collapse} Read the completions; {self._COLLAPSE_CURE}.")
+            warn_of_gaming(self, self.kind, collapse)
 
 
 def _label_sequence(result: TraceResult) -> str:
