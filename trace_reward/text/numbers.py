@@ -91,7 +91,7 @@ class Number(NamedTuple):
     @property
     def readings(self) -> tuple[Rational, ...]:
         """Every unsigned value that the writer may go on to use. "48/2" may be a fraction, or 48 and 2."""
-        return (abs(self.value), *self.parts)
+        return (-self.value if self.value < 0 else self.value, *self.parts)
 
 
 def find_numbers(text: str) -> list[Number]:

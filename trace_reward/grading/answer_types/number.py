@@ -145,7 +145,7 @@ def _equal(first: _Exact, second: _Exact) -> bool:
     for one, two in ((first, second), (second, first)):
         for scale in (1, 100) if one.is_percent and not two.is_percent else (1,):
             is_endless = 10**40 % two.value.denominator and not two.rounding
-            if abs(one.value * scale - two.value) <= (one.rounding * scale if is_endless else 0):
+            if abs(Fraction(one.value * scale - two.value)) <= (one.rounding * scale if is_endless else 0):
                 return True
     return False
 
