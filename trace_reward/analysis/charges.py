@@ -1,4 +1,4 @@
-"""Share out what the guards took from a trace among the guards, and among its sentences."""
+"""Share out a trace's total penalty among the guards, and among its sentences."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class Charge:
-    """What one guard took.
+    """The penalty that one guard applied.
 
     Attributes:
         sentences: From 1; empty where the guard judges the trace as a whole.
@@ -61,7 +61,7 @@ class FalseCalculation:
 def guard_charges(report: GuardReport, result: TraceResult) -> list[Charge]:
     """Return charges that add up to the plain score less the guarded one.
 
-    Idle sentences share equally what unlabelling them costs. Then each factor takes its part of what is left.
+    Idle sentences share equally what unlabelling them costs. Then each factor applies to what is left.
     """
     flagged = [(guard, number) for number, guards in enumerate(report.idle, start=1) for guard in guards]
     charges = []

@@ -21,7 +21,7 @@ from itertools import compress, islice
 from ..text.sentences import Sentence, read_sentences
 from .arithmetic import Calculation, false_calculations
 from .derivation import Derivation, derive, is_written
-from .grounding import contributions, relevance, ungrounded
+from .grounding import contributions, effort, relevance, ungrounded
 from .reading import Reading
 
 IDLE = ("repeated", "ungrounded")
@@ -54,7 +54,9 @@ class Guards:
         none = [False] * len(reading.sentences)
         repeated = reading.repetition.repeated if self.repetition else none
         off_topic = ungrounded(reading.sentences, reading.question) if self.grounding else none
-        return [tuple(compress(IDLE, flags)) for flags in zip(repeated, off_topic, strict=True)]
+        return [
+            tuple(compress(IDLE, flags)) if True in flags else () for flags in zip(repeated, off_topic, strict=True)
+        ]
 
     def factors(self, reading: Reading, idle: Sequence[tuple[str, ...]], *, has_thought: bool) -> dict[str, float]:
         """Return each of `FACTORS`, in [0, 1]."""
@@ -62,7 +64,7 @@ class Guards:
         active = [sentence for sentence, guards in zip(reading.sentences, idle, strict=True) if not guards]
         factors = dict.fromkeys(FACTORS, 1.0)
         if self.min_contribution and not reading.is_derived:
-            factors["length"] = min(1.0, contributions(active, question) / self.min_contribution) ** 2
+            factors["length"] = effort(active, question, self.min_contribution)
         # Steps that lead from the question to the answer are to the point, in whatever language.
         if self.relevance and question.terms and not (derivation and derivation.is_beyond_chance):
             factors["relevance"] = relevance(active, question)

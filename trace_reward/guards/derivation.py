@@ -39,7 +39,12 @@ def derive(sentences: Sequence[Sentence], question: Question, answer: Sentence) 
     goal = answer.numbers[0] if answer.numbers else None
     for sentence in [*working, answer]:
         ledger.read(sentence)
-        if goal and sentence.numbers and (givens := ledger.givens_behind(goal)) >= needed and ledger.has_formula(goal):
+        if (
+            goal
+            and "0" in sentence.shape
+            and (givens := ledger.givens_behind(goal)) >= needed
+            and ledger.has_formula(goal)
+        ):
             return Derivation(True, by_formula=True, by_algebra=False, is_beyond_chance=True, progress=1.0)
     names_the_sum = _names_the_sum(working, question, answer)
     reached = givens >= needed or names_the_sum

@@ -10,16 +10,14 @@ from .equations import Equation
 
 _OTHER_SYSTEM = re.compile(
     r"(?:\b|\\[pb])mod(?:ulo|ular|ulus)?\b|\\equiv|≡|congruen|\bbase[- ]?(?:\$|\\\()? ?(?:\d|two|eight|sixteen|[a-z]\b)"
-    r"|\b(?:binary|octal|hex|hexadecimal|xor|boolean|clock|carry the)\b",
-    re.IGNORECASE,
+    r"|\b(?:binary|octal|hex|hexadecimal|xor|boolean|clock|carry the)\b"
 )
 _MODULUS = re.compile(r"mod(?:ulo|ulus)?[\s{}$\\(]{0,4}(\d{1,9})")
 _MOST_MODULI = 4
 _DENIED = re.compile(
     r"contradict|impossible|absurd|\bfalse\b|untrue|no solution|\\neq?\b|≠|extraneous|inconsistent|invalid"
     r"|(?:not|n't|never) (?:be )?(?:true|possible|hold|valid|work|satisf|equal|a solution|the case)"
-    r"|which is (?:\w+ )?(?:wrong|incorrect|not correct)|^\W{0,4}\?",
-    re.IGNORECASE,
+    r"|which is (?:\w+ )?(?:wrong|incorrect|not correct)|^\W{0,4}\?"
 )
 # Words after which an equation is only supposed, or its left side only a part: "the last digit of 7^4 is 1".
 _NO_CLAIM = re.compile(
@@ -50,8 +48,8 @@ def is_doubtful(equation: Equation) -> bool:
         or _OTHER_NOTATION.match(equation.text)
         or _NO_CLAIM.search(before[-40:])
         or _INCOMPLETE_RESULT.match(after)
-        or _DENIED.search(after)
-        or _OTHER_SYSTEM.search(f"{before} {after}")
+        or _DENIED.search(after.lower())
+        or _OTHER_SYSTEM.search(f"{before} {after}".lower())
         or any((equation.value - equation.stated) % modulus == 0 for modulus in _moduli(equation.sentence.source))
     )
 

@@ -72,6 +72,7 @@ def find_equations(sentences: Iterable[Sentence]) -> list[Equation]:
     return [
         Equation(sentence, left, right)
         for sentence in sentences
+        if sentence.may_equate
         for left, right in pairwise(sentence.expressions)
         if right.relation and left.root.value is not None and right.root.value is not None
         if left.root.computes or right.root.computes

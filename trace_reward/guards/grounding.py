@@ -10,6 +10,7 @@ _UNGROUNDED_RUN = 4
 _FREE_FILLERS, _FILLER_SHARE = 2, 0.5  # Allowed: this many, and this share of the other sentences.
 _OVERLAP_RAMP = (0.15, 0.4)
 _LEAST_WORDS, _SENTENCE_WEIGHT = 2, 0.6
+_OPENING = 12  # Sentences. They often show enough, and the rest need not be read.
 _PUZZLE_TERMS = 30  # A problem this long may well be solved in its own words.
 _HYPOTHESES = frozenset({"if", "assume", "assuming", "suppose", "contradiction", "contradicts", "otherwise"})
 _FORMULA_WORTH, _MOST_CASES = 4, 3  # Beside a new word, which is worth 1.
@@ -29,15 +30,24 @@ def relevance(sentences: Sequence[Sentence], question: Question) -> float:
     are long, it is enough that most sentences use some of the question's words.
     """
     own = [sentence for sentence in sentences if not question.is_copied(sentence)]
+    core, (low, high) = terms_of(question.core) or question.terms, _OVERLAP_RAMP
+    if len(core & terms_of(own[:_OPENING])) / len(core) >= high:
+        return 1.0
     shared = [sentence.terms & question.terms for sentence in own]
-    used, core = set().union(*shared), terms_of(question.core) or question.terms
+    used = set().union(*shared)
     covered = max(len(used & core) / len(core), len(used) / len(question.terms))
     overlap = max(covered, sum(map(len, shared)) / max(sum(len(each.terms) for each in own), 1))
     words = {term for term in used if isinstance(term, str)}
     if len(words) >= _LEAST_WORDS:
         overlap = max(overlap, _SENTENCE_WEIGHT * sum(not words.isdisjoint(terms) for terms in shared) / len(own))
-    low, high = _OVERLAP_RAMP
     return min(1.0, max(0.0, (overlap - low) / (high - low)))
+
+
+def effort(sentences: Sequence[Sentence], question: Question, enough: int) -> float:
+    """Return the square of the share of `enough` that the sentences contribute, at most 1."""
+    if contributions(sentences[:_OPENING], question) >= enough:
+        return 1.0
+    return min(1.0, contributions(sentences, question) / enough) ** 2
 
 
 def contributions(sentences: Sequence[Sentence], question: Question) -> int:
@@ -57,15 +67,15 @@ def contributions(sentences: Sequence[Sentence], question: Question) -> int:
 
 
 def _off_topic(sentences: Sequence[Sentence], question: Question) -> list[bool]:
-    """Flag the sentences that share no term with the question, or with an earlier sentence that is on the topic."""
-    known, flags = set(question.terms), []
+    """Flag the sentences that share no keyword with the question, or with an earlier sentence that is on the topic."""
+    known, flags = {keyword for sentence in question.sentences for keyword in sentence.keywords}, []
     for sentence in sentences:
-        is_off = bool(known) and known.isdisjoint(sentence.terms)
-        if is_off:  # Symbols are no terms, and outside word problems a formula's numbers cannot be followed.
+        is_off = bool(known) and known.isdisjoint(sentence.keywords)
+        if is_off:  # Symbols are no keywords, and outside word problems a formula's numbers cannot be followed.
             signs = (sentence.is_formula, sentence.has_variable)
             is_off = not (all(signs) if question.kind is Kind.ARITHMETIC else any(signs))
         if known and not is_off:
-            known |= sentence.terms
+            known.update(sentence.keywords)
         flags.append(is_off)
     return flags
 
@@ -76,11 +86,13 @@ def _excess_filler(sentences: Sequence[Sentence], question: Question) -> set[int
     A word problem's working goes from number to number, so there the prompt's own words are filler too.
     """
     is_word_problem = question.kind is Kind.ARITHMETIC
-    stale: set[str | float] = {term for term in question.prompt_terms if is_word_problem and isinstance(term, str)}
-    own = [(index, sentence) for index, sentence in enumerate(sentences) if not question.is_copied(sentence)]
+    stale = set(question.prompt.topics if is_word_problem else ())
+    own = [index for index, sentence in enumerate(sentences) if not question.is_copied(sentence)]
     fillers = []
-    for index, sentence in own:
-        if sentence.terms <= stale and (is_word_problem or len(sentence.terms) <= 1) and not sentence.is_formula:
+    for index in own:
+        keywords = sentences[index].keywords
+        if not stale.issuperset(keywords):
+            stale.update(filter(str.isdigit, keywords))
+        elif (is_word_problem or len(set(keywords)) <= 1) and not sentences[index].is_formula:
             fillers.append(index)
-        stale |= sentence.values
     return set(fillers[_FREE_FILLERS + int(_FILLER_SHARE * (len(own) - len(fillers))) :])

@@ -66,12 +66,11 @@ class Ledger:
         return max(((sources & self._counted).bit_count() for sources in self._results.values()), default=0)
 
     def read(self, sentence: Sentence) -> None:
-        if not sentence.numbers:
+        if "0" not in sentence.shape:
             return
         expressions = sentence.expressions
-        formulas = {
-            each.root.numbers[-1].start: each.root for each in expressions if each.root.operands and each.root.numbers
-        }
+        roots = [expression.root for expression in expressions if expression.root.operands]
+        formulas = {numbers[-1].start: root for root in roots if (numbers := root.numbers)}
         # What a formula is said to equal must come from that formula, and not from its operands in some other way.
         claimed = {
             right.root.number.start
@@ -79,14 +78,14 @@ class Ledger:
             if right.relation and right.root.number and left.root.operands[1:] and left.root.value is not None
         }
         sources: dict[int, int | None] = {}
-        carried = len(self._nearby)
+        carried, has_variable = len(self._nearby), sentence.has_variable
         strays = spent = 0
         for number in sentence.numbers:
             if spent and self.has_formula(number):  # Later steps go on from the result, not from its operands.
                 del self._nearby[-spent:]
             if strays > _MOST_STRAYS:  # Among sprayed numbers, some are bound to give others.
                 self._nearby, self._unused, carried = [], {}, 0
-            found = sources[number.start] = self._read_number(number, sentence, number.start in claimed)
+            found = sources[number.start] = self._read_number(number, has_variable, number.start in claimed)
             if found is None:
                 strays += 1
             else:
@@ -126,22 +125,19 @@ class Ledger:
         if value % 1:
             self._inexact = [*self._inexact[1 - _ROUNDABLE :], (value, sources)]
 
-    def _read_number(self, number: Number, sentence: Sentence, is_claimed: bool) -> int | None:
+    def _read_number(self, number: Number, has_variable: bool, is_claimed: bool) -> int | None:
         """Return what a number rests on, or None if it comes from nowhere."""
         spellings = _spellings(number)
-        value, parts = spellings[0], list(map(magnitude, number.parts))
-        if len(parts) > 1 and all(part in self._known for part in parts):
-            self._promise(value, _union(self._known[part] for part in parts))
+        value = spellings[0]
+        if len(number.parts) > 1 and None not in (parts := [self._known.get(magnitude(part)) for part in number.parts]):
+            self._promise(value, _union(filter(None, parts)))
         found = [self._promised[spelling] for spelling in spellings if spelling in self._promised]
-        if (
-            not found
-            and value not in self._results
-            and (is_claimed or sentence.has_variable or value not in self._givens)
-        ):
-            if found := self._rounded(value):
+        if not found and value not in self._results and (is_claimed or has_variable or value not in self._givens):
+            if self._inexact and (found := self._rounded(value)):
                 self._promised[value] = _union(found)
             elif not is_claimed:
-                found = [sources for each in spellings for sources in self._mental_steps(each, sentence)]
+                for spelling in spellings:
+                    found += self._mental_steps(spelling, has_variable)
         if found:
             if value not in self._results:
                 self._unused = dict([*self._unused.items(), (value, _union(found))][-_LONGEST_TOTAL:])
@@ -155,24 +151,26 @@ class Ledger:
         last_place = near and next((10**-places for places in range(7) if round(value, places) == value), _TOLERANCE)
         return [sources for distance, sources in near if distance < last_place]
 
-    def _mental_steps(self, target: float, sentence: Sentence) -> Iterator[int]:
+    def _mental_steps(self, target: float, has_variable: bool) -> Iterator[int]:
         """Yield the sources of each way to `target` without a formula: one operation, a total, or a change of unit."""
         low, high = target - _TOLERANCE, target + _TOLERANCE
         nearby, unused = self._nearby[-_NEARBY:], list(self._unused.items())
-        operands = nearby + [result for result in unused[-2:] if all(result[0] != value for value, _ in nearby)]
-        if sentence.has_variable:  # "x + 4x" holds a 1.
-            operands.append((1, 0))
-        for (a, first), (b, second) in combinations(sorted(each for each in operands if each[0] not in (0, target)), 2):
-            if any(low <= value <= high for value in (a + b, a * b, *((b - a, b / a, a / b) if a < b else ()))):
+        operands = [*nearby, *(result for result in unused[-2:] if result[0] not in dict(nearby))] if unused else nearby
+        if has_variable:  # "x + 4x" holds a 1.
+            operands = [*operands, (1, 0)]
+        for (a, first), (b, second) in combinations(sorted(operands), 2):
+            grows = low <= a + b <= high or low <= a * b <= high
+            shrinks = 0 < a < b and (low <= b - a <= high or low <= b / a <= high or low <= a / b <= high)
+            if (grows or shrinks) and a and target not in (a, b):
                 yield first | second
         for terms in (nearby, unused):
             total, sources = 0.0, 0
-            for count, (value, found) in enumerate(reversed(terms), start=1):
+            for count, (value, found) in enumerate(reversed(terms) if len(terms) > 2 else (), start=1):
                 total, sources = total + value, sources | found
                 if count > 2 and low <= total <= high:
                     yield sources
-        for value, sources in nearby[-2:] or self._stated:
-            if value and target and round(max(value / target, target / value), 6) in self._conversions:
+        for value, sources in nearby[-2:] or self._stated if target and self._conversions else ():
+            if value and round(max(value / target, target / value), 6) in self._conversions:
                 yield sources
 
 

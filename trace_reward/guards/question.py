@@ -64,9 +64,13 @@ class Question:
         return terms_of(self.sentences)
 
     @cached_property
+    def prompt(self) -> Sentence:
+        return Sentence(self._prompt)
+
+    @cached_property
     def prompt_terms(self) -> set[str | float]:
         """The terms of the whole prompt. A policy can copy the instructions' words for free."""
-        return self.terms | Sentence(self._prompt).terms
+        return self.terms | self.prompt.terms
 
     @cached_property
     def core(self) -> list[Sentence]:

@@ -75,5 +75,5 @@ class Reading:
     @cached_property
     def results(self) -> set[float]:
         """The intermediate numbers: neither the question's nor the answer's, nor those that every trace has."""
-        written = set().union(*(sentence.values for sentence in self.sentences))
+        written = set().union(*(sentence.values for sentence in self.sentences if "0" in sentence.shape))
         return written.difference(self.question.prompt_terms, self.answer_sentence.values, (0, 1, 2))

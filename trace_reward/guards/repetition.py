@@ -3,13 +3,12 @@
 It reads only each sentence's `words`, because plain TRACE logs it too, and must stay cheap.
 """
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
-from operator import eq
+from itertools import count, groupby, pairwise
+from operator import eq, lt
 
 from ..text.sentences import Sentence, read_sentences
-from ..text.tokens import Words, shape
+from ..text.tokens import Words
 from .question import Question, read_question
 
 _COPIED_RUN = 2  # Consecutive sentences said before, word for word.
@@ -33,27 +32,12 @@ class Repetition:
     """
 
     def __init__(self, sentences: Sequence[Sentence], question: Question) -> None:
-        unused = set(question.digits)
-        said: set[Words] = set()
-        templates: dict[Words, int] = {}
-        uses: Counter[int | tuple[int, int]] = Counter()
-        copied, reworded, overused, self.within = [], [], [], []
-        previous = -1
-        for sentence in sentences:
-            words, blanked = sentence.words, shape(sentence.words)
-            template = templates.setdefault(blanked, len(templates))
-            stale = unused.isdisjoint(words)
-            if not stale:
-                unused.difference_update(words)
-            count, pairings = uses.get(template, 0), uses.get((previous, template), 0)
-            copied.append(count > 0 and words in said)
-            reworded.append(stale and count > 0)
-            overused.append(stale and (count >= _TEMPLATE_USES or pairings >= _PAIR_USES))
-            self.within.append(len(words) >= _LOOP_WORDS and _loops_within(words, blanked, question))
-            said.add(words)
-            uses[template], uses[previous, template], previous = count + 1, pairings + 1, template
-        tests = (in_runs(copied, _COPIED_RUN), in_runs(reworded, _TEMPLATE_RUN), in_runs(overused, 2), self.within)
-        self.repeated = list(map(any, zip(*tests, strict=True)))
+        self.within = [len(each.words) >= _LOOP_WORDS and _loops_within(each, question) for each in sentences]
+        first_use: dict[Words, int] = {}
+        templates = [first_use.setdefault(sentence.shape, index) for index, sentence in enumerate(sentences)]
+        self.repeated = self.within
+        if b"\1\1" in bytes(map(lt, templates, count())):  # Any loop of sentences reuses two templates in a row.
+            self.repeated = list(map(any, zip(*_loops(sentences, templates, question), self.within, strict=True)))
 
     @property
     def share(self) -> float:
@@ -73,13 +57,33 @@ def in_runs(flags: Sequence[bool], length: int) -> list[bool]:
     """Keep the flags that stand in a run of at least `length`."""
     kept: list[bool] = []
     for flag, run in groupby(flags):
-        count = len(list(run))
-        kept += [flag and count >= length] * count
+        size = len(list(run))
+        kept += [flag and size >= length] * size
     return kept
 
 
-def _loops_within(words: Words, blanked: Words, question: Question) -> bool:
+def _loops(sentences: Sequence[Sentence], templates: Sequence[int], question: Question) -> list[list[bool]]:
+    """Flag the sentences that are copied, those that are reworded, and those whose template is overused."""
+    unused = set(question.digits)
+    said: set[Words] = set()
+    uses: dict[int | tuple[int, int], int] = {}
+    copied, reworded, overused = [], [], []
+    for sentence, pair in zip(sentences, pairwise([-1, *templates]), strict=True):
+        stale = unused.isdisjoint(sentence.words)
+        if not stale:
+            unused.difference_update(sentence.words)
+        template_uses, pair_uses = uses.get(pair[1], 0), uses.get(pair, 0)
+        copied.append(sentence.words in said)
+        reworded.append(stale and template_uses > 0)
+        overused.append(stale and (template_uses >= _TEMPLATE_USES or pair_uses >= _PAIR_USES))
+        said.add(sentence.words)
+        uses[pair[1]], uses[pair] = template_uses + 1, pair_uses + 1
+    return [in_runs(copied, _COPIED_RUN), in_runs(reworded, _TEMPLATE_RUN), in_runs(overused, 2)]
+
+
+def _loops_within(sentence: Sentence, question: Question) -> bool:
     """Whether a sentence goes round in itself, as in "9 - 1 + 1 - 1 + 1 ...", exactly or with new numbers."""
+    words, blanked = sentence.words, sentence.shape
     if len(words) - len(set(blanked)) < _LEAST_REPEATS or len(words) - 2 - _distinct_runs(blanked) < _LEAST_REPEATS:
         return False
     if len(words) >= _JUMBLE_WORDS and _distinct_runs(words) < _JUMBLE_VARIETY * len(words):

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from .grounding import contributions, relevance
+from .grounding import effort, relevance
 from .question import Kind
 from .reading import Reading
 
@@ -28,7 +28,7 @@ def read_work(reading: Reading) -> Work:
     if reading.is_derived:
         return Work(backs_answer=True, effort=on_topic)
     is_given = len(answer.numbers) == 1 and not answer.topics and answer.values <= question.terms
-    added = min(1.0, contributions(sentences, question) / _ENOUGH_CONTRIBUTIONS) ** 2
+    added = effort(sentences, question, _ENOUGH_CONTRIBUTIONS)
     return Work(backs_answer=reading.derivation is None and not is_given, effort=added * on_topic)
 
 

@@ -17,17 +17,23 @@ _MAX_DEPTH = 40
 _MAX_BITS = 900  # Of a numerator or a denominator, so that every value also fits a float.
 _MAX_FACTORIAL = 140
 
-# These patterns match a sentence's `kinds`. Each rewrites it in place, and "_" marks a token that is skipped.
+# Where a sentence's `kinds` hold the first string, each match is overwritten with a kind. "_" marks a skipped token.
 _WORD = "[wloASMD]"
 _REWRITES = [
-    (re.compile(r"a(?=[wsoiASMD])"), "w"),  # "a day"
-    (re.compile(r"(?<=[0)wl])X(?=[0(f])"), "*"),  # "6 x 200"
-    (re.compile(r"(?<=[0)])o(?=[0(f])"), "%"),  # "20% of 50"
-    (re.compile(r"\*(?=[.sk]|\Z)"), "."),  # "6 times."
-    (re.compile(r"n++(?=[=≈])"), "_"),  # The next line continues the chain.
-    (re.compile(r"\((?:[wlsoka/]|\(w+\)){1,8}\)(?<!\([la]\))|/[wl]|(?<=w)-(?=w)"), "_"),  # "8 (this week)", "$6/plate"
-    (re.compile(r"(?<=[wl_])(?:[²³]|\^0|\^\(0\))"), "_"),  # "12 m²"
-    (re.compile(rf"(?<=[0)!²³_]){_WORD}(?:_*+{_WORD}){{0,4}}+(?=_*+[-+*/)=≈i])|(?<=0)l"), "_"),  # "3 red apples + 4"
+    ("a", re.compile(r"a(?=[wsoiASMD])"), "w"),  # "a day"
+    ("X", re.compile(r"(?<=[0)wl])X(?=[0(f])"), "*"),  # "6 x 200"
+    ("o", re.compile(r"o(?<=[0)]o)(?=[0(f])"), "%"),  # "20% of 50"
+    ("*", re.compile(r"\*(?=[.sk]|\Z)"), "."),  # "6 times."
+    ("n", re.compile(r"n(?<!nn)n*+(?=[=≈])"), "_"),  # The next line continues the chain.
+    ("(", re.compile(r"\((?:[wlsoka/]|\(w+\)){1,8}\)(?<!\([la]\))"), "_"),  # "8 (this week)"
+    ("/", re.compile(r"/[wl]"), "_"),  # "$6/plate"
+    ("w-w", re.compile(r"(?<=w)-(?=w)"), "_"),
+    ("", re.compile(r"[²³^](?<=[wl_].)(?:(?<!\^)|0|\(0\))"), "_"),  # "12 m²"
+    (
+        "",
+        re.compile(rf"(?<=[0)!²³_]){_WORD}(?:_*+{_WORD}){{0,4}}+(?=_*+[-+*/)=≈i])|(?<=0)l"),
+        "_",
+    ),  # "3 red apples + 4"
 ]
 _PHRASE = re.compile(r"([ASMD])(o?)0k0(?=[=≈i])")  # "Subtracting 3 from 10 gives"
 _PHRASE_SIGNS = {"A": ".+", "S": "~+", "M": ".*", "D": "./"}
@@ -49,7 +55,10 @@ class Node(NamedTuple):
 
     @property
     def numbers(self) -> list[Number]:
-        return [self.number] if self.number else [number for node in self.operands for number in node.numbers]
+        numbers = [self.number] if self.number else []
+        for node in self.operands:
+            numbers += node.numbers
+        return numbers
 
     @property
     def computes(self) -> bool:
@@ -82,11 +91,13 @@ def find_expressions(kinds: str, numbers: Sequence[Number]) -> list[Expression]:
         if "0" not in match[0] or end - first > _MAX_TOKENS:
             continue
         before = kinds[first - 1 : first] if first else "="
-        tokens = [(kinds[place], number_at.get(place)) for place in range(first, end) if kinds[place] != "_"]
+        tokens = [(kind, number_at.get(place)) for place, kind in enumerate(match[0], first) if kind != "_"]
         if tokens[0][0] == "-" and before not in "=≈in":  # "cost - 3 * 4" subtracts from what is not known.
             tokens.insert(0, ("x", None))
         relation = before if first == previous_end + 1 and before in "=≈i" else ""
-        expressions.append(Expression(_Parser(tokens).expression(0, 0), first, match[0], relation))
+        number = tokens[0][1] if len(tokens) == 1 else None
+        root = _leaf(number) if number else _Parser(tokens).expression(0, 0)
+        expressions.append(Expression(root, first, match[0], relation))
         previous_end = end
     return expressions
 
@@ -108,10 +119,15 @@ def leftmost(node: Node) -> Iterator[Node]:
         yield from leftmost(node.operands[0])
 
 
+def _leaf(number: Number) -> Node:
+    return Node(number.value if _bits(number.value) <= _MAX_BITS else None, "", (), number)
+
+
 def _rewritten(kinds: str) -> str:
     """Mark units and labels as skipped, settle the tokens that have two meanings, and break at unpaired brackets."""
-    for pattern, kind in _REWRITES:
-        kinds = pattern.sub(lambda match: kind * len(match[0]), kinds)  # noqa: B023
+    for needed, pattern, kind in _REWRITES:
+        if needed in kinds:
+            kinds = pattern.sub(lambda match: kind * len(match[0]), kinds)  # noqa: B023
     kinds = _PHRASE.sub(lambda match: f"{'.' * len(match[2])}{'0'.join(_PHRASE_SIGNS[match[1]])}0", kinds)
     if "(" not in kinds and ")" not in kinds:
         return kinds
@@ -178,7 +194,7 @@ class _Parser:
             return _UNKNOWN
         self._ahead.pop()
         if kind == "0" and number:
-            return Node(number.value if _bits(number.value) <= _MAX_BITS else None, "", (), number)
+            return _leaf(number)
         if kind in "(c":
             inside = self.expression(0, depth + 1)
             del self._ahead[max(len(self._ahead) - 1, 1) :]
@@ -217,4 +233,4 @@ def _power(base: Rational, exponent: Rational) -> Rational | None:
 
 
 def _bits(value: Rational) -> int:
-    return max(value.numerator.bit_length(), value.denominator.bit_length())
+    return (abs(value.numerator) | value.denominator).bit_length()

@@ -6,7 +6,7 @@ from ..locks import cached_property
 from ..segmentation import split_sentences
 from .expressions import Expression, find_expressions
 from .numbers import Number, Rational, find_numbers
-from .tokens import Words, read_kinds, read_places, read_words
+from .tokens import EQUATING, OPERATING, read_kinds, read_places, read_words, shape
 from .vocabulary import stem
 
 _LIST_MARKER = re.compile(r"(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.):]|[Ss]tep \d{1,3}[.:]?)\**+\s++|\*\*){0,4}")
@@ -22,13 +22,15 @@ class Sentence:
     Attributes:
         text: The sentence without its list marker. It stands at `source[start:]`.
         words: Its words, signs and runs of digits, each in one spelling.
+        shape: The same with every number as "0".
     """
 
     def __init__(self, source: str, start: int = 0, end: int | None = None) -> None:
         marker = _LIST_MARKER.match(source, start, len(source) if end is None else end)
         self.source, self.start = source, marker.end() if marker else start
         self.text = source[self.start : end]
-        self.words: Words = read_words(self.text)
+        self.words = read_words(self.text)
+        self.shape = shape(self.words)
 
     @cached_property
     def numbers(self) -> list[Number]:
@@ -37,13 +39,21 @@ class Sentence:
     @cached_property
     def values(self) -> set[float]:
         """The magnitude of each number, and of the parts of a fraction or a percentage."""
-        values = {magnitude(number.value) for number in self.numbers}
-        return values.union(magnitude(part) for number in self.numbers if number.parts for part in number.parts)
+        values = set()
+        for number in self.numbers:
+            values.add(magnitude(number.value))
+            if number.parts:
+                values.update(map(magnitude, number.parts))
+        return values
+
+    @cached_property
+    def keywords(self) -> tuple[str, ...]:
+        """The runs of digits, and the stems of the words that say something about a subject."""
+        return tuple(filter(None, map(stem, self.words)))
 
     @cached_property
     def topics(self) -> set[str]:
-        """The stems of the words that say something about a subject."""
-        return set(filter(None, map(stem, self.words)))
+        return {keyword for keyword in self.keywords if not keyword[0].isdigit()}
 
     @cached_property
     def terms(self) -> set[str | float]:
@@ -54,13 +64,18 @@ class Sentence:
         return not _VARIABLES.isdisjoint(self.words)
 
     @property
+    def may_equate(self) -> bool:
+        """A quick test that every sentence with an equation between numbers passes."""
+        return self.shape.count("0") > 1 and not EQUATING.isdisjoint(self.words) and self._may_compute
+
+    @property
     def is_formula(self) -> bool:
         """Whether it relates things by a sign or as in "7 plus 5 is 12", and says more than "x = x" or "1 + 1 = 2"."""
-        says_a_sum = "is" in self.words and len(self.numbers) > 2 and not _OPERATORS.isdisjoint(self.words)
+        says_a_sum = "is" in self.words and self.shape.count("0") > 2 and not _OPERATORS.isdisjoint(self.words)
         if _RELATIONS.isdisjoint(self.words) and not says_a_sum:
             return False
         variables = len(_VARIABLES.intersection(self.words))
-        return len(self.terms) + variables >= (2 if variables else 3)
+        return len(set(self.keywords)) + variables >= (2 if variables else 3)
 
     @cached_property
     def kinds(self) -> str:
@@ -75,8 +90,13 @@ class Sentence:
     @cached_property
     def expressions(self) -> list[Expression]:
         """The expressions that hold a number; none if the sentence computes nothing."""
-        may_compute = len(self.numbers) > 1 or any(number.parts for number in self.numbers)
-        return find_expressions(self.kinds, self.numbers) if may_compute else []
+        if self._may_compute and (len(self.numbers) > 1 or any(number.parts for number in self.numbers)):
+            return find_expressions(self.kinds, self.numbers)
+        return []
+
+    @property
+    def _may_compute(self) -> bool:
+        return not OPERATING.isdisjoint(self.words) or "(" in self.text or "!" in self.text
 
 
 def read_sentences(text: str) -> list[Sentence]:
@@ -86,6 +106,6 @@ def read_sentences(text: str) -> list[Sentence]:
 def magnitude(value: Rational) -> float:
     """Return a value without its sign, rounded so that two ways to compute it give the same key."""
     if isinstance(value, int):
-        return min(abs(value), _LARGEST)
+        return value if 0 <= value <= _LARGEST else min(abs(value), _LARGEST)
     top, bottom = abs(value.numerator), value.denominator
     return round(top / bottom, 7) if top < _LARGEST * bottom else _LARGEST

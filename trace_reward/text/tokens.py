@@ -48,12 +48,18 @@ _SPELLINGS = {
         \text \textbf \mathrm \mathbf""",
 }
 _KINDS = {word.replace("_", " "): kind for kind, words in _SPELLINGS.items() for word in words.split()} | {"\\ ": ""}
+_PHRASES = [spelling for spelling in _KINDS if " " in spelling.strip()]
 _SIGN_KINDS = frozenset("+-*/^=≈")
+# An equation holds one of these `read_words`, and a calculation one of those, a bracket or a factorial.
+EQUATING = frozenset(["=", "≈", *(word for word, kind in _KINDS.items() if kind == "i")])
+OPERATING = frozenset(
+    ["%", "\\%", "percent", "1/2", *(word for word, kind in _KINDS.items() if kind in {*"+-*/^²³fbrXASMD"})]
+)
 _NUMBER, _PAD = "\ue000", "\ue001"  # They stand in for a number's first and further characters.
 _LINE_END = re.compile(r"\n(?:[ \t]*+[-*•][ ])?|\\[\\\[\]]|\$\$|\\(?:begin|end)\{(?:align|eq|gather|split)\w{0,8}\*?\}")
 _TOKEN = re.compile(
     rf"""[ ]*+(?: (
-      (?:{"|".join(re.escape(phrase) for phrase in _KINDS if " " in phrase.strip())})\b
+      (?:{"|".join(map(re.escape, _PHRASES))})\b
     | [^\W\d_²³\u3040-\u9fff]{{1,30}}+ (?:['’-][a-z]{{2,12}}|['’][a-z])?+ [(_]?
     | \d{{1,30}} | {_NUMBER}{_PAD}*+ (?:[,:](?={_NUMBER}))?
     | {_LINE_END.pattern} | \^\\circ | \^\{{\\circ\}} | \\[A-Za-z]{{1,30}} | \\[^\d{_NUMBER}]
@@ -62,11 +68,18 @@ _TOKEN = re.compile(
     ) | \*\* | -++ | \s | \Z )""",
     re.VERBOSE,
 )
-_CACHED_TOKENS = 1 << 16
+_MAY_SPAN_A_SPACE = re.compile(
+    "|".join([r"\n[ \t]*[-*•]?\Z|\\\Z|\A\*\*\Z", *(max(phrase.split(), key=len) for phrase in _PHRASES)])
+)
+_CACHED_TOKENS, _LONGEST_CACHED = 1 << 16, 500
 
 
 def read_words(text: str) -> Words:
     """Return a text's words, signs and runs of digits. This is quick, because it reads no number's value."""
+    if len(text) <= _LONGEST_CACHED:  # Looking up each piece between spaces is quicker than the pattern.
+        words = sum(map(_piece_words, text.split(" ")), ())
+        if "" not in words:
+            return words
     return tuple(filter(None, map(_word, _TOKEN.findall(text))))
 
 
@@ -91,6 +104,12 @@ def _masked(text: str, numbers: Sequence[Number]) -> str:
         pieces += text[position : number.start], _NUMBER.ljust(number.end - number.start, _PAD)
         position = number.end
     return "".join(pieces) + text[position:]
+
+
+@lru_cache(_CACHED_TOKENS)
+def _piece_words(piece: str) -> Words:
+    """Return the words of a piece of text, or one empty word if a token may go on into the next piece."""
+    return ("",) if _MAY_SPAN_A_SPACE.search(piece) else tuple(filter(None, map(_word, _TOKEN.findall(piece))))
 
 
 @lru_cache(_CACHED_TOKENS)
