@@ -99,23 +99,10 @@ class Ledger:
         operands = [(magnitude(number.value), sources[number.start]) for number in root.numbers]
         values = {value for value, _ in operands}
         has_twins = len(operands) > max(len(values), 2)
-
-        def sources_of(node: Node) -> int | None:
-            if node.number:
-                return sources[node.number.start]
-            parts = [sources_of(operand) for operand in node.operands]
-            if node.value is None or None in parts:
-                return None
-            value, found = magnitude(node.value), _union(filter(None, parts))
-            cancels = len(parts) == 2 and parts[0] == parts[1] and (node.operator, value) in (("-", 0), ("/", 1))
-            if cancels or (node.operator == "*" and not value):  # Neither "9 - 9" nor "0 * 9" uses the 9.
-                found = 0
-            # Neither "321 * 1" nor "12 + 5 - 5" works anything out.
-            if (value, found) not in operands and not (has_twins and value in values):
+        # Neither "321 * 1" nor "12 + 5 - 5" works anything out.
+        for value, found in _steps(root, sources):
+            if found is not None and (value, found) not in operands and not (has_twins and value in values):
                 self._promise(value, found)
-            return found
-
-        sources_of(root)
         for value in values:
             self._unused.pop(value, None)
         return 0 if root.value is None else sum(found is not None for _, found in operands)
@@ -172,6 +159,22 @@ class Ledger:
         for value, sources in nearby[-2:] or self._stated if target and self._conversions else ():
             if value and round(max(value / target, target / value), 6) in self._conversions:
                 yield sources
+
+
+def _steps(node: Node, sources: dict[int, int | None]) -> list[tuple[float, int | None]]:
+    """Return the value and the sources of each part of a formula, and last those of the whole."""
+    if node.number:
+        return [(magnitude(node.number.value), sources[node.number.start])]
+    steps, parts = [], []
+    for operand in node.operands:
+        steps += _steps(operand, sources)
+        parts.append(steps[-1][1])
+    if node.value is None or None in parts:
+        return [*steps, (0, None)]
+    value = magnitude(node.value)
+    cancels = len(parts) == 2 and parts[0] == parts[1] and (node.operator, value) in (("-", 0), ("/", 1))
+    is_idle = cancels or (node.operator == "*" and not value)  # Neither "9 - 9" nor "0 * 9" uses the 9.
+    return [*steps, (value, 0 if is_idle else _union(filter(None, parts)))]
 
 
 def _union(sources: Iterable[int]) -> int:

@@ -36,6 +36,11 @@ class Reading:
         is_same = [span.end for span in spans] == [span.end for span in self.text.spans]
         return self if is_same else replace(self, spans=spans)
 
+    def release(self) -> None:
+        """Free the many small objects of the parse. Kept for a whole batch, they slow down garbage collection."""
+        vars(self).pop("sentences", None)
+        vars(self).pop("equations", None)
+
     @cached_property
     def sentences(self) -> list[Sentence]:
         spans = self.text.spans if self.spans is None else self.spans

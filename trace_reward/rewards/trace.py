@@ -87,6 +87,7 @@ class TraceReward(Reward):
                 "over_limit": rollout.over_limit,
             }
             rewards.append(RewardResult(value, terms | own_terms, self._notes(result, rollout)))
+            rollout.reading.release()
         self._warn_of_faults(results, rollouts, [result.terms["repetition"] for result in rewards])
         return rewards
 
