@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trace_reward import Element, Rules, TraceResult, score_labels
-from trace_reward.analysis.charges import Charge
 from trace_reward.analysis.explain.explanation import explain_result
+from trace_reward.analysis.penalties import Penalty
 from trace_reward.rewards.guard_report import FACTORS
 from trace_reward.scorer import Sentence
 
@@ -54,4 +54,4 @@ def test_a_trace_without_a_costly_sentence_is_still_explained(initials, finding)
 
 
 def test_every_guard_has_its_reason_in_words():
-    assert all(str(Charge(guard, 0.1, [2, 3, 4, 7])).count("sentences 2 to 4, 7: ") for guard in FACTORS)
+    assert all(str(Penalty(guard, 0.1, [2, 3, 4, 7])).count("sentences 2 to 4, 7: ") for guard in FACTORS)

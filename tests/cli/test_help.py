@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+from typer.main import get_command
+
 from trace_reward.cli import app
 
 SLOW = {"torch", "transformers", "spacy", "pandas", "matplotlib", "sklearn", "scipy", "sympy", "trl", "datasets"}
@@ -11,4 +13,4 @@ def test_help_lists_every_command_and_imports_nothing_slow():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported and not imported & SLOW
-    assert all(command.callback.__name__ in done.stdout for command in app.registered_commands)
+    assert all(name in done.stdout for name in get_command(app).commands)

@@ -55,7 +55,6 @@ def _register(command: Callable[..., None], **settings: Any) -> None:
             typer.echo(f"Error: {printable(message)}", err=True)
             raise typer.Exit(1) from error
 
-    run.__name__ = command.__name__.replace("_", "-")
     app.command(**settings)(run)
 
 

@@ -1,12 +1,13 @@
 """`trace-reward audit`."""
 
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..analysis.audit.mix import Aggregation, Scaling, choose_mix, parse_weights
+from ..analysis.baselines import load_tokenizer
 from ..analysis.run_settings import read_run_settings
 from ..analysis.saved import SavedRewards
 from ..files import columns
@@ -15,17 +16,7 @@ from ..files.traces import read_traces
 from ..rewards.length import LengthReward
 from ..rewards.mixes import MIXES
 from ..rewards.registry import REWARD_NAMES
-from .options import (
-    ColumnOption,
-    DeviceOption,
-    DtypeOption,
-    OverwriteOption,
-    PromptColumnOption,
-    SegmenterOption,
-    TaggerOption,
-    check_output,
-    require_extra,
-)
+from . import options
 from .reporting import say, show_table, to_json
 
 if TYPE_CHECKING:
@@ -35,17 +26,6 @@ if TYPE_CHECKING:
 _TROUBLE = 3  # The exit status. 1 and 2 are those of a mistake in the input or the options.
 _EXCERPT = 160  # Characters.
 _AS_TRAINED = "As in GRPOConfig. By default the mix's or the run's, else TRL's."
-
-
-class Scaling(StrEnum):
-    group = "group"
-    batch = "batch"
-    none = "none"
-
-
-class Aggregation(StrEnum):
-    sum_then_normalize = "sum_then_normalize"
-    normalize_then_sum = "normalize_then_sum"
 
 
 def audit(
@@ -66,8 +46,8 @@ def audit(
     num_generations: Annotated[
         int | None, typer.Option(min=2, help="Group this many consecutive rows instead.")
     ] = None,
-    column: ColumnOption = None,
-    prompt_column: PromptColumnOption = None,
+    column: options.ColumnOption = None,
+    prompt_column: options.PromptColumnOption = None,
     correct_column: Annotated[
         str | None, typer.Option(help=f"Verdicts. By default {', '.join(columns.VERDICT)}.")
     ] = None,
@@ -88,27 +68,25 @@ def audit(
     suspects: Annotated[int, typer.Option(min=0, help="How many suspicious rollouts to list.")] = 5,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with the suspects' whole text.")] = False,
     html: Annotated[Path | None, typer.Option(help="Also write one self-contained page, with plots.")] = None,
-    overwrite: OverwriteOption = False,
-    tagger: TaggerOption = None,
-    segmenter: SegmenterOption = None,
-    device: DeviceOption = None,
-    dtype: DtypeOption = "auto",
+    overwrite: options.OverwriteOption = False,
+    tagger: options.TaggerOption = None,
+    segmenter: options.SegmenterOption = None,
+    device: options.DeviceOption = None,
+    dtype: options.DtypeOption = "auto",
 ) -> None:
     """Show what a run taught: what its mix rewarded, and what drifted."""
-    require_extra("report", "pandas", "scipy")
+    options.require_extra("report", "pandas", "scipy")
     from ..analysis.audit.majority import match_golds
-    from ..analysis.audit.mix import choose_mix, parse_weights
     from ..analysis.audit.page import write_audit
     from ..analysis.audit.report import build_report
     from ..analysis.audit.saved_rollouts import SavedRollouts
     from ..analysis.audit.timeline import latest_steps
-    from ..analysis.baselines import load_tokenizer
 
     grades = bool(gold_column or golds or regrade)
     if correct_column and grades:
         raise ValueError("Give --correct-column to read verdicts or a way to grade, such as --gold-column, not both.")
     if html:
-        check_output(html, overwrite, [source, golds or source])
+        options.check_output(html, overwrite, [source, golds or source])
     run, reading = read_run_settings(source), ReadLog()
     if min_tokens is not None or max_tokens is not None:
         shortest = run.length.min_tokens if min_tokens is None else min_tokens
@@ -160,20 +138,15 @@ def audit(
 
 
 def _show(report: "Report") -> None:
-    for name, value in [*report.settings.items(), *report.sources.items()]:
-        say(f"{name}: {value}")
-    for note in report.notes:
-        say(note)
+    say(*report.provenance, *report.notes)
     for table in report.tables:
-        show_table(*table)
+        show_table(table.title, table.header, table.rows)
+        say(*table.legend)
     if report.majority:
-        say()
-        say(str(report.majority))
+        say("", str(report.majority))
     for suspect in report.audit.suspects:
-        say()
-        say(f"{suspect.place}: advantage {suspect.advantage:+.2f}, mostly from {suspect.paid_most_by}")
-        say(f"  Suspect: {', '.join(suspect.reasons)}")
-        say(f"  {' '.join(suspect.text[:_EXCERPT].split())}{' ...' * (len(suspect.text) > _EXCERPT)}")
+        excerpt = " ".join(suspect.text[:_EXCERPT].split()) + " ..." * (len(suspect.text) > _EXCERPT)
+        say("", suspect.heading, f"  Suspect: {', '.join(suspect.reasons)}", f"  {excerpt}")
     if report.timeline:
         _show_timeline(report.timeline)
 
@@ -184,11 +157,7 @@ def _show_timeline(timeline: "Timeline") -> None:
         for curve in timeline.curves
     ]
     show_table("Early against late", ["measure", "early", "late", "drift"], rows)
-    say()
-    say(timeline.verdict)
-    for line in timeline.warnings:
-        say(f"  Warning: {line}")
-    for line in timeline.changes:
-        say(f"  {line}")
+    say("", timeline.verdict, *(f"  Warning: {line}" for line in timeline.warnings))
+    say(*(f"  {line}" for line in timeline.changes))
     if timeline.advice:
         say(timeline.advice)

@@ -32,8 +32,7 @@ def check(
     from ..analysis.check.tagger_check import TOLERANCE, check_tagger
 
     findings, passed = check_tagger(tagger, sentences, device)
-    for name, finding in findings.items():
-        say(f"{name + ':':<9} {finding}")
+    say(*(f"{name + ':':<9} {finding}" for name, finding in findings.items()))
     if not passed:
         raise ValueError(
             f"Probabilities differ by more than {TOLERANCE:g}, so do not rely on these scores. Try --device cpu, and "

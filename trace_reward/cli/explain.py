@@ -15,18 +15,7 @@ from ..analysis.numbers import counted
 from ..analysis.run_settings import RunSettings, read_run_settings
 from ..files.row import Row
 from ..files.traces import read_traces, trace_in
-from ..rules import transition_values
-from .options import (
-    ColumnOption,
-    DeviceOption,
-    DtypeOption,
-    OverwriteOption,
-    PromptColumnOption,
-    RewardOption,
-    SegmenterOption,
-    TaggerOption,
-    check_output,
-)
+from . import options
 from .reporting import say
 
 _DEFAULT_LIMIT = 5
@@ -43,24 +32,24 @@ def explain(
     limit: Annotated[
         int | None, typer.Option(min=1, help=f"How many rows to show. By default {_DEFAULT_LIMIT}, or all of --id.")
     ] = None,
-    reward: RewardOption = None,
-    column: ColumnOption = None,
-    prompt_column: PromptColumnOption = None,
+    reward: options.RewardOption = None,
+    column: options.ColumnOption = None,
+    prompt_column: options.PromptColumnOption = None,
     id_column: Annotated[
         str | None, typer.Option(help="The column that names and pairs rows. By default id, else their position.")
     ] = None,
     html: Annotated[Path | None, typer.Option(help="Write one self-contained page, and print no traces.")] = None,
-    overwrite: OverwriteOption = False,
-    tagger: TaggerOption = None,
-    segmenter: SegmenterOption = None,
-    device: DeviceOption = None,
-    dtype: DtypeOption = "auto",
+    overwrite: options.OverwriteOption = False,
+    tagger: options.TaggerOption = None,
+    segmenter: options.SegmenterOption = None,
+    device: options.DeviceOption = None,
+    dtype: options.DtypeOption = "auto",
 ) -> None:
     """Show why a trace got its score and its reward, sentence by sentence."""
     if bool(sources) == bool(texts) or len(sources or texts or []) > 2:
         raise ValueError("Give either --input FILE or --text TRACE: once, or twice to compare two.")
     if html:
-        check_output(html, overwrite, sources or [])
+        options.check_output(html, overwrite, sources or [])
     if sources and question:
         raise ValueError("--question goes with --text. For --input, name the questions' column with --prompt-column.")
     if sources:
@@ -76,10 +65,9 @@ def explain(
         names, runs = [row.place for row in rows], [RunSettings()] * len(rows)
 
     scorer = runs[0].load_scorer(tagger, segmenter, device, dtype)
-    for line in dict.fromkeys(line for run in runs for line in run.other_scorer(scorer)):
-        say(line, stderr=True)
+    say(*dict.fromkeys(line for run in runs for line in run.other_scorer(scorer)), stderr=True)
     sides = [explain_side(*side, reward or [], scorer) for side in zip(names, chosen.traces, runs, strict=True)]
-    comparison = Comparison(chosen.names, sides, scorer.signature, transition_values(scorer.rules))
+    comparison = Comparison(chosen.names, sides, scorer.signature, scorer.rules)
     if html:
         write_comparison(html, comparison)
         say(f"Wrote {counted(len(chosen.names), 'trace')} to {html}.")

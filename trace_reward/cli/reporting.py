@@ -13,9 +13,10 @@ from ..files.records import FORMAT_VERSION, without_nan
 from ..terminal import printable
 
 
-def say(text: str = "", stderr: bool = False) -> None:
-    """Print a line in which users' text stays text."""
-    typer.echo(printable(text, one_line=True), err=stderr)
+def say(*lines: str, stderr: bool = False) -> None:
+    """Print lines in which users' text stays text."""
+    for line in lines:
+        typer.echo(printable(line, one_line=True), err=stderr)
 
 
 def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -25,8 +26,7 @@ def show_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]])
         table.add_column(printable(name, one_line=True), justify="right" if index else "left", overflow="fold")
     for row in rows:
         table.add_row(*(printable(cell, one_line=True) for cell in row))
-    say()
-    say(title)
+    say("", title)
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 200  # A log has no width to fold at.

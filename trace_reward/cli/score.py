@@ -21,17 +21,7 @@ from ..files.scores import SUFFIXES, Journal, keeps_columns
 from ..files.sources import ReadLog
 from ..files.traces import Trace, read_traces
 from ..scorer import TraceScorer
-from .options import (
-    TAGGER_HELP,
-    ColumnOption,
-    DeviceOption,
-    DtypeOption,
-    OverwriteOption,
-    PromptColumnOption,
-    RewardOption,
-    SegmenterOption,
-    check_output,
-)
+from . import options
 from .reporting import say, show_table
 
 
@@ -46,24 +36,24 @@ def score(
             "By default output/<input's name>.json."
         ),
     ] = None,
-    column: ColumnOption = None,
-    prompt_column: PromptColumnOption = None,
-    reward: RewardOption = None,
-    overwrite: OverwriteOption = False,
+    column: options.ColumnOption = None,
+    prompt_column: options.PromptColumnOption = None,
+    reward: options.RewardOption = None,
+    overwrite: options.OverwriteOption = False,
     # The authors call it --model.
     tagger: Annotated[
-        str | None, typer.Option("--tagger", "--model", help=TAGGER_HELP, rich_help_panel="Scorer")
+        str | None, typer.Option("--tagger", "--model", help=options.TAGGER_HELP, rich_help_panel="Scorer")
     ] = None,
-    segmenter: SegmenterOption = None,
-    device: DeviceOption = None,
-    dtype: DtypeOption = "auto",
+    segmenter: options.SegmenterOption = None,
+    device: options.DeviceOption = None,
+    dtype: options.DtypeOption = "auto",
 ) -> None:
     """Score every trace in a file. If it is stopped, the same command resumes."""
     output = output or Path("output", f"{_stem(source)}.json")
     if output.suffix.lower() not in SUFFIXES:
         raise ValueError(f"--output must end in {' or '.join(SUFFIXES)}, got {output}.")
     journal = Journal(output)
-    check_output(output, overwrite or journal.holds_output(), [source])
+    options.check_output(output, overwrite or journal.holds_output(), [source])
     traces = partial(read_traces, source, column, prompt_column=prompt_column)
     total, content = _survey(traces, keeps_columns(output))
     run = read_run_settings(source)
@@ -110,23 +100,19 @@ def _survey(traces: Callable[..., Iterable[Trace]], keeps_columns: bool) -> tupl
         values = trace.row.values
         content.update(repr((values, trace.completion, trace.prompt)).encode())
         renamed |= {name: kept_name(name, values) for name in ADDED_COLUMNS if keeps_columns and name in values}
-    for line in reading.describe():
-        say(line, stderr=True)
-    for name, new_name in renamed.items():
-        say(f"The input's column {name!r} is kept as {new_name!r}.", stderr=True)
+    kept = (f"The input's column {name!r} is kept as {new_name!r}." for name, new_name in renamed.items())
+    say(*reading.describe(), *kept, stderr=True)
     return reading.columns.total(), content.hexdigest()
 
 
 def _scoring(first: Trace, scorer: TraceScorer, run: RunSettings, names: list[str], keeps_columns: bool) -> Scoring:
     """Decide what is computed. The rewards that the input holds already are only carried over."""
-    for line in run.other_scorer(scorer):
-        say(line, stderr=True)
+    say(*run.other_scorer(scorer), stderr=True)
     if not (shown := names or logged_rewards(first.row)):
         return Scoring(scorer, keeps_columns, run, {}, None)
     builder = SavedRewards(saved_rollout(first, run), run, lambda: scorer, importable=names)
     rewards = builder.build_alone(names)
-    for name, source in builder.sources.items():
-        say(f"{name}: {source}", stderr=True)
+    say(*(f"{name}: {source}" for name, source in builder.sources.items()), stderr=True)
     computed = {name: reward for name, reward in rewards.items() if not isinstance(reward, ColumnReward)}
     return Scoring(scorer, keeps_columns, run, computed, builder.guarded(shown))
 
@@ -141,8 +127,7 @@ def _publish_interrupted(journal: Journal, signature: str, total: int) -> None:
 
 
 def _show_summary(summary: Summary) -> None:
-    for line in summary.notes:
-        say(line, stderr=True)
+    say(*summary.notes, stderr=True)
     names = list(dict.fromkeys(["TRACE", *summary.overall.counts]))
     rows = [
         [

@@ -74,8 +74,7 @@ def validate(
     named = {"model": model_column, "benchmark": benchmark_column, "domain": domain_column}
     named |= {"problem": problem_column, "correct": correct_column}
     traces = read_scored(read_traces(source, column, reading=reading), named, reading.notes)
-    for line in reading.describe():
-        say(line, stderr=True)
+    say(*reading.describe(), stderr=True)
     judged = read_pairs(pairs, traces) if pairs else None
     if judged is None and traces.correct.nunique() < 2:
         raise ValueError("There is nothing to compare. Give right and wrong verdicts (--correct-column), or --pairs.")
@@ -102,7 +101,7 @@ def validate(
     say("{traces:,} traces: {right:,} right, {wrong:,} wrong.".format(**counts))
     say(f"Signature: {settings['signature'] or 'none in the file'}")
     _show(findings)
-    say()
+    say("")
     if not perplexity_model:
         say("Perplexity was left out: it needs --perplexity-model.")
     if all(finding.alpha is None for finding in findings):
@@ -125,8 +124,7 @@ def _show(findings: Sequence["Finding"]) -> None:
     for study, (title, unit, needs) in _STUDIES.items():
         own = [finding for finding in findings if finding.study == study and finding.alpha is None]
         if not own:
-            say()
-            say(f"{title}: left out; it needs {needs}.")
+            say("", f"{title}: left out; it needs {needs}.")
             continue
         rows = []
         for scope in dict.fromkeys(finding.scope for finding in own):

@@ -7,8 +7,6 @@ from .builtin import VERSION, split_sentences
 from .spacy_pipeline import SpacySegmenter
 from .spans import Span
 
-__all__ = ["Segmenter", "Span", "SplitText", "load_segmenter", "split_sentences"]
-
 
 class SplitText(str):
     """A text that keeps its split by the built-in rules, so that a scorer and the guards share one."""
@@ -27,9 +25,6 @@ class BuiltinSegmenter:
         return [text.spans if isinstance(text, SplitText) else split_sentences(text) for text in texts]
 
 
-Segmenter = BuiltinSegmenter | SpacySegmenter
-
-
-def load_segmenter(name: str | None) -> Segmenter:
+def load_segmenter(name: str | None) -> BuiltinSegmenter | SpacySegmenter:
     """The segmenter for a spaCy pipeline's name or folder, or the built-in one for None."""
     return BuiltinSegmenter() if name is None else SpacySegmenter(name)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-SCALINGS = ("group", "batch", "none")
-AGGREGATIONS = ("sum_then_normalize", "normalize_then_sum")
+from .mix import Aggregation, Scaling
+
+SCALINGS, AGGREGATIONS = tuple(map(str, Scaling)), tuple(map(str, Aggregation))
 _EPSILON = 1e-4  # TRL's.
 
 

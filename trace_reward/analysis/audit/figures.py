@@ -34,7 +34,7 @@ class RewardAudit:
 
 @dataclass(frozen=True)
 class Suspect:
-    """A rollout that the mix pushes towards, and should not."""
+    """A rollout that the mix pushes towards, and should not. The fields' names are keys of `audit --json`."""
 
     place: str
     advantage: float
@@ -42,6 +42,10 @@ class Suspect:
     reasons: list[str]
     text: str
     question: str
+
+    @property
+    def heading(self) -> str:
+        return f"{self.place}: advantage {self.advantage:+.2f}, mostly from {self.paid_most_by}"
 
 
 @dataclass(frozen=True)
@@ -59,11 +63,7 @@ class Audit:
 
 
 def audit_rewards(
-    rollouts: pd.DataFrame,
-    rewards: pd.DataFrame,
-    weights: Mapping[str, float],
-    parts: pd.DataFrame,
-    suspects: int = 5,
+    rollouts: pd.DataFrame, rewards: pd.DataFrame, weights: Mapping[str, float], parts: pd.DataFrame, suspects: int
 ) -> Audit:
     """Describe each reward, given its values and its part of the advantage.
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from ...files.row import Row
 from ...rewards.mixes import mix_definition
@@ -10,6 +11,9 @@ from ..run_settings import RunSettings, reward_name
 from ..saved import logged_rewards
 
 GUESSED = "the logged rewards, at weight 1"
+
+Scaling = StrEnum("Scaling", ["group", "batch", "none"])
+Aggregation = StrEnum("Aggregation", ["sum_then_normalize", "normalize_then_sum"])
 
 
 @dataclass(frozen=True)

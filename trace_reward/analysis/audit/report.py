@@ -35,6 +35,7 @@ class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
+    legend: list[str]
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ class Report:
         return {**self.settings, "sources": self.sources, **asdict(self.audit), **extras}
 
     @property
+    def provenance(self) -> list[str]:
+        """A line for each setting and each source."""
+        return [f"{name}: {value}" for name, value in [*self.settings.items(), *self.sources.items()]]
+
+    @property
     def tables(self) -> list[Table]:
         """The tables of groups and of rewards."""
         audit = self.audit
@@ -64,6 +70,7 @@ class Report:
             f"{audit.rollouts:,} rollouts in {sum(audit.groups.values()):,} groups",
             ["groups", "count", "share of |advantage|"],
             [[kind, f"{n:,}", figure(audit.advantage_by_group_kind[kind], ".1%")] for kind, n in audit.groups.items()],
+            ["A group is the rollouts of one prompt. A mixed group holds both right and wrong answers."],
         )
         rewards = Table(
             f"Within groups ({audit.right_wrong_pairs:,} pairs of a right and a wrong answer)",
@@ -71,6 +78,12 @@ class Report:
             [
                 [row.name, *(figure(getattr(row, field), spec) for field, spec in _REWARD_COLUMNS.values())]
                 for row in [*audit.rewards, audit.mix]
+            ],
+            [
+                "share: the part of the advantage that comes from the reward. The row advantage is the whole mix.",
+                "r length, r correct: the reward's correlation with length, and with being right.",
+                "wrong>right, tied: the pairs in which the wrong answer gets more than the right one, or the same.",
+                "AUROC: the pairs in which the right answer gets more, with a tie counted as half. Chance is 0.5.",
             ],
         )
         return [groups, rewards]

@@ -1,6 +1,5 @@
 """Read saved rollouts into their steps and groups, and give them verdicts and rewards."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -58,8 +57,7 @@ class SavedRollouts:
         uncounted = [rollout.row.place for rollout in self.rollouts if rollout.tokens is None]
         if 0 < len(uncounted) < len(rows):
             self._notes.append(f"Lengths are in words, because {uncounted[0]} has no count of tokens.")
-        has_tokens = not uncounted
-        self.length_unit = "tokens" if has_tokens else "words"
+        self.length_unit = "words" if uncounted else "tokens"
         for row in {tuple(row.values): row for row in rows}.values():
             if unread := [name for name in columns.reward_columns(row) if not rows[0].find(name)]:
                 self._notes.append(f"{listed(unread, ' and ')} in {row.place} is not read: the first row lacks it.")
@@ -69,7 +67,7 @@ class SavedRollouts:
                 "place": pd.Series([row.place for row in rows], dtype=object),
                 "text": pd.Series(texts, dtype=object),
                 "rollout": pd.Series(self.rollouts, dtype=object),
-                "length": [r.tokens for r in self.rollouts] if has_tokens else [len(text.split()) for text in texts],
+                "length": [len(text.split()) for text in texts] if uncounted else [r.tokens for r in self.rollouts],
                 "batch": [fields.key(row, step) for row in rows],
                 "logged_advantage": [fields.number(row, logged) for row in rows],
             }
@@ -141,7 +139,7 @@ class SavedRollouts:
 
 def values_of(results: Sequence[RewardResult]) -> pd.Series:
     """Return the results' values, with NaN for None."""
-    return pd.Series([math.nan if result.value is None else result.value for result in results], dtype=float)
+    return pd.Series([result.value for result in results], dtype=float)
 
 
 def without_repeats(traces: Iterable[Trace]) -> tuple[list[Trace], int]:

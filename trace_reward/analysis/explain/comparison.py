@@ -8,13 +8,20 @@ from numpy.typing import NDArray
 
 from ...files.traces import Trace
 from ...rewards.guard_report import GuardReport
+from ...rules import Rules
 from ...scorer import TraceResult, TraceScorer
-from ..charges import Charge, FalseCalculation, false_calculations, guard_charges
+from ..numbers import counted
+from ..penalties import FalseCalculation, Penalty, false_calculations, guard_penalties
 from ..run_settings import RunSettings, reward_name
 from ..saved import SavedRewards, SavedRollout, logged_rewards, saved_rollout
 from .explanation import Explanation, explain_result
 
 _TOLERANCE = 0.005  # Half the last place that a logged reward is shown with.
+LEGEND = (
+    "Validity is 1 where a sentence's labels form an allowed state, and lower the less they resemble one.",
+    "Into lists the transitions from the previous labelled sentence. Coherence is (good - bad) / all transitions.",
+    "Cost is the sentence's share of what the score falls short of 1. The costliest sentences are red.",
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,12 @@ class ExplainedTrace:
         return f"guarded {self.score:.3f}, from {plain}" if self.guards else plain
 
     @property
+    def terms(self) -> str:
+        """The score's two terms, and the number of sentences."""
+        result, sentences = self.result, counted(len(self.explanation.steps), "sentence")
+        return f"validity {result.state_validity:.2f}, coherence {result.transition_coherence:+.2f}, {sentences}"
+
+    @property
     def reward_line(self) -> str:
         """The rewards in one line, as their weighted sum if the weights are known; empty with no rewards."""
         shown = {name: "none" if value is None else f"{value:.3f}" for name, value in self.rewards.items()}
@@ -61,29 +74,29 @@ class ExplainedTrace:
         return f"Reward{when}: {total:.3f} = {terms}"
 
     @property
-    def charges(self) -> list[Charge]:
-        return guard_charges(self.guards, self.result) if self.guards else []
+    def penalties(self) -> list[Penalty]:
+        return guard_penalties(self.guards, self.result) if self.guards else []
 
     @property
-    def sentence_charges(self) -> dict[int, list[str]]:
+    def sentence_penalties(self) -> dict[int, list[str]]:
         """The guards' penalties on each sentence, by its number."""
-        penalties: dict[int, list[str]] = {}
-        for charge in self.charges:
-            for number in charge.sentences:
-                penalties.setdefault(number, []).append(f"{charge.guard} {charge.amount / len(charge.sentences):.3f}")
-        return penalties
+        shares: dict[int, list[str]] = {}
+        for penalty in self.penalties:
+            for number in penalty.sentences:
+                shares.setdefault(number, []).append(f"{penalty.guard} {penalty.amount / len(penalty.sentences):.3f}")
+        return shares
 
     @property
     def faults(self) -> list[str]:
         """In words, the guards' penalties, and each false calculation."""
-        return [str(fault) for fault in (*self.charges, *self.false_calculations)]
+        return [str(fault) for fault in (*self.penalties, *self.false_calculations)]
 
     @property
     def remarks(self) -> list[str]:
         """In words, which checks were skipped, and whether the guarded reward now differs from the logged one."""
         if self.guards is None:
             return []
-        remarks = [] if self.charges else ["The guards applied no penalty."]
+        remarks = [] if self.penalties else ["The guards applied no penalty."]
         if self.guards.question_unseen:
             remarks.append("The question cannot be read, so the check of relevance is skipped.")
         if self.guards.not_computed:
@@ -124,7 +137,7 @@ class Comparison:
     ids: list[str]
     sides: list[Side]
     signature: str
-    transition_values: NDArray[np.int64]
+    rules: Rules
 
     def question(self, index: int) -> str:
         """Return the question of the nth traces, in its barest form; empty if unknown."""

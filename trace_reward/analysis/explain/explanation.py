@@ -13,7 +13,7 @@ from ...terminal import printable
 from ..numbers import counted
 
 _STRETCHES = 3
-_KINDS = {1: "good", 0: "neutral", -1: "bad"}
+TRANSITION_KINDS = {1: "good", 0: "neutral", -1: "bad"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class CostlyStretch:
     """A run of costly sentences."""
 
     steps: list[Step]
@@ -69,7 +69,7 @@ class Explanation:
 
     result: TraceResult
     steps: list[Step]
-    stretches: list[Stretch]
+    stretches: list[CostlyStretch]
     unassigned: float
     counts: NDArray[np.int64]  # Transitions, [from, to].
 
@@ -102,7 +102,7 @@ def explain_result(result: TraceResult, alpha: float, rules: Rules) -> Explanati
         # Against a good transition, a neutral one falls short by 1 and a bad one by 2.
         shortfall = sum(1 - int(values[pair]) for pair in pairs)
         cost = alpha * (1 - validity) / len(matrix) + (1 - alpha) / 2 * shortfall / max(total, 1)
-        transitions = [Transition(ELEMENTS[i], ELEMENTS[j], transition_kind(values[i, j])) for i, j in pairs]
+        transitions = [Transition(ELEMENTS[i], ELEMENTS[j], TRANSITION_KINDS[values[i, j]]) for i, j in pairs]
         labels = [ELEMENTS[index] for index in current]
         steps.append(Step(len(steps) + 1, printable(sentence.text), labels, validity, transitions, cost))
         previous = current or previous
@@ -110,14 +110,9 @@ def explain_result(result: TraceResult, alpha: float, rules: Rules) -> Explanati
     return Explanation(result, steps, _costliest_stretches(steps), unassigned, counts)
 
 
-def _costliest_stretches(steps: list[Step]) -> list[Stretch]:
+def _costliest_stretches(steps: list[Step]) -> list[CostlyStretch]:
     """Find the runs of sentences that each cost at least the mean. Nearly every sentence costs something."""
     floor = sum(step.cost for step in steps) / max(len(steps), 1) * (1 - 1e-9)
     runs = groupby(steps, key=lambda step: step.cost > 0 and step.cost >= floor)
-    stretches = [Stretch(list(run)) for costly, run in runs if costly]
+    stretches = [CostlyStretch(list(run)) for costly, run in runs if costly]
     return sorted(stretches, key=lambda stretch: -stretch.cost)[:_STRETCHES]
-
-
-def transition_kind(value: int) -> str:
-    """Name a transition's value: good, neutral or bad."""
-    return _KINDS[int(value)]

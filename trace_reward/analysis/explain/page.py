@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from ...elements import ELEMENTS
+from ...rules import transition_values
 from ..numbers import counted
 from ..pages import write_page
-from .comparison import Comparison
-from .explanation import transition_kind
+from .comparison import LEGEND, Comparison
+from .explanation import TRANSITION_KINDS
 
 _OPEN_TRACES = 10  # The rest start folded, so that a page of hundreds opens quickly.
 
@@ -24,5 +25,6 @@ def write_comparison(path: Path, comparison: Comparison) -> None:
         top_share=max(table.max() for table in shares) or 1,  # One scale, so that two heatmaps can be compared.
         open_traces=_OPEN_TRACES,
         counted=counted,
-        transition_kind=transition_kind,
+        kinds=[[TRANSITION_KINDS[value] for value in row] for row in transition_values(comparison.rules)],
+        legend=LEGEND,
     )

@@ -4,18 +4,12 @@ from rich.console import Console, Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from ...elements import ELEMENTS, Element
+from ...elements import ELEMENTS
 from ...terminal import printable
-from ..numbers import counted
-from .comparison import Comparison, ExplainedTrace
+from .comparison import LEGEND, Comparison, ExplainedTrace
 
-_LABEL_STYLES = dict(
-    zip(
-        ELEMENTS,
-        ["blue", "cyan", "green", "bright_green", "yellow", "bright_red", "magenta", "bright_blue"],
-        strict=True,
-    )
-)
+_COLOURS = ("blue", "cyan", "green", "bright_green", "yellow", "bright_red", "magenta", "bright_blue")
+_LABEL_STYLES = dict(zip(ELEMENTS, _COLOURS, strict=True))
 _TRANSITION_STYLES = {"good": ("+", "green"), "neutral": ("", "dim"), "bad": ("-", "bold red")}
 _SIDE_WIDTH = 80
 
@@ -32,8 +26,8 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
         for row in [blocks] if beside else [[block] for block in blocks]:
             grid.add_row(*row)
         console.print(grid)
-    console.print(Text("  ").join(_label(element, f"{element[0]}={element}") for element in ELEMENTS))
-    console.print(Text("Transitions: + good, - bad, otherwise neutral."))
+    console.print(Text("  ").join(Text(f"{element[0]}={element}", _LABEL_STYLES[element]) for element in ELEMENTS))
+    console.print(Text("\n".join(["A transition is good (+), bad (-) or neutral.", *LEGEND])))
     if len(comparison.ids) > 1:
         for side in comparison.sides:
             console.print(_line(f"Mean score of these traces in {side.name}: {side.means}"), soft_wrap=True)
@@ -41,18 +35,12 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
 
 
 def _block(name: str, trace: ExplainedTrace) -> Group:
-    explanation, penalties = trace.explanation, trace.sentence_charges
-    result, costly = explanation.result, explanation.costly
-    heading = Text.assemble(
-        _line(f"{name}: {trace.headline}", "bold"),
-        f" (validity {result.state_validity:.2f}, coherence {result.transition_coherence:+.2f}, "
-        f"{counted(len(explanation.steps), 'sentence')})",
-    )
+    explanation, penalties, costly = trace.explanation, trace.sentence_penalties, trace.explanation.costly
     table = Table(
         Column("#", justify="right"),
         Column("Sentence", ratio=1, overflow="fold"),
         Column("Labels", max_width=13),
-        Column("Valid", justify="right"),
+        Column("Validity", justify="right"),
         Column("Into", max_width=9),
         Column("Cost", justify="right"),
         *([Column("Penalty")] if penalties else []),
@@ -65,14 +53,14 @@ def _block(name: str, trace: ExplainedTrace) -> Group:
         table.add_row(
             Text(str(step.number), "dim"),
             Text(step.text),
-            Text(" ").join(_label(element, element) for element in step.labels) or Text("none", "dim"),
+            Text(" ").join(Text(str(label), _LABEL_STYLES[label]) for label in step.labels) or Text("none", "dim"),
             Text(f"{step.validity:.2f}", "" if step.validity == 1 else "red"),
             Text(" ").join(Text(f"{sign}{transition}", style) for transition, sign, style in transitions),
             Text(f"{step.cost:.3f}", "bold red" if step.number in costly else "dim"),
             *([Text("\n".join(penalties.get(step.number, [])), "red")] if penalties else []),
         )
     return Group(
-        heading,
+        Text.assemble(_line(f"{name}: {trace.headline}", "bold"), f" ({trace.terms})"),
         *([_line(trace.reward_line)] if trace.reward_line else []),
         *([table] if explanation.steps else []),
         *(_line(fault, "red") for fault in trace.faults),
@@ -83,7 +71,3 @@ def _block(name: str, trace: ExplainedTrace) -> Group:
 
 def _line(text: str, style: str = "") -> Text:
     return Text(printable(text, one_line=True), style)
-
-
-def _label(element: Element, text: str) -> Text:
-    return Text(str(text), _LABEL_STYLES[element])

@@ -12,7 +12,7 @@ from ...rewards.base import Reward
 from ...rewards.guard_report import GuardReport
 from ...rewards.guarded import GuardedTraceReward
 from ...scorer import TraceResult, TraceScorer
-from ..charges import false_calculations, guard_charges
+from ..penalties import false_calculations, guard_penalties
 from ..run_settings import RunSettings
 from ..saved import saved_rollout
 
@@ -111,7 +111,7 @@ def _authors_record(trace: Trace, result: TraceResult) -> Record:
 def _guards(trace: Trace, result: TraceResult, report: GuardReport) -> Record:
     return {
         "guarded_score": _rounded(report.value),
-        "charges": [asdict(charge) | {"amount": _rounded(charge.amount)} for charge in guard_charges(report, result)],
+        "charges": [asdict(each) | {"amount": _rounded(each.amount)} for each in guard_penalties(report, result)],
         "false_calculations": [asdict(false) for false in false_calculations(trace.reasoning, result)],
     }
 

@@ -64,22 +64,18 @@ class Validation:
 
     def findings(self) -> list[Finding]:
         """Run every study that the data can support."""
-        found: list[Finding] = []
-        for name, values in self.measures.items():
-            found += self._across_cells(name, values)
-            found += self._right_against_wrong(name, values, by_domain=True)
-            found += self._judged(name, values)
+        found = [f for name, values in self.measures.items() for f in self._studies(name, values, by_domain=True)]
         traces = self.traces
         for alpha in ALPHAS:
             score = alpha * traces.state_validity + (1 - alpha) * (traces.transition_coherence + 1) / 2
-            score = score.mask(traces.num_sentences == 0, 0.0)
-            swept = [
-                *self._across_cells(TRACE, score),
-                *self._right_against_wrong(TRACE, score, by_domain=False),
-                *self._judged(TRACE, score),
-            ]
+            swept = self._studies(TRACE, score.mask(traces.num_sentences == 0, 0.0), by_domain=False)
             found += [replace(finding, alpha=alpha) for finding in swept if finding.study != GAP]
         return found
+
+    def _studies(self, name: str, values: pd.Series, by_domain: bool) -> Iterator[Finding]:
+        yield from self._across_cells(name, values)
+        yield from self._right_against_wrong(name, values, by_domain)
+        yield from self._judged(name, values)
 
     def cell_means(self, name: str) -> pd.DataFrame:
         if name != CONTROLLED:

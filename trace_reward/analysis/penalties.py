@@ -24,7 +24,7 @@ _REASONS = {
 
 
 @dataclass(frozen=True)
-class Charge:
+class Penalty:
     """The penalty that one guard applied.
 
     Attributes:
@@ -58,23 +58,23 @@ class FalseCalculation:
         return f"{found}: the right value is {self.right_value}.{later}"
 
 
-def guard_charges(report: GuardReport, result: TraceResult) -> list[Charge]:
-    """Return charges that add up to the plain score less the guarded one.
+def guard_penalties(report: GuardReport, result: TraceResult) -> list[Penalty]:
+    """Return penalties that add up to the plain score less the guarded one.
 
     Idle sentences share equally what unlabelling them costs. Then each factor applies to what is left.
     """
     flagged = [(guard, number) for number, guards in enumerate(report.idle, start=1) for guard in guards]
-    charges = []
+    penalties = []
     for guard in sorted({guard for guard, _ in flagged}):
         sentences = [number for name, number in flagged if name == guard]
-        charges.append(Charge(guard, (report.plain - report.score) * len(sentences) / len(flagged), sentences))
+        penalties.append(Penalty(guard, (report.plain - report.score) * len(sentences) / len(flagged), sentences))
     left = report.score
     for guard, factor in report.factors.items():
         if factor < 1:
             false = _sentence_numbers(report.false_calculations, result) if guard == "arithmetic" else []
-            charges.append(Charge(guard, left * (1 - factor), sorted(set(false)), factor))
+            penalties.append(Penalty(guard, left * (1 - factor), sorted(set(false)), factor))
             left *= factor
-    return charges
+    return penalties
 
 
 def false_calculations(reasoning: str, result: TraceResult) -> list[FalseCalculation]:
