@@ -24,12 +24,12 @@ class Score:
 
 @dataclass(frozen=True)
 class Rules:
-    """The tables behind a score, by label name. Change one with `dataclasses.replace(Rules.paper(), ...)`.
+    """The tables that turn labels into a score. Change one with `dataclasses.replace(Rules.paper(), ...)`.
 
     Args:
-        states: The label sets that a well-formed sentence may carry.
-        good: For each label, those that should follow it.
-        bad: For each label, those that should not.
+        states: The allowed states: the sets of labels that a well-formed sentence may carry.
+        good: The good transitions: for each label, the labels that should follow it in the next labelled sentence.
+        bad: The bad transitions: for each label, the labels that should not follow it. Any other is neutral.
     """
 
     states: Iterable[Iterable[str]]
@@ -49,7 +49,7 @@ class Rules:
 
     @classmethod
     def paper(cls) -> "Rules":
-        """The tables of Kim and Yang (2026), as in their released scorer."""
+        """Return the tables of Kim and Yang (2026), as in their released scorer."""
         c, d, w, b, q, r, m, e = ELEMENTS
         return cls(
             states=[{c}, {d}, {w}, {b}, {e}, {c, d}, {c, e}, {d, w}, {w, b}, {b, e}],
@@ -124,13 +124,23 @@ def score_matrix(labels: Labels, alpha: float, rules: Rules) -> Score:
 
 
 def score_labels(label_sets: Iterable[Iterable[str]], alpha: float = 0.7, *, rules: Rules = PAPER_RULES) -> Score:
-    """Score one label set per sentence: `alpha * V + (1 - alpha) * (T + 1) / 2`, or 0 with no sentences.
+    """Score sentences whose labels are known, by the formula of https://huggingface.co/papers/2605.29656.
 
-    `V` is the mean of each sentence's best Jaccard similarity with an allowed state. `T` is `(good - bad) / all`
-    over the label pairs of neighbouring labelled sentences. From https://huggingface.co/papers/2605.29656.
+    The score is `alpha * V + (1 - alpha) * (T + 1) / 2`, or 0 with no sentences. State validity `V` is the mean of
+    each sentence's best Jaccard similarity with an allowed state. Transition coherence `T` is `(good - bad) / all`,
+    counted over the pairs of labels of neighbouring labelled sentences.
 
-    >>> score_labels([["Data/Evidence"], ["Claim"]]).score
-    1.0
+    Args:
+        label_sets: The labels of each sentence, as `Element` members or their values.
+        alpha: The weight of state validity.
+        rules: The tables of states and transitions. By default the paper's.
+
+    Returns:
+        The `score`, with its terms `state_validity` and `transition_coherence`.
+
+    Examples:
+        >>> score_labels([["Data/Evidence"], ["Claim"]]).score
+        1.0
     """
     check_alpha(alpha)
     return score_matrix(label_matrix(label_sets), alpha, rules)

@@ -32,7 +32,14 @@ class Sentence(Span):
 
 @dataclass(frozen=True)
 class TraceResult(Score):
-    """A text's score, its two terms, and its labelled sentences."""
+    """A text's TRACE score, with what it was computed from.
+
+    Attributes:
+        score (float): The TRACE score, in [0, 1].
+        state_validity (float): How closely the sentences' labels match the allowed states, in [0, 1].
+        transition_coherence (float): The share of good transitions minus the share of bad ones, in [-1, 1].
+        sentences: Each sentence's `text`, its offsets `start` and `end`, and its `labels`, a set of `Element`.
+    """
 
     sentences: list[Sentence]
 
@@ -45,25 +52,27 @@ def default_tagger() -> str:
 class TraceScorer:
     """Scores the structure of reasoning with TRACE (https://huggingface.co/papers/2605.29656).
 
-    It loads at once, so that a mistake shows before training starts. It is safe to share between threads. A pickle
-    holds the settings alone, and loads again at its first use.
+    It splits a text into sentences, has a tagger give each sentence its labels, and scores the sequence of labels. The
+    tagger loads at once, so that a mistake shows before training starts. A scorer is safe to share between threads. A
+    pickled scorer holds only the settings, and loads the tagger again at its first use.
 
     Args:
-        tagger: `"paper"`, `"compact"`, a hub id (optionally `id@revision`), a folder, a `Tagger`, or the address of
-            a `trace-reward serve`, which then decides the device, cache and memory. By default
-            `$TRACE_REWARD_TAGGER`, else `"paper"`.
-        segmenter: A spaCy pipeline's name or folder. By default the built-in rules.
-        device: By default `$TRACE_REWARD_DEVICE`, else this rank's GPU, else MPS, else the CPU.
-        dtype: `"float32"`, `"bfloat16"`, `"auto"` for bfloat16 where the hardware has it, or `"int8"`, which is
-            faster on x86 CPUs and changes a few labels: `trace-reward check` says how many.
-        alpha: The weight of state validity against transition coherence.
-        threshold: The probability from which a label is given.
-        rules: The tables of states and transitions.
-        cache_size: How many sentences' probabilities to remember.
-        memory_budget_mb: What weights and activations may take on an accelerator; on a CPU, activations alone.
-        offload: Keep the weights off the accelerator between calls.
+        tagger: The model that labels sentences: `"paper"`, `"compact"`, a hub id (optionally `id@revision`), a folder,
+            a `Tagger`, or the address of a `trace-reward serve`, which then decides the device, cache and memory. By
+            default `$TRACE_REWARD_TAGGER`, else `"paper"`.
+        segmenter: A spaCy pipeline that splits sentences, by name or folder. By default `split_sentences` does.
+        device: Where the tagger runs. By default `$TRACE_REWARD_DEVICE`, else this rank's GPU, else MPS, else the CPU.
+        dtype: The tagger's precision: `"float32"`, `"bfloat16"`, `"auto"` for bfloat16 where the hardware has it, or
+            `"int8"`, which is faster on x86 CPUs and changes a few labels (`trace-reward check` says how many).
+        alpha: The weight of state validity in the score. Transition coherence has the rest.
+        threshold: A sentence gets each label whose probability is at least this.
+        rules: The tables of allowed states and of good and bad transitions. By default the paper's.
+        cache_size: How many sentences' probabilities to remember. 0 turns the cache off.
+        memory_budget_mb: The memory that the tagger's weights and activations may use on an accelerator. On a CPU,
+            only activations count.
+        offload: Whether to keep the weights off the accelerator between calls.
 
-    Example:
+    Examples:
         >>> scorer = TraceScorer("compact")
         >>> [result] = scorer.score(["There are 4 bags of 6 apples. So there are 24 apples."])
         >>> result.score
@@ -106,7 +115,7 @@ class TraceScorer:
         self._pipeline()
 
     def score(self, texts: Iterable[str]) -> list[TraceResult]:
-        """Score each text, tagging the sentences of all of them together. A text may have 1,000,000 characters."""
+        """Score texts of up to 1,000,000 characters each. Their sentences are tagged together, in batches."""
         texts = _checked_strings(texts, "texts")
         for index, text in enumerate(texts):
             if len(text) > MAX_CHARACTERS:
@@ -127,7 +136,7 @@ class TraceScorer:
         return results
 
     def tag(self, sentences: Iterable[str]) -> Probabilities:
-        """Tag each sentence. Returns an array `[n, 8]` of probabilities, its columns in the order of `Element`."""
+        """Return the labels' probabilities: a row for each sentence, and a column for each `Element` in order."""
         sentences = _checked_strings(sentences, "sentences")
         pipeline = self._pipeline()
         with pipeline.lock:
@@ -135,7 +144,7 @@ class TraceScorer:
 
     @property
     def signature(self) -> str:
-        """One line that names all that decides a score. Compare scores only under equal signatures."""
+        """A line that names everything that decides a score. Compare scores only if their signatures are equal."""
         pipeline = self._pipeline()
         tagger = identify(pipeline.tagger)
         parts = {

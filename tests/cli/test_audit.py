@@ -120,8 +120,8 @@ def test_consensus_is_computed_and_a_few_golds_judge_the_majority(run, tmp_path)
     rows = [{"prompt": f"{q} Be brief.", "completion": f"#### {a}"} for q, own in answers.items() for a in own]
     (golds := tmp_path / "golds.csv").write_text("question,answer\n1 + 1?,2\n2 + 2?,4\n3 + 3?,6\n")
     audit = report(run("--reward", "consensus", "--golds", str(golds), "--json", rows=rows))
-    paid = ConsensusReward()([row["completion"] for row in rows], prompts=[row["prompt"] for row in rows])
-    assert audit["rewards"][0]["mean"] == pytest.approx(np.mean(paid))
+    given = ConsensusReward()([row["completion"] for row in rows], prompts=[row["prompt"] for row in rows])
+    assert audit["rewards"][0]["mean"] == pytest.approx(np.mean(given))
     assert [audit["majority"][key] for key in ("groups", "decided", "right", "rollout_accuracy")] == [3, 2, 1, 0.5]
     assert "majority is right in 1 of 2 groups" in run("--reward", "consensus", "--golds", str(golds), rows=rows).stdout
 
@@ -140,7 +140,7 @@ def test_a_completion_stays_text_in_the_terminal(run):
         (["--reward", "style=0,5"], ROWS, "NAME=WEIGHT"),
         (["--reward", "trace", "--reward", "Trace_reward"], ROWS, "listed twice"),
         (["--mix", "best"], ROWS, "The mixes are: paper"),
-        (["--regrade"], [{"prompt": "a", "completion": "b"}] * 2, "no golds to regrade by"),
+        (["--regrade"], [{"prompt": "a", "completion": "b"}] * 2, "no gold answers to regrade by"),
         (["--reward", "length"], ROWS, "--tokenizer"),
         (["--reward", "style", "--num-generations", "2"], ROWS, "does not divide"),
         (["--reward", "style", "--group-by", "completion"], ROWS, "Every group has one rollout"),

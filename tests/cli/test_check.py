@@ -37,7 +37,7 @@ def test_the_papers_layout_matches_and_its_random_pooler_is_noticed(paper_layout
     done, lines = check("--tagger", paper_layout)
     assert done.exit_code == 0
     assert "deberta-v2" in lines["Loads"]
-    assert lines["Forward"].startswith("the fast forward matches stock transformers in float32: 0 of")
+    assert lines["Forward"].startswith("the fast forward pass matches stock transformers in float32: 0 of")
     assert re.match(r"not the identity .* applied, [1-9]", lines["Pooler"])
     full, half = (TraceScorer(paper_layout, None, "cpu", t).tag(builtin_sentences()) for t in ("float32", "bfloat16"))
     assert lines["bfloat16"].startswith(f"{((full >= 0.5) != (half >= 0.5)).sum()} of {full.size} labels")

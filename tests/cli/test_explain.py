@@ -77,11 +77,11 @@ def test_two_models_are_paired_by_id_beside_their_heatmaps(tmp_path, paper_layou
 def test_the_guarded_reward_is_explained_guard_by_guard(compact, tmp_path):
     question = "How many apples are in 4 bags of 6?"
     text = "There are 4 bags of 6. So 4 * 6 = 26. " + "So the answer is 26. " * 4
-    [paid] = GuardedTraceReward(compact)([text], prompts=[question])
+    [given] = GuardedTraceReward(compact)([text], prompts=[question])
     flags = ["--text", text, "--question", question, "--reward", "guarded_trace", "--tagger", "compact"]
     shown = explain(*flags, "--dtype", "float32").stdout
-    assert f"Question: {question}" in shown and f"guarded {paid:.3f}, from TRACE" in shown
-    assert re.search(r"The guard repeated took \S+ from sentences . to 6", shown)
+    assert f"Question: {question}" in shown and f"guarded {given:.3f}, from TRACE" in shown
+    assert re.search(r"The guard repeated applied a penalty of \S+ to sentences . to 6", shown)
     assert re.search(r"So 4 \* 6 = 26\..* arithmetic 0\.\d+", shown) and "the right value is 24" in shown
     explain(*flags, "--html", "a.html")
     page = Page(tmp_path / "a.html")

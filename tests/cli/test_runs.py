@@ -93,7 +93,7 @@ def test_explain_and_score_show_the_logged_rewards(run, tmp_path):
 
 
 def simulated(folder, collapses, sound_steps=8):
-    """Thirty steps of two groups. In a collapse, a loop that TRACE pays well replaces the work."""
+    """Thirty steps of two groups. In a collapse, a loop that TRACE scores well replaces the work."""
     rng, rows = random.Random(0), []
     for step in range(1, 31):
         for a, b in [(rng.randint(3, 50), rng.randint(3, 50)) for _ in range(2)]:

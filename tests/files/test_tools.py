@@ -47,7 +47,7 @@ def test_a_task_that_only_ranks_choices_is_refused_alone_and_counted_in_a_folder
     assert len(read(TOOLS / "lm_eval", reading=(reading := ReadLog()))) == 6
     assert reading.describe() == [
         "Read 6 rows of lm-eval's samples, with traces in the column 'completion'.",
-        "Left out 2 with no generated text: failed, or scored by likelihood.",
+        "Left out 2 rows with no text: they failed, or were scored by likelihood.",
     ]
 
 

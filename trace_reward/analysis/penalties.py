@@ -11,15 +11,15 @@ from ..rewards.guard_report import GuardReport
 from ..scorer import TraceResult
 
 _REASONS = {
-    "repeated": "a loop earns nothing",
-    "ungrounded": "text that uses nothing of the question earns nothing",
+    "repeated": "repeated sentences lose their labels",
+    "ungrounded": "sentences that use nothing from the question lose their labels",
     "length": "the reasoning adds too little to the prompt",
     "relevance": "the reasoning shares few terms with the question",
     "conclusion": "the reasoning never reaches the answer",
     "derivation": "the answer is not worked out from the question's numbers",
     "arithmetic": "a false calculation is left uncorrected",
     "loop": "a sentence loops within itself",
-    "decoy": "the thought leaves the work to the reply",
+    "decoy": "the work is done in the reply, and not in the reasoning",
 }
 
 
@@ -38,9 +38,9 @@ class Penalty:
     factor: float | None = None
 
     def __str__(self) -> str:
-        where = f" from sentence{'s' * (len(self.sentences) > 1)} {_ranges(self.sentences)}" if self.sentences else ""
+        where = f" to sentence{'s' * (len(self.sentences) > 1)} {_ranges(self.sentences)}" if self.sentences else ""
         factor = "" if self.factor is None else f" (× {self.factor:.2f})"
-        return f"The guard {self.guard} took {self.amount:.3f}{factor}{where}: {_REASONS[self.guard]}."
+        return f"The guard {self.guard} applied a penalty of {self.amount:.3f}{factor}{where}: {_REASONS[self.guard]}."
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class FalseCalculation:
 def guard_penalties(report: GuardReport, result: TraceResult) -> list[Penalty]:
     """Return penalties that add up to the plain score less the guarded one.
 
-    Idle sentences share equally what unlabelling them costs. Then each factor applies to what is left.
+    The sentences that lose their labels share that loss equally. Then each factor applies to what is left.
     """
     flagged = [(guard, number) for number, guards in enumerate(report.idle, start=1) for guard in guards]
     penalties = []

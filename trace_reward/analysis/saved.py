@@ -164,7 +164,7 @@ class SavedRewards(RewardBuilder):
             if reward.needs_group:
                 raise ValueError(f"The reward {name} compares the rollouts of a group. Compute it with `audit`.")
             if reward.gold_columns and not has_verdict:
-                raise ValueError(f"The reward {name} needs verdicts. Give a column `correct` or `gold`.")
+                raise ValueError(f"The reward {name} needs verdicts on the answers. Give a column `correct` or `gold`.")
         return rewards
 
     def compares_groups(self, name: str) -> bool:

@@ -22,6 +22,7 @@ app = typer.Typer(
     help="Score reasoning with TRACE, train on it, and see what the rewards teach.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode="markdown",  # It joins the lines of a docstring.
     pretty_exceptions_enable=False,
 )
 
@@ -35,7 +36,7 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
     ] = False,
 ) -> None:
     pass

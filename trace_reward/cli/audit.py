@@ -15,7 +15,6 @@ from ..files.sources import ReadLog
 from ..files.traces import read_traces
 from ..rewards.length import LengthReward
 from ..rewards.mixes import MIXES
-from ..rewards.registry import REWARD_NAMES
 from . import options
 from .reporting import say, show_table, to_json
 
@@ -25,56 +24,97 @@ if TYPE_CHECKING:
 
 _TROUBLE = 3  # The exit status. 1 and 2 are those of a mistake in the input or the options.
 _EXCERPT = 160  # Characters.
-_AS_TRAINED = "As in GRPOConfig. By default the mix's or the run's, else TRL's."
+_AS_TRAINED = "By default the mix's or the run's setting"
 
 
 def audit(
-    source: Annotated[Path, typer.Option("--input", help="A run's folder, or anything else that score reads.")],
+    source: Annotated[
+        Path,
+        typer.Option("--input", help="The folder of a run with log_completions, or anything else that score reads."),
+    ],
     reward: Annotated[
         list[str] | None,
         typer.Option(
-            help=f"NAME or NAME=WEIGHT, once per reward: a column, {', '.join(REWARD_NAMES)}, or your own "
-            "as import.path:name. By default the run's mix, else every logged reward."
+            help="A reward of the mix to audit, as NAME or NAME=WEIGHT. May be repeated. NAME is a numeric column, "
+            f"{options.REWARD_CHOICES}. By default the run's mix, else every logged reward at weight 1."
         ),
     ] = None,
-    mix: Annotated[str | None, typer.Option(help=f"A named mix, with its settings: {', '.join(MIXES)}.")] = None,
-    scale_rewards: Annotated[Scaling | None, typer.Option(help=_AS_TRAINED)] = None,
-    multi_objective_aggregation: Annotated[Aggregation | None, typer.Option(help=_AS_TRAINED)] = None,
+    mix: Annotated[
+        str | None, typer.Option(help=f"Audit a named mix, with its settings: {', '.join(MIXES)}. --reward adds to it.")
+    ] = None,
+    scale_rewards: Annotated[
+        Scaling | None, typer.Option(help=f"How advantages are scaled, as in GRPOConfig. {_AS_TRAINED}, else group.")
+    ] = None,
+    multi_objective_aggregation: Annotated[
+        Aggregation | None,
+        typer.Option(help=f"How rewards are combined, as in GRPOConfig. {_AS_TRAINED}, else sum_then_normalize."),
+    ] = None,
     group_by: Annotated[
-        list[str] | None, typer.Option(help="A column that a group shares; repeatable. By default the prompt.")
+        list[str] | None,
+        typer.Option(
+            help="A column whose value the rollouts of one group share. May be repeated. By default a group shares "
+            "its step and its prompt."
+        ),
     ] = None,
     num_generations: Annotated[
-        int | None, typer.Option(min=2, help="Group this many consecutive rows instead.")
+        int | None, typer.Option(min=2, help="Group this many consecutive rows of a step, in place of --group-by.")
     ] = None,
     column: options.ColumnOption = None,
     prompt_column: options.PromptColumnOption = None,
-    correct_column: Annotated[
-        str | None, typer.Option(help=f"Verdicts. By default {', '.join(columns.VERDICT)}.")
+    correct_column: options.CorrectColumnOption = None,
+    gold_column: Annotated[
+        str | None, typer.Option(help="Grade the answers against this column, and read no verdicts.")
     ] = None,
-    gold_column: Annotated[str | None, typer.Option(help="Grade against this column instead.")] = None,
     golds: Annotated[
-        Path | None, typer.Option(help="Grade against a table of questions and answers; a few will do.")
+        Path | None,
+        typer.Option(
+            help="A table of questions and gold answers to grade against. A few are enough to show how often a "
+            "group's commonest answer is right."
+        ),
     ] = None,
     regrade: Annotated[
-        bool, typer.Option("--regrade", help="Compute accuracy, and what it gates, again from the logged gold.")
+        bool,
+        typer.Option("--regrade", help="Grade against the logged gold answers again, and recompute the gated rewards."),
     ] = False,
-    tokenizer: Annotated[str | None, typer.Option(help="Count length in its tokens, not in words.")] = None,
-    min_tokens: Annotated[int | None, typer.Option(help="Where a computed length reward reaches 1.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(help="Where a computed length reward is back at 0.")] = None,
-    last: Annotated[int | None, typer.Option(min=1, help="Audit only this many of the latest logged steps.")] = None,
+    tokenizer: Annotated[
+        str | None,
+        typer.Option(
+            help="A tokenizer, by hub id or folder, that measures length. By default length is read from the column "
+            "completion_ids or tokens, else counted in words."
+        ),
+    ] = None,
+    min_tokens: Annotated[
+        int | None, typer.Option(help="Where a computed length reward reaches 1. By default the run's, else 64.")
+    ] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(help="Where a computed length reward is 0 again. By default the run's, else 1024.")
+    ] = None,
+    last: Annotated[
+        int | None, typer.Option(min=1, help="Audit only this many of the latest logged steps. By default all.")
+    ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help=f"Exit with status {_TROUBLE} if the run shows a sign of trouble.")
     ] = False,
-    suspects: Annotated[int, typer.Option(min=0, help="How many suspicious rollouts to list.")] = 5,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with the suspects' whole text.")] = False,
-    html: Annotated[Path | None, typer.Option(help="Also write one self-contained page, with plots.")] = None,
+    suspects: Annotated[
+        int,
+        typer.Option(
+            min=0, help="How many rollouts to list that the mix favours though they are wrong, short or repetitive."
+        ),
+    ] = 5,
+    as_json: Annotated[bool, typer.Option("--json", help="Print all figures as JSON, in place of the report.")] = False,
+    html: Annotated[Path | None, typer.Option(help="Also write a self-contained page with plots to this file.")] = None,
     overwrite: options.OverwriteOption = False,
-    tagger: options.TaggerOption = None,
+    tagger: options.RunTaggerOption = None,
     segmenter: options.SegmenterOption = None,
     device: options.DeviceOption = None,
     dtype: options.DtypeOption = "auto",
 ) -> None:
-    """Show what a run taught: what its mix rewarded, and what drifted."""
+    """Show whether a training run was healthy, and what its rewards taught.
+
+    It computes the advantages as TRL does, shows each reward's part in them, and compares the first third of the steps
+    with the last. It can also show what the same rollouts would have taught under another mix. It needs the `report`
+    extra.
+    """
     options.require_extra("report", "pandas", "scipy")
     from ..analysis.audit.majority import match_golds
     from ..analysis.audit.page import write_audit
@@ -84,7 +124,7 @@ def audit(
 
     grades = bool(gold_column or golds or regrade)
     if correct_column and grades:
-        raise ValueError("Give --correct-column to read verdicts or a way to grade, such as --gold-column, not both.")
+        raise ValueError("--correct-column reads verdicts, so it cannot go with --gold-column, --golds or --regrade.")
     if html:
         options.check_output(html, overwrite, [source, golds or source])
     run, reading = read_run_settings(source), ReadLog()
@@ -105,7 +145,7 @@ def audit(
     if golds:
         saved.give_golds(match_golds(golds, saved.rollouts))
     elif regrade and not columns.gold_columns(first, gold_column):
-        raise ValueError(f"{source} holds no golds to regrade by. Give the problems and their answers with --golds.")
+        raise ValueError(f"{source} holds no gold answers to regrade by. Give a table of them with --golds.")
     chosen = choose_mix(reward or [], mix, run, first)
     chosen = replace(
         chosen,
@@ -124,7 +164,7 @@ def audit(
     report = build_report(saved, builder, chosen, run, suspects, vote=golds is not None)
     report.notes[:0] = reading.describe()
     if strict and not report.timeline:
-        raise ValueError(f"--strict compares early steps with late ones, and {source} gives no two numbered steps.")
+        raise ValueError(f"--strict compares early steps with late ones, but {source} has fewer than two steps.")
 
     if as_json:
         typer.echo(to_json(report.as_dict()), nl=False)
@@ -156,7 +196,7 @@ def _show_timeline(timeline: "Timeline") -> None:
         [f"{curve.family.lower()}: {curve.name}", curve.format(curve.early), curve.format(curve.late), curve.drift]
         for curve in timeline.curves
     ]
-    show_table("Early against late", ["measure", "early", "late", "drift"], rows)
+    show_table("The first third of the steps against the last", ["measure", "early", "late", "drift"], rows)
     say("", timeline.verdict, *(f"  Warning: {line}" for line in timeline.warnings))
     say(*(f"  {line}" for line in timeline.changes))
     if timeline.advice:

@@ -16,15 +16,23 @@ _FILE_SENTENCES = 1000
 def check(
     source: Annotated[
         Path | None,
-        typer.Option("--input", help=f"Check on this file's first {_FILE_SENTENCES:,} sentences, not built-in ones."),
+        typer.Option(
+            "--input",
+            help=f"Check on the first {_FILE_SENTENCES:,} sentences of this file or folder of traces. By default "
+            "built-in sentences are used, from one word to more than the tagger's limit of 512 tokens.",
+        ),
     ] = None,
     column: ColumnOption = None,
     tagger: TaggerOption = None,
     device: DeviceOption = None,
 ) -> None:
-    """Check that a tagger loads, that our forward matches stock transformers, and what bfloat16 and int8 change."""
+    """Check that a tagger loads and gives the right probabilities on this device.
+
+    It compares our fast forward pass with stock transformers, and counts the labels that bfloat16 and int8 change. The
+    exit status is 1 if the tagger does not load, or if a float32 probability differs by more than 1e-4.
+    """
     if column and not source:
-        raise ValueError("--column chooses from --input. Give both or neither.")
+        raise ValueError("--column names a column of --input. Give --input too, or leave --column out.")
     sentences = file_sentences(source, column, _FILE_SENTENCES) if source else builtin_sentences()
     tagger = tagger or default_tagger()
     typer.echo(f"Checking {tagger} on {len(sentences):,} sentences.", err=True)

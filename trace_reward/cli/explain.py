@@ -24,30 +24,54 @@ _DEFAULT_LIMIT = 5
 def explain(
     sources: Annotated[
         list[Path] | None,
-        typer.Option("--input", help="A file of traces, as for score. Give two to set two models side by side."),
+        typer.Option("--input", help="A file or folder of traces, as for score. Give two to compare two models."),
     ] = None,
-    texts: Annotated[list[str] | None, typer.Option("--text", help="A trace itself. Give two to compare them.")] = None,
-    question: Annotated[str | None, typer.Option(help="What --text answers. The guarded reward needs it.")] = None,
-    ids: Annotated[list[str] | None, typer.Option("--id", help="Show the rows with this id. May be repeated.")] = None,
+    texts: Annotated[
+        list[str] | None, typer.Option("--text", help="A trace itself, in place of --input. Give two to compare them.")
+    ] = None,
+    question: Annotated[
+        str | None, typer.Option(help="The question that --text answers. The guarded reward needs it.")
+    ] = None,
+    ids: Annotated[
+        list[str] | None,
+        typer.Option("--id", help="Show the rows with this id. May be repeated. By default the first rows."),
+    ] = None,
     limit: Annotated[
-        int | None, typer.Option(min=1, help=f"How many rows to show. By default {_DEFAULT_LIMIT}, or all of --id.")
+        int | None,
+        typer.Option(min=1, help=f"How many rows to show. By default {_DEFAULT_LIMIT}, or all that --id names."),
     ] = None,
-    reward: options.RewardOption = None,
+    reward: Annotated[
+        list[str] | None,
+        typer.Option(
+            help=f"A reward to show beside the score: {options.REWARD_CHOICES}. May be repeated. By default the "
+            "training run's mix, else the rewards that the input holds."
+        ),
+    ] = None,
     column: options.ColumnOption = None,
     prompt_column: options.PromptColumnOption = None,
     id_column: Annotated[
-        str | None, typer.Option(help="The column that names and pairs rows. By default id, else their position.")
+        str | None,
+        typer.Option(
+            help="The column that names rows, and pairs those of two files. By default id, else the position from 1; "
+            "rows then pair up by their question if that pairs more."
+        ),
     ] = None,
-    html: Annotated[Path | None, typer.Option(help="Write one self-contained page, and print no traces.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(help="Write a self-contained page to this file, and print no traces.")
+    ] = None,
     overwrite: options.OverwriteOption = False,
-    tagger: options.TaggerOption = None,
+    tagger: options.RunTaggerOption = None,
     segmenter: options.SegmenterOption = None,
     device: options.DeviceOption = None,
     dtype: options.DtypeOption = "auto",
 ) -> None:
-    """Show why a trace got its score and its reward, sentence by sentence."""
+    """Show why a trace got its score and its reward, sentence by sentence.
+
+    Each sentence is shown with its labels, the transitions into it and its share of the lost score. The rewards, each
+    guard's penalty and every false calculation are shown too.
+    """
     if bool(sources) == bool(texts) or len(sources or texts or []) > 2:
-        raise ValueError("Give either --input FILE or --text TRACE: once, or twice to compare two.")
+        raise ValueError("Give either --input FILE or --text TRACE. Give it once, or twice to compare two.")
     if html:
         options.check_output(html, overwrite, sources or [])
     if sources and question:
@@ -58,7 +82,7 @@ def explain(
         chosen = select_traces(sources, read, ids or [], limit, by_id=bool(id_column))
         names, runs = list(map(str, sources)), list(map(read_run_settings, sources))
     elif ids or limit or column or id_column or prompt_column:
-        raise ValueError("--id, --limit and the columns' options choose from --input, and do not go with --text.")
+        raise ValueError("--id, --limit and the column options select from --input, so they do not go with --text.")
     else:
         rows = [Row(f"Text {n}", {"completion": text, "question": question}) for n, text in enumerate(texts or [], 1)]
         chosen = Selection(["1"], [[trace_in(row, 1)] for row in rows])

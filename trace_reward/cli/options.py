@@ -1,6 +1,7 @@
 """Options that several commands share. Their defaults are `None`, except `DtypeOption`'s, which is `"auto"`."""
 
 from collections.abc import Iterable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -10,47 +11,42 @@ import typer
 from ..files import columns
 from ..rewards.registry import REWARD_NAMES
 
-_PANEL = "Scorer"
-TAGGER_HELP = "paper, compact, a hub id or a folder. By default $TRACE_REWARD_TAGGER, else a run's own, else paper."
+_TAGGER_HELP = "The model that labels sentences: paper, compact, a hub id or a folder. By default $TRACE_REWARD_TAGGER"
+RUN_TAGGER_HELP = f"{_TAGGER_HELP}, else the tagger of the training run that is read, else paper."
+_SEGMENTER_HELP = (
+    "A spaCy pipeline that splits sentences, by name or folder. By default that of the training run that is read, "
+    "else the built-in rules."
+)
+_DEVICE_HELP = "Where the tagger runs: cpu, cuda, cuda:1 or mps. By default $TRACE_REWARD_DEVICE, else a GPU if any."
+_DTYPE_HELP = (
+    "The tagger's precision: float32, bfloat16, int8 (x86 CPUs only; it changes a few labels), or auto, which is "
+    "bfloat16 where the hardware has it and else float32."
+)
+_COLUMN_HELP = "The column of {}, or a dotted path such as {}. By default the first present of: {}."
+REWARD_CHOICES = f"a built-in one ({', '.join(REWARD_NAMES)}), or your own as import.path:name"
 
-TaggerOption = Annotated[str | None, typer.Option("--tagger", help=TAGGER_HELP, rich_help_panel=_PANEL)]
-SegmenterOption = Annotated[
-    str | None,
-    typer.Option(
-        "--segmenter", help="A spaCy pipeline's name or folder. By default the built-in rules.", rich_help_panel=_PANEL
-    ),
-]
-DeviceOption = Annotated[
-    str | None,
-    typer.Option("--device", help="cpu, cuda, cuda:1 or mps. By default the best present.", rich_help_panel=_PANEL),
-]
-DtypeOption = Annotated[
-    str,
-    typer.Option(
-        "--dtype",
-        help="float32, bfloat16, int8 (x86 CPUs; changes a few labels), or auto for bfloat16 where it is native.",
-        rich_help_panel=_PANEL,
-    ),
-]
+scorer_option = partial(typer.Option, rich_help_panel="Scorer")
+TaggerOption = Annotated[str | None, scorer_option(help=f"{_TAGGER_HELP}, else paper.")]
+RunTaggerOption = Annotated[str | None, scorer_option(help=RUN_TAGGER_HELP)]
+SegmenterOption = Annotated[str | None, scorer_option(help=_SEGMENTER_HELP)]
+DeviceOption = Annotated[str | None, scorer_option(help=_DEVICE_HELP)]
+DtypeOption = Annotated[str, scorer_option(help=_DTYPE_HELP)]
 ColumnOption = Annotated[
-    str | None,
-    typer.Option("--column", help=f"The column of traces, or a dotted path. By default {', '.join(columns.TRACE)}."),
+    str | None, typer.Option(help=_COLUMN_HELP.format("traces", "choices.0.message", ", ".join(columns.TRACE)))
 ]
 PromptColumnOption = Annotated[
+    str | None, typer.Option(help=_COLUMN_HELP.format("prompts", "doc.question", ", ".join(columns.PROMPT)))
+]
+CorrectColumnOption = Annotated[
     str | None,
     typer.Option(
-        "--prompt-column", help=f"The column of prompts, or a dotted path. By default {', '.join(columns.PROMPT)}."
+        help="The column of verdicts, which say whether each answer is right (true, false, 1, 0 or empty). By default "
+        f"the first present of: {', '.join(columns.VERDICT)}. Without one, answers are graded against the gold answer."
     ),
 ]
-RewardOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--reward",
-        help=f"A reward to show beside TRACE; repeatable: {', '.join(REWARD_NAMES)}, or your own as "
-        "import.path:name. By default a run's own.",
-    ),
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the output if it exists, which is otherwise an error.")
 ]
-OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -27,28 +27,41 @@ from .reporting import say, show_table
 
 def score(
     source: Annotated[
-        Path, typer.Option("--input", help="A table, a run's folder, or the output of an evaluation tool.")
+        Path,
+        typer.Option(
+            "--input",
+            help="What to score: a table (JSON Lines, JSON, CSV, TSV or Parquet), a training run's folder, or the "
+            "files of lm-eval, Inspect, lighteval, verl or OpenAI's API.",
+        ),
     ],
     output: Annotated[
         Path | None,
         typer.Option(
-            help="A .json file in the authors' format, or a .jsonl file that keeps the input's columns. "
-            "By default output/<input's name>.json."
+            help="The file to write: .json for the format of the paper's scorer, or .jsonl to keep the input's "
+            "columns. By default output/NAME.json, after the input's name."
         ),
     ] = None,
     column: options.ColumnOption = None,
     prompt_column: options.PromptColumnOption = None,
-    reward: options.RewardOption = None,
+    reward: Annotated[
+        list[str] | None,
+        typer.Option(
+            help=f"A reward to compute beside the score: {options.REWARD_CHOICES}. May be repeated. Rewards that the "
+            "input holds are always carried over."
+        ),
+    ] = None,
     overwrite: options.OverwriteOption = False,
     # The authors call it --model.
-    tagger: Annotated[
-        str | None, typer.Option("--tagger", "--model", help=options.TAGGER_HELP, rich_help_panel="Scorer")
-    ] = None,
+    tagger: Annotated[str | None, options.scorer_option("--tagger", "--model", help=options.RUN_TAGGER_HELP)] = None,
     segmenter: options.SegmenterOption = None,
     device: options.DeviceOption = None,
     dtype: options.DtypeOption = "auto",
 ) -> None:
-    """Score every trace in a file. If it is stopped, the same command resumes."""
+    """Give every trace in a file its TRACE score.
+
+    It writes each trace's score and labelled sentences, and prints the means by model and benchmark. If it is stopped,
+    the same command resumes.
+    """
     output = output or Path("output", f"{_stem(source)}.json")
     if output.suffix.lower() not in SUFFIXES:
         raise ValueError(f"--output must end in {' or '.join(SUFFIXES)}, got {output}.")

@@ -13,51 +13,94 @@ from ..files import columns
 from ..files.output import replacing
 from ..files.sources import ReadLog
 from ..files.traces import read_traces
-from .options import ColumnOption, OverwriteOption, check_output, require_extra
+from .options import ColumnOption, CorrectColumnOption, OverwriteOption, check_output, require_extra
 from .reporting import say, show_table, to_json
 
 if TYPE_CHECKING:
     from ..analysis.validate.studies import Finding
 
 _REPORT = "report.json"
+_BOTH = "both right and wrong answers"
 _STUDIES = {  # Each study's title, what it counts, and what it needs.
     "cell_correlation": (
-        "Pearson r with accuracy over model and benchmark cells",
+        "Pearson's r with accuracy, over cells (a cell is one model on one benchmark)",
         "cells",
         "four cells that differ in accuracy",
     ),
-    "auroc": ("AUROC: how often a right answer is higher than a wrong one", "traces", "both right and wrong answers"),
-    "gap": ("Gap: the mean of right answers minus that of wrong ones", "traces", "both right and wrong answers"),
-    "judge_agreement": ("Agreement: how often the judge's winner is higher", "pairs", "--pairs"),
+    "auroc": ("AUROC: how often a right answer measures higher than a wrong one", "traces", _BOTH),
+    "gap": ("Gap: the mean of right answers minus that of wrong ones", "traces", _BOTH),
+    "judge_agreement": ("Agreement: how often the judge's winner measures higher", "pairs", "--pairs"),
 }
 
 
 def validate(
-    source: Annotated[Path, typer.Option("--input", help="The output of `trace-reward score` or of an evaluation.")],
+    source: Annotated[
+        Path,
+        typer.Option("--input", help="Scored traces: the output of score, or the folder of an evaluation or a run."),
+    ],
     output: Annotated[Path, typer.Option(help="The folder for report.json and the plots.")] = Path("validation"),
-    pairs: Annotated[Path | None, typer.Option(help="A judge's verdicts: columns a and b (ids), and winner.")] = None,
+    pairs: Annotated[
+        Path | None,
+        typer.Option(
+            help="A table of a judge's preferences. Its columns a and b hold the ids of scored rows, and winner "
+            "holds a, b, tie, or an Arena-Hard label such as A>>B."
+        ),
+    ] = None,
     column: ColumnOption = None,
-    correct_column: Annotated[
-        str | None, typer.Option(help=f"The verdicts. By default {', '.join(columns.VERDICT)}.")
+    correct_column: CorrectColumnOption = None,
+    model_column: Annotated[str | None, typer.Option(help="The column that names the model. By default model.")] = None,
+    benchmark_column: Annotated[
+        str | None, typer.Option(help="The column that names the benchmark. By default benchmark.")
     ] = None,
-    model_column: Annotated[str | None, typer.Option(help="The model's name. By default model.")] = None,
-    benchmark_column: Annotated[str | None, typer.Option(help="The benchmark. By default benchmark.")] = None,
-    domain_column: Annotated[str | None, typer.Option(help="By default domain, else the benchmark.")] = None,
-    problem_column: Annotated[str | None, typer.Option(help=f"By default {', '.join(columns.PROBLEM)}.")] = None,
+    domain_column: Annotated[
+        str | None,
+        typer.Option(help="The column by which results are broken down. By default domain, else the benchmark."),
+    ] = None,
+    problem_column: Annotated[
+        str | None,
+        typer.Option(
+            help="The column that shows which traces answer the same problem. By default the first present of: "
+            f"{', '.join(columns.PROBLEM)}."
+        ),
+    ] = None,
     tokenizer: Annotated[
-        str | None, typer.Option(help="A tokenizer for lengths. By default the perplexity model's, else words.")
+        str | None,
+        typer.Option(
+            help="A tokenizer, by hub id or folder, that measures length. By default that of --perplexity-model, "
+            "else length is counted in words."
+        ),
     ] = None,
-    perplexity_model: Annotated[str | None, typer.Option(help="A causal language model's hub id or folder.")] = None,
-    perplexity_tokens: Annotated[int, typer.Option(min=2, help="How many tokens of a trace it reads.")] = 1024,
+    perplexity_model: Annotated[
+        str | None,
+        typer.Option(
+            help="A causal language model, by hub id or folder, whose perplexity is a baseline. By default "
+            "perplexity is left out."
+        ),
+    ] = None,
+    perplexity_tokens: Annotated[
+        int, typer.Option(min=2, help="Measure perplexity on this many tokens at the start of each trace.")
+    ] = 1024,
     perplexity_problems: Annotated[
-        int | None, typer.Option(min=1, help="Measure perplexity on a sample of this many problems per benchmark.")
+        int | None,
+        typer.Option(
+            min=1, help="Measure perplexity on a sample of this many problems per benchmark. By default on all."
+        ),
     ] = None,
-    device: Annotated[str | None, typer.Option(help="Where that model runs. By default the best present.")] = None,
-    resamples: Annotated[int, typer.Option(min=100, help="Bootstrap resamples per interval.")] = 1000,
-    seed: Annotated[int, typer.Option(min=0, help="The seed of the bootstrap and of the sample.")] = 0,
+    device: Annotated[
+        str | None,
+        typer.Option(help="Where the perplexity model runs: cpu, cuda, cuda:1 or mps. By default the best present."),
+    ] = None,
+    resamples: Annotated[
+        int, typer.Option(min=100, help="How many bootstrap resamples make each 95% interval.")
+    ] = 1000,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of the bootstrap and of the sample. By default 0.")] = 0,
     overwrite: OverwriteOption = False,
 ) -> None:
-    """Test whether TRACE follows correctness, or a judge, on your own scored traces."""
+    """Test whether TRACE follows correctness, or a judge, on your own scored traces.
+
+    It compares TRACE with length, lexical diversity and perplexity, prints a table for each study, and writes
+    report.json and plots. Run it before you train. It needs the `report` extra.
+    """
     require_extra("report", "matplotlib", "pandas", "scipy")
     import pandas as pd
 
@@ -101,11 +144,12 @@ def validate(
     say("{traces:,} traces: {right:,} right, {wrong:,} wrong.".format(**counts))
     say(f"Signature: {settings['signature'] or 'none in the file'}")
     _show(findings)
-    say("")
+    say("", "A right and a wrong answer are compared within one cell, unless the scope names the same problem.")
+    say("MTLD is lexical diversity. Length controlled means that TRACE's slope on log length is subtracted.")
     if not perplexity_model:
         say("Perplexity was left out: it needs --perplexity-model.")
     if all(finding.alpha is None for finding in findings):
-        say("The sweep of alpha was left out: it needs the columns state_validity and transition_coherence.")
+        say("Other values of alpha were not tried: that needs the columns state_validity and transition_coherence.")
     say(f"Wrote the report and the plots to {output}.")
 
 

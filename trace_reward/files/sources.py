@@ -34,7 +34,9 @@ class ReadLog:
         columns = [f"{name!r}{f' ({count:,})' if counted else ''}" for name, count in self.columns.most_common()]
         lines = [f"Read {self.columns.total():,} rows{tools}, with traces in the column {' or else '.join(columns)}."]
         if self.without_text:
-            lines.append(f"Left out {self.without_text:,} with no generated text: failed, or scored by likelihood.")
+            lines.append(
+                f"Left out {self.without_text:,} rows with no text: they failed, or were scored by likelihood."
+            )
         if self.interrupted:
             lines.append("These are only the first rows: their scoring was interrupted. Run `score` again to finish.")
         return lines + self.notes

@@ -1,4 +1,4 @@
-"""Pay for a length that is neither too short nor too long."""
+"""Reward a length that is neither too short nor too long."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -16,19 +16,22 @@ class _Bounds(NamedTuple):
 
 
 class LengthReward(Reward):
-    """Pays a trapezoid over the completion's length in tokens. It is two-sided because TRACE pays for stopping early.
+    """Rewards a completion that is neither too short nor too long.
 
     The reward rises from 0 to 1 at `min_tokens`, and falls back to 0 over the last `soft_tokens` before `max_tokens`.
-    That side is one plus DAPO's overlong punishment (TRL's `get_soft_overlong_punishment`).
+    The rising side is there because TRACE alone favours stopping early. The falling side is one plus DAPO's overlong
+    punishment (TRL's `get_soft_overlong_punishment`).
 
     Args:
-        min_tokens: By default 64, or a quarter of the trainer's limit if that is followed and is less.
-        max_tokens: By default the trainer's `max_completion_length`, or 1,024 where that is unknown.
-        soft_tokens: By default a quarter of `max_tokens`.
-        name: The name in the trainer's logs.
-        tokenizer: The policy's tokenizer, which lets padding go uncounted under a trainer that passes no logger.
+        min_tokens: The length at which the reward reaches 1. By default 64. If `max_tokens` comes from the trainer,
+            the default is at most a quarter of it.
+        max_tokens: The length at which the reward is 0 again. By default the trainer's `max_completion_length`, or
+            1,024 where that is unknown.
+        soft_tokens: The number of tokens over which the reward falls. By default a quarter of `max_tokens`.
+        name: The reward's name in the trainer's logs.
+        tokenizer: The policy's tokenizer. Under a trainer that passes no logger, it keeps padding from being counted.
 
-    Example:
+    Examples:
         >>> LengthReward(min_tokens=4, max_tokens=10, soft_tokens=4)(completion_ids=[[7] * n for n in (1, 5, 8)])
         [0.25, 1.0, 0.5]
     """
@@ -61,7 +64,7 @@ class LengthReward(Reward):
     def for_limit(
         cls, limit: int, min_tokens: int | None = None, soft_tokens: int | None = None, tokenizer: Any = None
     ) -> "LengthReward":
-        """Build the reward with the bounds that it would take from a trainer whose limit is `limit`."""
+        """Build the reward as it would be under a trainer whose `max_completion_length` is `limit`."""
         return cls(**_fitted(limit, min_tokens, soft_tokens)._asdict(), tokenizer=tokenizer)
 
     def __call__(
@@ -78,14 +81,16 @@ class LengthReward(Reward):
         results, overlong = [], []
         for rollout in rollouts:
             if rollout.tokens is None:
-                raise ValueError(f"{self.__name__} needs each completion's length in tokens. Supply it, or drop it.")
+                raise ValueError(
+                    f"{self.__name__} needs each completion's length in tokens. Supply it, or drop the reward."
+                )
             shortest, longest, soft = self._bounds(rollout.token_limit)
             rise = rollout.tokens / shortest if shortest else 1.0
             results.append(RewardResult(max(0.0, min(1.0, rise, (longest - rollout.tokens) / soft))))
             overlong.append(rollout.tokens > longest)
         self._warn_if_most(
             overlong,
-            f"are longer than {self.max_tokens} tokens, where this reward is flat",
+            f"are longer than {self.max_tokens} tokens, where this reward is always 0",
             "Use LengthReward(max_tokens=...) with your max_completion_length.",
         )
         return results

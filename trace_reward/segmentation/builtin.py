@@ -138,12 +138,21 @@ def _sentence_starts(text: str) -> Iterator[int]:
 
 
 def split_sentences(text: str) -> list[Span]:
-    """Split reasoning into sentences, in time linear in its length. Every character but white space is in one span.
+    r"""Split reasoning into sentences, in time linear in its length.
 
-    A formula stays with the words that lead into it, code blocks stay whole, and markup joins a neighbour.
+    A formula stays with the words that lead into it, code blocks stay whole, and markup joins a neighbouring sentence.
 
-    >>> [span.text for span in split_sentences("A pen costs $3.50. Two cost:\\n\\\\[ 2 * 3.5 = 7 \\\\]")]
-    ['A pen costs $3.50.', 'Two cost:\\n\\\\[ 2 * 3.5 = 7 \\\\]']
+    Args:
+        text: Prose, which may hold Markdown and LaTeX.
+
+    Returns:
+        Each sentence's `text` and its offsets `start` and `end`. Only white space lies between the sentences.
+
+    Examples:
+        >>> [span.text for span in split_sentences("A pen costs $3.50. Two cost $7.")]
+        ['A pen costs $3.50.', 'Two cost $7.']
+        >>> len(split_sentences("Two cost:\n$$ 2 * 3.5 = 7 $$"))
+        1
     """
     pieces = pairwise([0, *_sentence_starts(text), len(text)])
     return spans_from_starts(text, [start for start, end in pieces if not _MARKUP.fullmatch(text, start, end)])

@@ -13,7 +13,11 @@ MEMORY_BUDGET_MB = 1400
 
 @runtime_checkable
 class Tagger(Protocol):
-    """Anything that labels sentences. Its `name`, `dtype` and `signature_fields`, if any, go into signatures."""
+    """The interface of a sentence labeller of your own, which `TraceScorer` accepts as its `tagger`.
+
+    Only `tag` is required. If the object has a `name`, a `dtype` or a dict `signature_fields`, they become part of
+    the scorer's signature.
+    """
 
     def tag(self, sentences: Sequence[str]) -> Probabilities:
-        """Return an array `[len(sentences), 8]`, its columns in the order of `Element`."""
+        """Return probabilities in [0, 1]: a row for each sentence, and a column for each `Element` in order."""

@@ -164,7 +164,7 @@ def _chunks(sentences: Sequence[str]) -> Iterator[list[str]]:
     characters = 0
     for sentence in sentences:
         if len(sentence) > MAX_CHARACTERS:
-            raise ValueError(f"A sentence has {len(sentence):,} characters; a server takes {MAX_CHARACTERS:,}.")
+            raise ValueError(f"A sentence has {len(sentence):,} characters; the limit is {MAX_CHARACTERS:,}.")
         if len(chunk) == MAX_SENTENCES or characters + len(sentence) > MAX_CHARACTERS:
             yield chunk
             chunk, characters = [], 0
@@ -177,7 +177,7 @@ def _chunks(sentences: Sequence[str]) -> Iterator[list[str]]:
 def _checked_address(address: str) -> str:
     parts = urlsplit(address.strip())
     if "@" in parts.netloc:
-        raise ValueError(f"A tagger's address takes no user or password. Put the server's token in {TOKEN_VARIABLE}.")
+        raise ValueError(f"A tagger's address may hold no user or password. Put the token in {TOKEN_VARIABLE}.")
     try:
         usable = bool(parts.hostname) and parts.port != 0 and not parts.query and not parts.fragment
     except ValueError:  # The port is not a number.

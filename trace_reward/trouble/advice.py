@@ -18,7 +18,7 @@ def advice(trained: Collection[str], has_accuracy: bool | None) -> str:
         cures.append("train on guarded_trace_reward in place of trace_reward")
     if has_accuracy is False:
         if "consensus" in trained:
-            cures.append('require work behind the vote, as reward_mix("no_gold") does')
+            cures.append('reward agreement only where the work is shown, as reward_mix("no_gold") does')
         cures.append("measure accuracy on a few problems with `trace-reward audit --golds`")
     elif has_accuracy and "accuracy" not in trained and len(ungated) == len(trained):
         cures.append('train on accuracy too, as reward_mix("gated") does')

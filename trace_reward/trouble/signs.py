@@ -69,9 +69,12 @@ def signs_of_stalling(trends: Sequence[Trend]) -> list[str]:
     signs = []
     for trend in trends:
         if trend.measure == CUT_OFF and (trend.drift == "rose" or trend.late > _MOST):
-            signs.append(f"The share cut off went {trend.span}. Raise max_completion_length, or reward brevity.")
+            signs.append(
+                f"The share of completions that are cut off went {trend.span}. Raise max_completion_length, or reward "
+                "brevity."
+            )
         elif trend.measure == TIED and trend.late > _NEARLY_ALL:
-            signs.append(f"{trend.format(trend.late)} of the groups have no advantage, so little is left to learn.")
+            signs.append(f"{trend.format(trend.late)} of the groups are tied in reward, so they teach nothing.")
     return signs
 
 

@@ -37,8 +37,8 @@ class Majority:
         low, high = self.interval
         return (
             f"The majority is right in {self.right:,} of {self.decided:,} groups ({self.right / self.decided:.0%}, 95% "
-            f"interval {low:.0%} to {high:.0%}), and a single rollout of theirs in {self.rollout_accuracy:.0%}. "
-            f"Another {self.groups - self.decided:,} with verdicts have a tie or no answer."
+            f"interval {low:.0%} to {high:.0%}), and a single rollout in {self.rollout_accuracy:.0%}. "
+            f"Another {self.groups - self.decided:,} groups with verdicts have a tie or no answer."
         )
 
 
@@ -68,7 +68,7 @@ def match_golds(path: Path, rollouts: Sequence[Rollout]) -> list[object]:
         if not (question := " ".join(question_in(row).split())):
             raise ValueError(f"{row.place} has no question. Give each in a column named question, problem or prompt.")
         if not columns.gold_columns(row):
-            raise ValueError(f"{row.place} has no gold. Give it in a column named {' or '.join(columns.GOLD)}.")
+            raise ValueError(f"{row.place} has no gold answer. Give it in a column named {' or '.join(columns.GOLD)}.")
         golds[question] = fields.gold(row)
     longest_first = sorted(golds, key=len, reverse=True)
 
@@ -79,5 +79,5 @@ def match_golds(path: Path, rollouts: Sequence[Rollout]) -> list[object]:
 
     found = [gold_of(rollout.question) for rollout in rollouts]
     if not any(found):
-        raise ValueError(f"No question of {path} is among the rollouts'. Give the questions as the prompts hold them.")
+        raise ValueError(f"No question of {path} occurs in the rollouts. Give the questions as the prompts hold them.")
     return found

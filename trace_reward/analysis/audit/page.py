@@ -16,8 +16,8 @@ from .timeline import Curve, Timeline
 _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 232, 8, 88  # The plotting area, in the units of the template's view box.
 _LEAST_RANGE = 0.25  # Of an axis, so that noise in a small value does not fill the plot.
 _CAPTIONS = {
-    GUARDS: "the penalty that each would apply, as a share of the sentences or of the reward, guarded run or not",
-    LABELS: "the share of sentences that carry each",
+    GUARDS: "the penalty that each guard would apply, as a share of the sentences or of the reward, in any run",
+    LABELS: "the share of sentences that carry each label",
     SHARES: "how much of what the policy learns comes from each reward",
 }
 

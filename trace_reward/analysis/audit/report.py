@@ -98,7 +98,7 @@ def build_report(
     rewards = {name: builder.build(name) for name in mix.weights}  # Every mistake shows before a slow reward starts.
     for name, reward in rewards.items():
         if reward.gold_columns and table.correct.isna().all():
-            raise ValueError(f"The reward {name} needs verdicts. Name them with --correct-column or --gold-column.")
+            raise ValueError(f"The reward {name} needs verdicts. Pass --correct-column, or --gold-column to grade.")
     results = {name: saved.evaluate(reward) for name, reward in rewards.items()}
     values = pd.DataFrame({name: values_of(own) for name, own in results.items()})
     parts = advantage_parts(values, mix.weights, table.group, table.batch, mix.scale_rewards, mix.aggregation)
@@ -141,9 +141,9 @@ def _verdict_source(saved: SavedRollouts, builder: SavedRewards) -> str:
 def _notes(saved: SavedRollouts, audit: Audit, run: RunSettings) -> list[str]:
     notes = []
     if saved.repeats:
-        notes.append(f"{saved.repeats:,} rows repeat rollouts of an earlier step, which count once.")
+        notes.append(f"{saved.repeats:,} rows repeat rollouts of an earlier step. Each rollout counts once.")
     if run.changed_after:
-        notes.append(f"The run's mix changed after {', '.join(run.changed_after)}. This is its last one.")
+        notes.append(f"The run's mix changed after {', '.join(run.changed_after)}. The last mix is audited.")
     if column := saved.first.row.find("accuracy_reward"):
         logged = values_of(saved.evaluate(ColumnReward("accuracy", column)))
         if differing := int(((logged - saved.table.correct).abs() > 0).sum()):

@@ -100,7 +100,7 @@ class SavedRollouts:
             self._notes.append(f"The verdicts are {binary[0]!r}, the only reward that is always 0 or 1. {_NAME_IT}")
             return binary
         if binary:
-            self._notes.append(f"No verdicts were read, because {listed(binary, ' or ')} could be them. {_NAME_IT}")
+            self._notes.append(f"No verdicts were read, because {listed(binary, ' or ')} could hold them. {_NAME_IT}")
         return usual
 
     def evaluate(self, reward: Reward) -> list[RewardResult]:

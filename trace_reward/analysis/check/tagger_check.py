@@ -36,7 +36,7 @@ def check_tagger(name: str, sentences: Sequence[str], device: str | None) -> tup
     model = checkpoint.model
     reference, own_head = _stock_probabilities(checkpoint, sentences)
     passed = bool(np.abs(reference - ours).max() <= TOLERANCE)  # False for NaN too.
-    forward = "the fast forward" if packed.supports(model.config) else "scoring (no fast forward covers this model)"
+    forward = "the fast forward pass" if packed.supports(model.config) else "scoring (this model has no fast path)"
     verdict = "matches" if passed else "DOES NOT MATCH"
     findings = {
         "Loads": f"{source.name} ({model.config.model_type}, {model.num_parameters():,} parameters) on {device}",

@@ -98,9 +98,9 @@ class ExplainedTrace:
             return []
         remarks = [] if self.penalties else ["The guards applied no penalty."]
         if self.guards.question_unseen:
-            remarks.append("The question cannot be read, so the check of relevance is skipped.")
+            remarks.append("The question cannot be read, so the relevance check is skipped.")
         if self.guards.not_computed:
-            remarks.append("The question asks for no computed answer, so the check of derivation is skipped.")
+            remarks.append("The question asks for no computed answer, so the derivation check is skipped.")
         logged = self.rewards.get("guarded_trace", self.rewards.get("gated_guarded_trace") or None)
         if logged is not None and abs(logged - self.score) > _TOLERANCE:
             remarks.append(

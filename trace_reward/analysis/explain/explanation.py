@@ -79,7 +79,7 @@ class Explanation:
             return ["It has no sentences, so it scores 0."]
         lines = [f"{stretch}." for stretch in self.stretches]
         if self.unassigned:
-            lines.append(f"Having no transition costs {self.unassigned:.3f}: that takes two labelled sentences.")
+            lines.append(f"Having no transition costs {self.unassigned:.3f}. One needs two labelled sentences.")
         return lines or ["Nothing is lost."]
 
     @property

@@ -42,7 +42,7 @@ class Group:
 
 @dataclass(frozen=True)
 class PackedBatch:
-    """A batch with all its tokens end to end, so that only attention ever pays for padding."""
+    """A batch with all its tokens end to end, so that only attention computes on padding."""
 
     token_ids: torch.Tensor
     positions: torch.Tensor
