@@ -184,7 +184,7 @@ class _Parser:
             self._ahead[-1] = (kind, number._replace(value=-number.value))
             return operate("~", self.expression(_SIGN_PRECEDENCE, depth + 1))
         node = self._atom(depth)
-        while self._ahead[-1][0] in "!²³":
+        if self._ahead[-1][0] in "!²³":
             node = operate(self._ahead.pop()[0], node)
         return node
 
