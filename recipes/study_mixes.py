@@ -1,4 +1,4 @@
-"""Measure how often each reward pays a right rollout more than a wrong one of the same group.
+"""Measure how often each reward ranks a right rollout above a wrong one of the same group.
 
     python recipes/study_mixes.py GROUPS... --output rewards.jsonl
 

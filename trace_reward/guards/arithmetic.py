@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
-from ..text.expressions import Node, leftmost, operate
+from ..text.expressions import EXPONENTS, Node, leftmost, operate, unsigned
 from ..text.numbers import Number, Rational, find_numbers
 from ..text.sentences import read_sentences
 from .doubts import is_doubtful
@@ -81,7 +81,7 @@ def _holds_loosely(equation: Equation) -> bool:
     text = equation.sentence.text
     if len(equation.operands) == 2 and (remainder := _REMAINDER.match(equation.after)):
         dividend, divisor = equation.operands
-        if dividend == abs(equation.stated) * divisor + int(remainder[1] or remainder[2]):
+        if dividend == unsigned(equation.stated) * divisor + int(remainder[1] or remainder[2]):
             return True
         if remainder[1]:
             return False
@@ -112,10 +112,10 @@ def _are_close(left: Node, relation: str, right: Node, text: str) -> bool:
     """Any decimal of the result may be rounded or cut short. An operand such as 0.33 may be, but 0.25 is exact."""
     if left.value is None or right.value is None:
         return False
-    difference = abs(left.value - right.value)
+    difference = unsigned(left.value - right.value)
     allowed = 0.999 * (_error(left, text, _LOOKS_ROUNDED) + _error(right, text, _DECIMALS))  # 0.1 + 0.2 is not 0.4.
     if relation == "≈" or allowed or left.value.denominator > 1:
-        allowed += (_APPROXIMATION if relation == "≈" else _FLOAT_NOISE) * abs(left.value)
+        allowed += (_APPROXIMATION if relation == "≈" else _FLOAT_NOISE) * unsigned(left.value)
     # A whole number may be rounded up or down: 10 / 3 makes 3 full boxes, and needs 4.
     is_whole = not right.computes and all(text[number.start : number.end][-1:].isdigit() for number in right.numbers)
     return difference <= allowed or (
@@ -129,16 +129,16 @@ def _error(node: Node, text: str, is_rounded: re.Pattern[str]) -> float:
         written = text[number.start : number.end]
         if not (decimals := _DECIMALS.search(written)) or not is_rounded.search(written):
             return 0.0
-        scale = abs(number.value / number.parts[0]) if number.parts and number.parts[0] else 1
-        return 10.0 ** -len(decimals[1]) * float(min(scale, 1e150))
+        scale = abs(float(number.value / number.parts[0])) if number.parts and number.parts[0] else 1
+        return 10.0 ** -len(decimals[1]) * scale
     errors = [_error(operand, text, is_rounded) for operand in node.operands]
     if node.operator in "+-(~" or not any(errors):
         return sum(errors)
     relative = sum(
-        error / (float(abs(operand.value or 0)) or 1) for error, operand in zip(errors, node.operands, strict=True)
+        error / (float(unsigned(operand.value or 0)) or 1) for error, operand in zip(errors, node.operands, strict=True)
     )
-    exponent = {"²": 2, "³": 3, "^": node.operands[-1].value or 1}.get(node.operator, 1)
-    return relative * float(abs(exponent)) * float(abs(node.value or 0))
+    exponent = (node.operands[-1].value or 1) if node.operator == "^" else EXPONENTS.get(node.operator, 1)
+    return relative * abs(float(exponent)) * float(unsigned(node.value or 0))
 
 
 def _task(equation: Equation) -> tuple[Rational, frozenset[Rational]]:
@@ -151,4 +151,4 @@ def _is_taken_back(equation: Equation) -> bool:
     retraction = _RETRACTION.search(following)
     if retraction is None:
         return False
-    return any(abs(equation.value) in number.readings for number in find_numbers(following[retraction.end() :]))
+    return any(unsigned(equation.value) in number.readings for number in find_numbers(following[retraction.end() :]))

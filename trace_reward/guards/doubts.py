@@ -4,6 +4,7 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
+from ..text.expressions import unsigned
 from ..text.units import converts_between, is_multiple_of, named_units, share_a_dimension
 from ..text.vocabulary import stem
 from .equations import Equation
@@ -61,7 +62,7 @@ def _names_a_quantity(equation: Equation) -> bool:
     if not left.root.computes:
         return left.kinds != "0" or previous not in ".ns(=" or equation.right.relation != "="
     if left.root.number:
-        return left.kinds != "0" or (abs(equation.value) < 1 < equation.stated and not left.relation)
+        return left.kinds != "0" or (unsigned(equation.value) < 1 < equation.stated and not left.relation)
     return left.kinds.startswith("0_") and bool(_PREPOSITION.search(equation.before[-20:]))
 
 
@@ -83,7 +84,7 @@ def _adds_unlike_things(equation: Equation) -> bool:
         return True
     if left.root.operator not in ("+", "-") or "*" in left.kinds or "/" in left.kinds:
         return False
-    if 0 < sum(len(number.parts) == 1 and abs(number.value) < 1 for number in numbers) < len(numbers):
+    if 0 < sum(len(number.parts) == 1 and unsigned(number.value) < 1 for number in numbers) < len(numbers):
         return True
     things = {thing.rstrip("s") for thing in re.findall(r"\d ?([a-z]+)", equation.text) if stem(thing)}
     priced = equation.text.count("$") == 1 and not equation.before.endswith("$")

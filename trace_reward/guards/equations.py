@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import cast
 
 from ..locks import cached_property
-from ..text.expressions import Expression, Node
+from ..text.expressions import Expression, Node, unsigned
 from ..text.numbers import Rational
 from ..text.sentences import Sentence
 
@@ -38,7 +38,7 @@ class Equation:
     def operands(self) -> list[Rational]:
         """The unsigned numbers of the side that computes."""
         numbers = self._sides[0].numbers
-        return [part for each in numbers for part in (each.parts if len(each.parts) == 2 else [abs(each.value)])]
+        return [part for each in numbers for part in (each.parts if len(each.parts) == 2 else [unsigned(each.value)])]
 
     @property
     def start(self) -> int:

@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import combinations, pairwise
 from operator import or_
 
-from ..text.expressions import Node
+from ..text.expressions import Node, unsigned
 from ..text.numbers import Number
 from ..text.sentences import Sentence, magnitude
 from ..text.units import conversion_factors, named_units
@@ -135,7 +135,9 @@ class Ledger:
 
     def _rounded(self, value: float) -> list[int]:
         near = [(abs(exact - value), sources) for exact, sources in self._inexact if abs(exact - value) < 1]
-        last_place = near and next((10**-places for places in range(7) if round(value, places) == value), _TOLERANCE)
+        if not near:
+            return []
+        last_place = next((10**-places for places in range(7) if round(value, places) == value), _TOLERANCE)
         return [sources for distance, sources in near if distance < last_place]
 
     def _mental_steps(self, target: float, has_variable: bool) -> Iterator[int]:
@@ -189,7 +191,7 @@ def _spellings(number: Number) -> list[float]:
 def _given_forms(numbers: Iterable[Number]) -> Iterator[tuple[float, list[float]]]:
     """Yield each given, and the values as which it may enter a calculation: a rise of 20% as 1.2, and half as a 2."""
     for number in numbers:
-        value, forms = abs(number.value), list(number.readings)
+        value, forms = unsigned(number.value), list(number.readings)
         if number.parts and value < 1:
             forms += [1 - value, 1 + value]
             if len(number.parts) == 1:

@@ -43,6 +43,7 @@ _COMPUTES = re.compile(r"[-+*/^!²³fbr]|[0)][o(0]|X|0k0")
 _NUMBER = re.compile("[0?]")
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "%": 2, "^": 4}
 _SIGN_PRECEDENCE = 3
+EXPONENTS: dict[str, Rational] = {"²": 2, "³": 3, "r": Fraction(1, 2)}
 
 
 class Node(NamedTuple):
@@ -110,6 +111,10 @@ def operate(operator: str, *operands: Node) -> Node:
     except (ArithmeticError, ValueError):
         value = None
     return Node(value if value is None or _bits(value) <= _MAX_BITS else None, operator, operands)
+
+
+def unsigned(value: Rational) -> Rational:
+    return -value if value < 0 else value
 
 
 def leftmost(node: Node) -> Iterator[Node]:
@@ -218,14 +223,14 @@ def _compute(operator: str, left: Rational, right: Rational) -> Rational | None:
         case "(" | "~":
             return left if operator == "(" else -left
         case "^" | "²" | "³" | "r":
-            return _power(left, {"²": 2, "³": 3, "r": Fraction(1, 2)}.get(operator, right))
+            return _power(left, EXPONENTS.get(operator, right))
         case "!" | "b" if left.denominator == right.denominator == 1 and left <= _MAX_FACTORIAL:
             return math.factorial(int(left)) if operator == "!" else math.comb(int(left), int(right))
     return None
 
 
 def _power(base: Rational, exponent: Rational) -> Rational | None:
-    if _bits(base) * abs(exponent) > 2 * _MAX_BITS:
+    if _bits(base) * unsigned(exponent) > 2 * _MAX_BITS:
         return None
     if exponent.denominator == 1:
         return Fraction(base) ** exponent.numerator

@@ -99,7 +99,8 @@ def shape(words: Words) -> Words:
 
 
 def _masked(text: str, numbers: Sequence[Number]) -> str:
-    text, pieces, position = text.replace(_NUMBER, "?"), [], 0
+    text, position = text.replace(_NUMBER, "?"), 0
+    pieces: list[str] = []
     for number in numbers:
         pieces += text[position : number.start], _NUMBER.ljust(number.end - number.start, _PAD)
         position = number.end
