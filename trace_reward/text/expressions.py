@@ -120,7 +120,7 @@ def unsigned(value: Rational) -> Rational:
 def leftmost(node: Node) -> Iterator[Node]:
     """Yield a node and each of its beginnings: 7 * 2 + 1, 7 * 2 and 7."""
     yield node
-    if node.operands and node.operator not in "~fbr":
+    if node.operands and node.operator not in "(~fbr":
         yield from leftmost(node.operands[0])
 
 

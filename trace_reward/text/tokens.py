@@ -137,7 +137,7 @@ def _kind(token: str) -> str:
     if len(token) > 2 or token >= "\u2e80":  # One Chinese character is a word.
         return "w"
     if unit_named(token):
-        return "l" if len(token) == 1 else "w"
+        return "w" if len(token) > 1 else "l" if token.islower() or token == "L" else "x"
     return "w" if len(token) == 2 and token.lower() in EMPTY_WORDS else "x"
 
 
