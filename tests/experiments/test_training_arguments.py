@@ -76,6 +76,11 @@ def test_no_arguments_without_a_gpu_names_the_cpu_config(monkeypatch, at_root):
     assert Path("recipes/configs/cpu.yaml").is_file()
 
 
+def test_an_ablations_config_names_its_command():
+    with pytest.raises(ValueError, match="trace-reward ablate"):
+        parse("paper")
+
+
 def test_the_defaults_are_the_papers_mix_on_gsm8k():
     recipe, _, model = parse_arguments(["--use_cpu"])
     assert (recipe.dataset_name, recipe.tagger) == ("openai/gsm8k", None)

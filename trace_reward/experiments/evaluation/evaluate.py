@@ -40,7 +40,7 @@ def main(args: EvalArguments) -> Record:
     dtype = resolve_dtype(args.dtype, device)
     scorer = TraceScorer(args.tagger, args.segmenter, str(device), args.tagger_dtype)
     judge = Judge(scorer)
-    record = {
+    record: Record = {
         "signature": scorer.signature,
         "rewards": signatures(judge.rewards.values()),
         "problems": {"count": len(problems), "digest": problems_digest(problems)},

@@ -90,6 +90,8 @@ def default_settings() -> Settings:
 def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments, GRPOConfig, ModelConfig]:
     """Read the settings from `argv`, by default the command line."""
     argv, config = with_config_path(argv)
+    if "arms" in config:
+        raise ValueError("This config has `arms`, so it describes an ablation. Run it with `trace-reward ablate`.")
     parser = _Parser((RecipeArguments, GRPOConfig, ModelConfig))
     if unknown := parser.set_defaults_with_config(**default_settings() | named_mix(config)):
         raise ValueError(f"The installed TRL does not know these settings of default.yaml: {unknown}. Upgrade it.")
