@@ -63,7 +63,8 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
         trainer.train(resume_from_checkpoint=run.checkpoint)
         trainer.save_model()
         trainer.save_state()
-        trainer.accelerator.end_training()
+        if not (training.use_vllm and training.vllm_mode == "colocate"):  # That engine closes the process group itself.
+            trainer.accelerator.end_training()
 
 
 def run_from_command_line(argv: Sequence[str] | None = None) -> None:
