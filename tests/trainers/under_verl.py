@@ -5,7 +5,6 @@ import os
 import socket
 import sys
 import warnings
-from contextlib import contextmanager
 from importlib.resources import files
 from types import SimpleNamespace
 
@@ -49,23 +48,22 @@ def configured(policy, *overrides):
         return migrate_legacy_reward_impl(compose("ppo_trainer", [*defaults, *overrides]))
 
 
-@contextmanager
-def started_ray(tagger, home):
-    ray.shutdown()
+@pytest.fixture(scope="module")
+def local_ray(served, tmp_path_factory):
     # Even with reporting off, Ray asks the clouds' metadata services where it runs, unless this file tells it.
+    home = tmp_path_factory.mktemp("home")
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(home))
-        patch.setenv("TRACE_REWARD_TAGGER", tagger)
+        patch.setenv("TRACE_REWARD_TAGGER", served)
+        patch.setenv("TRACE_REWARD_PATIENCE", "5")
         ray.init(address="local", num_cpus=2, num_gpus=0, include_dashboard=False, object_store_memory=100_000_000)
-    try:
-        yield
-    finally:
-        ray.shutdown()
+    yield
+    ray.shutdown()
 
 
 @pytest.fixture(scope="module")
-def score(policy, served, tmp_path_factory):
+def score(policy, local_ray):
     """Scores SAMPLES in Ray workers, under verl's default config with these overrides."""
 
     def score(overrides, workers=1, with_question=False):
@@ -77,8 +75,7 @@ def score(policy, served, tmp_path_factory):
                 ray.kill(worker)
         return scores.sum(dim=1).tolist(), terms
 
-    with started_ray(served, tmp_path_factory.mktemp("home")):
-        yield score
+    return score
 
 
 def batch(with_question):
@@ -125,14 +122,12 @@ def test_compute_score_gives_what_trl_does_under_verls_default_manager(score, co
     assert scores == pytest.approx(under_trl(compact, "paper"), abs=1e-6)
 
 
-def test_a_node_that_cannot_reach_the_tagger_stops_the_driver(policy, monkeypatch, tmp_path):
-    """It replaces the cluster of the tests above."""
-    monkeypatch.setenv("TRACE_REWARD_PATIENCE", "0.1")
+def test_a_node_that_cannot_reach_the_tagger_stops_the_driver(policy, local_ray, monkeypatch):
     monkeypatch.delitem(sys.modules, MANAGER[-1].rpartition("/")[2], raising=False)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("TRACE_REWARD_TAGGER", address := f"http://127.0.0.1:{held.getsockname()[1]}")
-        with started_ray(address, tmp_path), pytest.raises(ConnectionError, match="cannot reach the tagger"):
+        monkeypatch.setenv("TRACE_REWARD_TAGGER", f"http://127.0.0.1:{held.getsockname()[1]}")
+        with pytest.raises(ConnectionError, match="cannot reach the tagger"):
             RewardLoopManager(configured(policy, *MANAGER))
 
 

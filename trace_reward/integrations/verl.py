@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..scorer import TraceScorer
 from .adapter import Adapter, Trainer, adapter_for, encode
 
 FACTS_KEY = "trace_reward"  # Where in `extra_info` the reward manager puts keywords of `Rollout.from_completion`.
@@ -51,11 +50,6 @@ def compute_score(
     }
     [scores] = adapter.evaluate([adapter.rollout(solution_str, gold=ground_truth, **facts)])
     return {"score": scores.reward, "acc": scores.accuracy, **scores.terms}
-
-
-def reach_tagger() -> str:
-    """Return the signature of this process's default tagger, which must answer if it is served."""
-    return TraceScorer().signature
 
 
 def _first(info: Mapping[str, Any], *keys: str) -> Any:

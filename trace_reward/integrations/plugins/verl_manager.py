@@ -12,9 +12,9 @@ from verl.experimental.reward_loop.reward_manager.naive import NaiveRewardManage
 
 from ...chat.templates import ChatFormat, text_tokenizer
 from ...scorer import default_tagger
-from ...tagging.remote import is_address
+from ...tagging.remote import RemoteTagger, is_address
 from ..adapter import adapter_for
-from ..verl import FACTS_KEY, VERL, compute_score, reach_tagger
+from ..verl import FACTS_KEY, VERL, compute_score
 
 _PROMPT_ENDING_TOKENS = 32  # Enough to show whether the template opened a thought.
 
@@ -71,19 +71,19 @@ def _scales_by_group(algorithm: Any) -> bool:
     return algorithm.adv_estimator in ("grpo_vectorized", "gdpo")
 
 
-def _check_tagger_from_every_node() -> None:
-    task = ray.remote(reach_tagger)
+def _check_tagger_from_every_node(address: str) -> None:
+    task = ray.remote(lambda: RemoteTagger(address).name)
     for node in (node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")):
         on_node = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
         try:
             ray.get(task.options(num_cpus=0, scheduling_strategy=on_node).remote())
         except ConnectionError as error:
             raise ConnectionError(
-                f"The node {node['NodeManagerAddress']} cannot reach the tagger at {default_tagger()}, so verl would "
+                f"The node {node['NodeManagerAddress']} cannot reach the tagger at {address}, so verl would "
                 "drop its rollouts. Start `trace-reward serve`; on several nodes, give an address that all can reach."
             ) from error
 
 
 # verl's driver imports this file and builds no manager. Only an error there stops the run: a worker's is just logged.
 if ray.is_initialized() and is_address(default_tagger()):
-    _check_tagger_from_every_node()
+    _check_tagger_from_every_node(default_tagger())
