@@ -76,6 +76,7 @@ def test_golds_are_read_and_read_back(cell, aliases):
     [
         *("N/A", "n/a", "NaN", " nan ", "NA", "None", "null", "-", "[]", "['']", "<answer></answer>", "\\boxed{}"),
         *([], {}, {"style": "rule", "ground_truth": None}, {"reward_model": {"style": "rule"}}, object(), "7" * 1001),
+        *("#DIV/0!", "#N/A", "#NAME?", "#NV", "Err:502", "#####", {"answer": " #REF! "}),
         *(WORKING, "8. Solution. Multiply the number of crates by the jars in each."),
     ],
 )

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from known_cases import cases, each_case, model_text
+from known_cases import each_case, model_text
 from trace_reward import AccuracyReward, accuracy_reward
 
 pytestmark = pytest.mark.filterwarnings("ignore:accuracy_reward")
@@ -19,6 +19,11 @@ pytestmark = pytest.mark.filterwarnings("ignore:accuracy_reward")
 def test_known_grades(case):
     chat = [{"role": "assistant", "content": case["completion"]}]
     assert accuracy_reward([case["completion"], chat], solution=[case["gold"]] * 2) == [case["expected"]] * 2
+
+
+@each_case("wording")
+def test_grades_whatever_the_wording(case):
+    test_wild_grades(case)
 
 
 @each_case("accuracy-wild")
@@ -206,9 +211,3 @@ def test_no_process_outlives_a_killed_trainer():
         trainer.kill()
     for alive in psutil.wait_procs([grader], timeout=30)[1]:
         assert alive.status() == psutil.STATUS_ZOMBIE
-
-
-@pytest.mark.parametrize("case", [case for case in cases("wording") if case["kind"] != "prefixed_think"])
-def test_grades_whatever_the_wording(case):
-    columns = {name: [value] for name, value in case["columns"].items()}
-    assert accuracy_reward([case["completion"]], **columns) == [case["expected"]]

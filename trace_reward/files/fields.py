@@ -15,7 +15,6 @@ from .row import Row
 _MISSING = ("", "none", "null", "nan", "na", "n/a", "skipped")
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "right": 1.0, "wrong": 0.0, "partly right": 0.5}
 _WHOLE = re.compile(r"(\d+|[1-9]\d{0,2}(?:[,\s]\d{3})+)(?:\.0+)?")
-_SPREADSHEET_ERROR = re.compile(r"#[^\s#]+[!?]|#N/?[A-Z]|Err:\d{3}|###+")  # Such as #DIV/0!, in any language.
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _SPELLED_MESSAGES = re.compile(r"""\s*\[?\s*\{\s*(["'])(role|content|reasoning_content)\1\s*:""")
 
@@ -65,7 +64,7 @@ def gold(row: Row, given: str | None = None) -> dict[str, Any] | None:
         return None
     of_data_set = [name for name in GOLD_COLUMNS if row.find(name) in filled]
     names = of_data_set if filled[0] in map(row.find, of_data_set) else filled[:1]
-    return {name: None if _SPREADSHEET_ERROR.fullmatch(str(row[name]).strip()) else row[name] for name in names}
+    return {name: row[name] for name in names}
 
 
 def verdict(row: Row, column: str | None) -> float:

@@ -22,23 +22,9 @@ GOLD_COLUMNS = ("solution", "answer", "reward_model")
 # Where verl, Search-R1, TriviaQA and SQuAD keep the answers inside a cell.
 _ANSWER_KEYS = ("ground_truth", "target", "value", "aliases", "text")
 # What data sets hold where they have no answer. Letter case counts in the second row: Na is sodium.
-_NO_GOLD = (
-    "n/a",
-    "#n/a",
-    "n.a.",
-    "nan",
-    "<na>",
-    "notfound",
-    "proof",
-    "omitted",
-    "-",
-    "--",
-    "?",
-    "[]",
-    "{}",
-    "\\boxed{}",
-)
+_NO_GOLD = re.compile(r"(?i:#?n/a|n\.a\.|nan|<na>|notfound|proof|omitted)|--?|\?|\[\]|(?:\\boxed)?\{\}")
 _NO_GOLD_AS_WRITTEN = ("NA", "None", "null", "NULL")
+_SPREADSHEET_ERROR = re.compile(r"#[^\s#]+[!?]|#N/?[A-Z]|Err:\d{3}|###+")  # Such as #DIV/0!, in any language.
 _MAX_WORDS = 30  # More, with no marked answer, is a worked solution.
 _MAX_ALIASES_CHARACTERS = 100_000
 _MAX_CHOICES = 10
@@ -138,6 +124,8 @@ def _read_text(cell: str) -> tuple[tuple[str, ...], _Source]:
     text = cell.strip()
     if text.isdecimal() and len(text) <= MAX_ANSWER_CHARACTERS:  # Most golds are.
         return (text,), _Source.ALONE
+    if text in _NO_GOLD_AS_WRITTEN or _SPREADSHEET_ERROR.fullmatch(text):
+        return (), _Source.ALONE
     if (aliases := _quoted_list(text)) is not None:
         return _read_cell(aliases)
     if text.startswith("{") and '"ground_truth"' in text:  # A `reward_model` that was saved as text.
@@ -146,7 +134,7 @@ def _read_text(cell: str) -> tuple[tuple[str, ...], _Source]:
     text = split_completion(text).answer or text
     answer, source = _marked_answer(text) or (text, _Source.UNMARKED_SENTENCE if _is_sentence(text) else _Source.ALONE)
     plain = strip_formatting(answer[: MAX_ANSWER_CHARACTERS + 1])
-    is_missing = not plain or plain.casefold() in _NO_GOLD or text in _NO_GOLD_AS_WRITTEN
+    is_missing = not plain or _NO_GOLD.fullmatch(plain)
     is_working = len(_WORD.findall(answer)) > _MAX_WORDS or (source is _Source.UNMARKED_SENTENCE and _is_working(text))
     return () if is_missing or is_working or len(answer) > MAX_ANSWER_CHARACTERS else (answer,), source
 
