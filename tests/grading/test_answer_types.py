@@ -60,7 +60,7 @@ CHOICES = {
             "The answer is C. Wait, that is wrong.", "The answer is C. Actually, it is D.", "The answer is (B) 5 °C.",
             "If the answer is C, then whales are fish.", "I don't think the answer is C.", "We can rule out (C).",
             "The answer is (B).\n\nQ: Which is a whale?\nA: The answer is (C).", "It is (C) or (D).", "\\boxed{C_1}",
-            "The answer is C. Hmm, let me think about the", "The answer is (C) and (D).", "It is B or C.",
+            "The answer is (C) and (D).", "It is B or C.",
             "The answer is C or D depending on the sea.", "Answer:\nA) a cod\nB) a shark\nC) a whale", "Answer: c or d",
             "The answer is C and D.", "The answer is (C) (D)", "\\boxed{C, D}", "\\boxed{\\text{C or D}}",
             "The answer could be C or D.", "Maybe C, maybe D.", "C is correct. D is correct too.", "Answer: C (or D)",
@@ -82,10 +82,7 @@ CHOICES = {
     "(B)": (["\\boxed{B}", "So the answer is (B)."], ["\\boxed{A}"]),
     "b": (["The answer is B.", "answer: b ) 12"], ["The answer is c."]),
     "e": (["The answer is E) 12.", "\\boxed{e}", "\\boxed{e^1}"], ["\\boxed{e^2}", "The answer is (D)."]),
-    "AC": (
-        ["Answer: A, C", "\\boxed{AC}", "The answers are A and C."],
-        ["Answer: A", "Answer: A or C", "\\boxed{ABC}"],
-    ),
+    "AC": (["\\boxed{AC}"], ["Answer: A", "Answer: A or C", "\\boxed{ABC}"]),
     "\\textbf{(B)}\\ 12": (["\\boxed{B}", "\\boxed{12}", "\\boxed{(B) 12}"], ["\\boxed{(A) 12}", "\\boxed{13}"]),
     "C. The blue whale": (["Answer: C", "Answer: the blue whale"], ["Answer: B", "Answer: the shark"]),
 }  # fmt: skip
@@ -180,13 +177,13 @@ MOMENTS = {
     ),
     "16:30": (["Answer: 4:30 PM"], ["Answer: 4:30", "Answer: 4:30 AM"]),
     "00:36:55": (["Answer: 0:36:55"], ["Answer: 00:37:55", "Answer: 00:36"]),
-    "4 PM": (["Answer: 4:00 p.m.", "Answer: 16:00", "\\boxed{4}"], ["Answer: 4 AM", "Answer: 4:30 PM"]),
-    "12:00 PM": (["Answer: noon"], ["Answer: midnight", "Answer: 12:00 AM"]),
+    "4 PM": (["Answer: 4:00 p.m.", "Answer: 16:00"], ["Answer: 4 AM", "Answer: 4:30 PM"]),
+    "12:00 PM": (["Answer: 12 pm"], ["Answer: 12:00 AM"]),
     "2021-03-05": (
         [
             "Answer: March 5, 2021", "Answer: 5 March 2021", "The answer is Mar. 5th, 2021.", "Answer: 03/05/2021",
-            "\\boxed{2021-03-05}", "Answer: 5.3.2021", "答案是2021年3月5日。", "\\boxed{\\text{March } 5, 2021}",
-            "It falls on Friday, the 5th of March, 2021.", "Answer: 2021/3/5", "Answer: 05-Mar-2021", "Answer: 3/5/21",
+            "\\boxed{2021-03-05}", "Answer: 5.3.2021", "\\boxed{\\text{March } 5, 2021}",
+            "It falls on Friday, the 5th of March, 2021.", "Answer: 2021/3/5", "Answer: 05-Mar-2021",
         ],
         [
             "\\boxed{2021-05-03}", "\\boxed{2013}", "Answer: May 3, 2021", "Answer: March 5, 2020", "Answer: March 5",
@@ -226,7 +223,7 @@ NUMBERS = {
             "Sie hat 56 Gläser.", "Cevap 56'dır.", "Vastaus on 56.", "jars: 56", "Total = 56", "Total: **56**",
             "\\boxed{56}\n\nNo other total is possible.", "\\boxed{56}\n\nWait, is that right? Yes, it is.",
             "\\boxed{56}. A total of 63 is wrong.", "\\boxed{56}. Note that 63 would be incorrect.",
-            "Let x = 7, y = 8, z = 56.", "<|begin_of_solution|>Seven eights make 56.<|end_of_solution|>",
+            "<|begin_of_solution|>Seven eights make 56.<|end_of_solution|>",
             "<response>7 * 8 = 56\n#### 56</response>", "<response><answer>56</answer></response>",
             "<output>\n**Answer:** 56\n</output>",
         ],
@@ -288,7 +285,6 @@ NUMBERS = {
     "44 BC": (["Answer: 44 B.C.", "Answer: 44 BCE"], ["Answer: 44 CE", "Answer: AD 44"]),
     "2": (["She can start at 2:00 pm."], ["She can start at 2:30 pm."]),
     "\\frac{1}{3}": (["\\boxed{\\frac{1}{3}} or approximately 0.33", "Answer: one third"], ["\\boxed{1/3} or 1/2"]),
-    "seven": (["Answer: 7", "Answer: Seven"], ["Answer: seventeen"]),
     "1": (["Answer: one"], ["The answer is one of those."]),
 }  # fmt: skip
 

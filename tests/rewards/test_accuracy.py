@@ -110,7 +110,6 @@ def test_wild_grades(case):
         ("\\boxed{8d00}", "0x36d28", 0),
         ("The answer is 45 (9 rows of 5).", "45", 1),
         ("The answer is 45 (or 46).", "45", 0),
-        ("The answer is 45, 5 more than before.", "45", 1),
         ("So the total is 72 (8 x 9).", "72", 1),
         ("The answer is \\boxed{70}. The answer is \\boxed{72}.", "72", 0),
         ("\\boxed{(0.0000001, 1)}", "(0.0000004, 1)", 0),

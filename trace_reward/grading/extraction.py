@@ -69,7 +69,6 @@ _DANGLING = any_word(
     "|which|with"
 )
 _ENDING = re.compile(rf"(?:[.!。।]|\d\)?\}}?\\?%?(?: ?(?!{_DANGLING})[^\W\d_]++)?)[\"'”)*_ ]*+\Z")
-_RECONSIDERS = re.compile(rf"{DOUBT}|\b(?:wait|actually|hmm|hold on|let me|let's|(?-i:Or|But))\b", re.IGNORECASE)
 
 
 class Reply(NamedTuple):
@@ -78,13 +77,13 @@ class Reply(NamedTuple):
     text: str
     markup: list[Span]
     unclosed: str | None
-    cut_off: bool | None  # None if only the wording can tell.
+    cut_off: bool
 
 
-def read_reply(text: str, question: str, cut_off: bool | None) -> Reply:
+def read_reply(text: str, question: str, cut_off: bool) -> Reply:
     """Trim a reply and find its markup, once for all the types of answer."""
     text = trim(text, question)
-    return Reply(text, *find_markup(text, cut_off=bool(cut_off)), cut_off)
+    return Reply(text, *find_markup(text, cut_off=cut_off), cut_off)
 
 
 def extract(reply: Reply, is_answer: Callable[[Span], bool]) -> tuple[list[Span], str]:
@@ -93,10 +92,10 @@ def extract(reply: Reply, is_answer: Callable[[Span], bool]) -> tuple[list[Span]
     `is_answer` tells whether a span holds the type of answer that is wanted. Other spans are passed over.
     """
     text = reply.text
-    spans = [span for span in reply.markup if is_answer(span)]
+    spans = [span for span in reply.markup if len(span.text) > MAX_ANSWER_CHARACTERS or is_answer(span)]
     phrases = [] if reply.cut_off else find_phrases(text, spans[-1].end if spans else 0)
     unmarked_from = max((span.end for span in (*reply.markup, *phrases)), default=0)
-    spans += _counted_phrases(reply, [phrase for phrase in phrases if is_answer(phrase)], spans)
+    spans += _counted_phrases(text, [phrase for phrase in phrases if is_answer(phrase)], spans)
     spans = [span for span in spans if not _DENIED.search(_lead_in(text, span))]
     if spans:
         last = spans[-1]
@@ -135,21 +134,15 @@ def looks_finished(text: str) -> bool:
     return end.endswith((".", "\\]")) or (not end.endswith("\\[") and _ENDING.search(strip_formatting(end)) is not None)
 
 
-def _counted_phrases(reply: Reply, phrases: list[Span], markup: list[Span]) -> list[Span]:
+def _counted_phrases(text: str, phrases: list[Span], markup: list[Span]) -> list[Span]:
     """Return the phrases that give an answer. Markup outranks them, unless the reply has second thoughts about it."""
-    if not phrases:
-        return []
-    text, last = reply.text, phrases[-1]
-    breaks_off = reply.cut_off is None and last.end < len(text) and not looks_finished(text)
-    if breaks_off and _RECONSIDERS.search(text, last.end):
-        return []
     said = [phrase for phrase in phrases if not _REMARK.match(phrase.text)]
-    if markup:
-        doubt = _SECOND_THOUGHT.search(text, markup[-1].end)
-        said = [phrase for phrase in said if doubt and doubt.start() <= phrase.start]
-        return [phrase for phrase in said if VALUE_START.match(strip_formatting(phrase.text))]
-    real = [phrase for phrase in said if not _SUPPOSED.search(text, max(phrase.start - _NEAR, 0), phrase.end)]
-    return real or said or phrases
+    if not markup or not phrases:
+        real = [phrase for phrase in said if not _SUPPOSED.search(text, max(phrase.start - _NEAR, 0), phrase.end)]
+        return real or said or phrases
+    doubt = _SECOND_THOUGHT.search(text, markup[-1].end)
+    said = [phrase for phrase in said if doubt and doubt.start() <= phrase.start]
+    return [phrase for phrase in said if VALUE_START.match(strip_formatting(phrase.text))]
 
 
 def _lead_in(text: str, span: Span) -> str:

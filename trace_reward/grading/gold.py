@@ -16,7 +16,6 @@ from .answer_types import CHOICE, EXPRESSION, TEXT, type_of
 from .extraction import side_by_side
 from .formatting import strip_formatting
 from .markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, Span, find_markup, find_phrases
-from .prose import stated_stretches
 
 GOLD_COLUMNS = ("solution", "answer", "reward_model")
 # Where verl, Search-R1, TriviaQA and SQuAD keep the answers inside a cell.
@@ -39,8 +38,7 @@ class _Source(IntEnum):
 
     ALONE = 0
     MARKED_IN_WORKING = 1
-    SAID_IN_WORKING = 2
-    UNMARKED_SENTENCE = 3
+    UNMARKED_SENTENCE = 2
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ def read_gold(value: object, choices: object = None) -> Gold | None:
         if not any(cell == choice for cell in cells if isinstance(cell, str | Real) for choice in choices):
             return Gold((f"({chr(ord('A') + int(best[0]))}) {choices[int(best[0])]}".strip()[:MAX_ANSWER_CHARACTERS],))
     # A solution may end on the option's letter where the bare answer is its value, or the other way round.
-    others = [aliases for aliases, source in found[1:] if _Source.ALONE < source < _Source.UNMARKED_SENTENCE]
+    others = [aliases for aliases, source in found[1:] if source is _Source.MARKED_IN_WORKING]
     return Gold(best + next((aliases for aliases in others if _is_choice(aliases) != _is_choice(best)), ()))
 
 
@@ -162,11 +160,8 @@ def _marked_answer(text: str) -> tuple[str, _Source] | None:
         is_alone = not strip_formatting((text[: spans[0].start] + text[spans[-1].end :])[:100]).strip(".")
         answer = ", ".join({strip_formatting(span.text): span.text for span in spans}.values())
         return answer, _Source.ALONE if is_alone else _Source.MARKED_IN_WORKING
-    for phrase in find_phrases(text)[-1:]:
-        said = phrase.text.removesuffix(".").strip("* ")
-        stated = stated_stretches(phrase) if type_of(said) is TEXT else None
-        return stated[0].text if stated and len(stated) == 1 else said, _Source.SAID_IN_WORKING
-    return None
+    phrases = find_phrases(text)
+    return (phrases[-1].text.removesuffix(".").strip("* "), _Source.MARKED_IN_WORKING) if phrases else None
 
 
 def _is_sentence(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Pick the mathematics that a sentence states, out of the givens, the working and the denied numbers around it."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..text.units import unit_named
@@ -30,7 +31,6 @@ _NOT_STATED = re.compile(
 _BULLET = re.compile(r"\A\s*+[-*] ")  # It is no minus.
 _GIVEN = re.compile(r"\b(?:the|after|in|for|all) \Z", re.IGNORECASE)  # "The 5 friends bring 14."
 _EXPLANATION = re.compile(r"(?<=[\d%]) \((?!or\b|maybe\b)[^()]*+\)(?=[.!]?\Z)")  # "72 (8 rows of 9)."
-_COMPARISON = re.compile(r"(?<=\d), \d++ (?!or\b|and\b)[a-z].*")  # "45, 5 more than before."
 _REASON = re.compile(r",? (?:because|since) ")
 _OFFERED_TOGETHER = re.compile(rf"\W*+{JOINER}\W*+\Z|(?P<hedge>(?=.{{0,40}}\Z).*?{HEDGE})")
 # Like two units of one dimension, two words of one row make equal numbers different answers.
@@ -70,7 +70,7 @@ def stated_stretches(span: Span) -> list[Stretch] | None:
     if not _DIGIT.search(text):
         return []
     if span.kind in ("phrase", "sentence"):
-        text = (_COMPARISON if span.kind == "phrase" else _BULLET).sub("", _EXPLANATION.sub("", text))
+        text = _EXPLANATION.sub("", _BULLET.sub("", text) if span.kind == "sentence" else text)
     found = find_stretches(claim := _NOT_STATED.sub(" not ", text))
     if not found:
         return None if claim != text else []
@@ -78,12 +78,18 @@ def stated_stretches(span: Span) -> list[Stretch] | None:
         return [] if found[0].before.strip() else found[:1]
     if span.kind == "box" or len(found) == 1:
         return found
-    first = last = _main_stretch(found, span)
-    while first > 0 and _offered_together(found[first - 1], found[first]):
+    links = [_offered_together(first, second) for first, second in pairwise(found)]
+    return found[linked_to(_main_stretch(found, span), links)]
+
+
+def linked_to(place: int, links: list[bool]) -> slice:
+    """Return the run of items around `place`, where `links` tells whether each item is linked to the next."""
+    first = last = place
+    while first > 0 and links[first - 1]:
         first -= 1
-    while last + 1 < len(found) and _offered_together(found[last], found[last + 1]):
+    while last < len(links) and links[last]:
         last += 1
-    return found[first : last + 1]
+    return slice(first, last + 1)
 
 
 def units_differ(first: str, second: str) -> bool:

@@ -18,6 +18,9 @@ from functools import lru_cache
 from types import FrameType
 from typing import Any
 
+import sympy
+from math_verify import LatexExtractionConfig, parse, verify
+
 MAX_DIGITS = 1e6
 MEMORY_BYTES = 2 << 30
 
@@ -32,8 +35,6 @@ def _interrupt(signal_number: int, frame: FrameType | None) -> None:
 
 def equivalent(gold: str, answer: str) -> bool | None:
     """Whether two LaTeX expressions are equal; None for an answer far too large to be the gold, or to work out."""
-    from math_verify import verify
-
     (golds, gold_digits), (answers, answer_digits) = _parse(gold), _parse(answer)
     if not golds or not answers:
         return False
@@ -45,8 +46,6 @@ def equivalent(gold: str, answer: str) -> bool | None:
 @lru_cache(maxsize=1024)
 def _parse(text: str) -> tuple[list[Any], float]:
     """Return math-verify's readings of a text, and the size of the first. It would drop the t of 3t as a unit."""
-    from math_verify import LatexExtractionConfig, parse
-
     normalization = replace(LatexExtractionConfig().normalization_config, units=False)
     config = LatexExtractionConfig(normalization_config=normalization)
     readings = parse(f"\\boxed{{{text}}}", [config], extraction_mode="first_match", parsing_timeout=None)
@@ -55,8 +54,6 @@ def _parse(text: str) -> tuple[list[Any], float]:
 
 def _digits(expression: Any) -> float:
     """Estimate the digits of the largest number in an expression, without working it out."""
-    import sympy
-
     if isinstance(expression, sympy.Rational):
         return math.log10(max(abs(expression.p), expression.q))
     if isinstance(expression, sympy.Float | sympy.NumberSymbol):
@@ -95,8 +92,6 @@ def _fingerprints(text: str) -> list[list[complex]]:
 
 def _as_relation(expression: Any) -> list[complex]:
     """Return a number for each relation, which stays the same when its terms are moved or multiplied."""
-    import sympy
-
     if isinstance(expression, sympy.And):
         return [number for part in expression.args for number in _as_relation(part)]
     if not isinstance(expression, sympy.Rel) or not all(isinstance(side, sympy.Expr) for side in expression.args):
@@ -107,8 +102,6 @@ def _as_relation(expression: Any) -> list[complex]:
 
 def _as_values(expression: Any) -> list[complex]:
     """Return the value of an expression, of an equation's right side, or of each finite member of a collection."""
-    import sympy
-
     if isinstance(expression, sympy.Eq):
         return _as_values(expression.rhs)
     if isinstance(expression, sympy.Interval):
@@ -121,8 +114,6 @@ def _as_values(expression: Any) -> list[complex]:
 
 def _value(expression: Any, point: int = 0) -> complex:
     """Evaluate an expression with each variable at an arbitrary value that depends on its name."""
-    import sympy
-
     slow = (sympy.UnevaluatedExpr, sympy.Integral, sympy.Sum, sympy.Limit)  # The first is a percentage.
     if not isinstance(expression, sympy.Expr) or expression.has(*slow):
         raise TypeError
@@ -149,7 +140,7 @@ def main() -> None:
     logging.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPROF, _interrupt)
-    # Imports and the parser's warm-up must not count against an answer, nor must collecting what they leave.
+    # The parser's warm-up must not count against an answer, nor must collecting what it leaves.
     equivalent("\\frac{(x+1)^{2}}{\\sqrt{4}}", "x^2/2 + x + 0.5")
     gc.freeze()
     if sys.platform == "linux":

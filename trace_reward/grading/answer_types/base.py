@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ..extraction import OFFER, last_sentences, looks_finished
-from ..markers import MAX_ANSWER_CHARACTERS, Span
+from ..markers import Span
 
 
 class Verdict(Enum):
@@ -52,7 +52,7 @@ class AnswerType(ABC):
 
     def is_answer(self, span: Span) -> bool:
         """Whether a marked span can be the final answer. A phrase with no value of this type is only a remark."""
-        return span.kind != "phrase" or len(span.text) > MAX_ANSWER_CHARACTERS or bool(self.parse(span))
+        return span.kind != "phrase" or bool(self.parse(span))
 
     def parse_unmarked(self, text: str) -> list[Value]:
         """Return the values of the last sentence that has any, in a finished text that marks no answer."""

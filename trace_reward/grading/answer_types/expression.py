@@ -17,7 +17,6 @@ from .choice import split_label
 _DELIMITED = re.compile(r"\$\$?([^$]++)\$\$?|\\[(\[]((?:[^\\]|\\[^)\](\[])++)\\[)\]]")
 _LISTED = re.compile(rf"(?:\W|{HEDGE}|{JOINER})*+")
 _DENIED = re.compile(f"{DENIAL}|{BOUND}")
-_HEDGED = re.compile(HEDGE)
 _PROSE = re.compile(rf"(?<!\S)(?!(?:{FUNCTIONS})\b)[^\W\d_]{{3,}}[.,]?(?!\S)")
 _BARE_FUNCTION = re.compile(r"(?<![\\A-Za-z])(?=(?:sin|cos|tan|log|ln|exp)\()")
 _UNIT_AT_THE_END = re.compile(
@@ -69,7 +68,7 @@ class Expression(AnswerType):
         return _spelling(value) == _spelling(gold)
 
     def only_answer(self, values: list[Value]) -> str | None:
-        return None if _HEDGED.search(values[-1].text) else super().only_answer(values)
+        return None if re.search(HEDGE, values[-1].text) else super().only_answer(values)
 
 
 def compare_symbolically(gold: str, answer: str) -> Verdict:

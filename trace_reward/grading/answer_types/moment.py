@@ -3,47 +3,38 @@
 import re
 from datetime import datetime
 from functools import lru_cache
+from itertools import pairwise
 
 from dateutil import parser
 
 from ..formatting import strip_formatting
 from ..markers import Span
+from ..prose import linked_to
 from ..words import DENIAL, HEDGE, JOINER, any_word
 from .base import NO_VALUE, AnswerType, Value
 
 # Spellings that dateutil does not know.
 _RESPELLINGS = {
-    r"\b(?:12 )?noon\b": "12 PM",
-    r"\b(?:12 )?midnight\b": "12 AM",
-    r"(?<=\d) ?(?:a\. ?m\b\.?|(?:o'clock )?in the morning)": " AM",
-    r"(?<=\d) ?(?:p\. ?m\b\.?|(?:o'clock )?(?:in the (?:afternoon|evening)|at night))": " PM",
-    r"(?<=\d) o'clock": ":00",
+    r"(?<=\d) ?([ap])\. ?m\b\.?": r" \1m",
     r"(?<=\d)(?: ?: ?|\.(?=\d\d ?[ap]m\b))(?=\d)": ":",
-    r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]?": r"\1-\2-\3",
-    r"(?<=\d)(?:\^\{? ?)?(?:st|nd|rd|th)\b\}?|\bthe (?=\d)|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day,? ": "",
+    r"(?<=\d)(?:\^\{? ?)?(?:st|nd|rd|th)\b\}?": "",
 }
 _MONTH = any_word(*("|".join(names) for names in parser.parserinfo.MONTHS)) + r"\.?"
 _DATE = (
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
     rf"|\d\d?(?:\.? | of |-){_MONTH}(?:(?:,? |-)\d{{4}})?|{_MONTH},? (?:(?:of )?\d{{4}}|\d\d?(?:(?:, ?| )\d{{4}})?))"
 )
 _TIME = r"(?:\d\d?:\d\d(?::\d\d(?:\.\d++)?)?(?: ?[ap]m\b)?|\d\d? ?[ap]m\b)"
 _MOMENT = re.compile(
     rf"(?<![\d/:.])(?:{_DATE}(?:(?:,? (?:at )?|T){_TIME})?|{_TIME}(?:,? (?:on )?{_DATE})?)(?![/:.]?\d)", re.IGNORECASE
 )
-_MAY_BE_A_MOMENT = re.compile(r"[:年년]|[-/.]\d++[-/.]|(?<![\\A-Za-z])[A-Za-z][A-Za-z.]")  # A quick first test.
+_MAY_BE_A_MOMENT = re.compile(r":|[-/.]\d++[-/.]|(?<![\\A-Za-z])[A-Za-z][A-Za-z.]")  # A quick first test.
 _OFFERED_TOGETHER = re.compile(rf"{HEDGE}|\A[- ,;/.(]*+(?:{JOINER} )?\Z")
 _DENIED = re.compile(rf"(?:{DENIAL}(?: be)?(?: at| on)?|\b(?:before|after)) \Z")
 _RANGE = r"(?: (?:or|to) |-)"
 _FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
 # A field is given if it comes out the same under both defaults.
 _DEFAULTS = (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))
-
-
-class _FixedCentury(parser.parserinfo):
-    def convertyear(self, year: int, century_specified: bool = False) -> int:
-        """Read a short year as strptime does. dateutil's own rule depends on today's date."""
-        return year if century_specified or year > 99 else year + (1900 if year >= 69 else 2000)
 
 
 class Moment(AnswerType):
@@ -59,17 +50,14 @@ class Moment(AnswerType):
         found = [moment for moment in mentioned if not _DENIED.search(text[: moment.start()][-24:])]
         if not found:
             return [NO_VALUE] if mentioned else []
-        first = last = len(found) - 1 if span.kind == "sentence" or "=" in text else 0  # Working ends on its result.
-        while first > 0 and _OFFERED_TOGETHER.search(text[found[first - 1].end() : found[first].start()]):
-            first -= 1
-        while last + 1 < len(found) and _OFFERED_TOGETHER.search(text[found[last].end() : found[last + 1].start()]):
-            last += 1
+        links = [bool(_OFFERED_TOGETHER.search(text[one.end() : two.start()])) for one, two in pairwise(found)]
+        is_working = span.kind == "sentence" or "=" in text  # It ends on its result.
+        offered = found[linked_to(len(links) if is_working else 0, links)]
         # In "3 or 4 PM" and "March 5 or 6", one of the two is only a number.
-        if re.search(rf"\d{_RANGE}\Z", text[: found[first].start()]) or re.match(
-            rf"{_RANGE}\d", text[found[last].end() :]
-        ):
+        before, after = text[: offered[0].start()], text[offered[-1].end() :]
+        if re.search(rf"\d{_RANGE}\Z", before) or re.match(rf"{_RANGE}\d", after):
             return [NO_VALUE]
-        return [Value(moment[0]) for moment in found[first : last + 1]]
+        return [Value(moment[0]) for moment in offered]
 
     def matches(self, value: str, gold: str) -> bool:
         """Whether the value gives every field of the gold. A bare 4:30 may be 4:30 PM, but it is not 16:30."""
@@ -90,9 +78,9 @@ def _respell(text: str) -> str:
 @lru_cache(maxsize=1024)
 def _fields(moment: str) -> dict[str, int]:
     """Return the fields that a moment gives; none if there is no such date or time."""
-    info = _FixedCentury(dayfirst=re.search(r"(?<![\d.])\d\d?\.\d\d?\.", moment) is not None)
+    day_first = re.search(r"(?<![\d.])\d\d?\.\d\d?\.", moment) is not None
     try:
-        one, two = (parser.parse(moment, info, default=default, ignoretz=True) for default in _DEFAULTS)
+        one, two = (parser.parse(moment, default=default, dayfirst=day_first, ignoretz=True) for default in _DEFAULTS)
     except (ValueError, ArithmeticError):
         return {}
     fields = {name: getattr(one, name) for name in _FIELDS if getattr(one, name) == getattr(two, name)}

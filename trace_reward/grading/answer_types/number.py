@@ -73,8 +73,6 @@ class PlainNumber(AnswerType):
 
     def parse_unmarked(self, text: str) -> list[Value]:
         """Parse the last sentence with a number. Only in the very last one may the number be written in words."""
-        if len(text) < 100 and _parse_gold(text.strip().rstrip(".")):
-            return self.parse(Span(_words_as_digits(text.strip(), True), "sentence"))
         for last in last_sentences(text)[:1]:
             if not re.search(r"\d", last) and looks_finished(text):
                 before, _, after = text.rpartition(last)
@@ -99,10 +97,11 @@ class PlainNumber(AnswerType):
                 formulas.add(text + value.unit if re.fullmatch("[A-Za-z]", value.unit) else text)
             elif not _equal(said, wanted) and not _equal_in_another_scale(said, value, wanted, context):
                 return Verdict.WRONG
-        if len(formulas) != 1 or "=" in (formula := formulas.pop()):
-            return (
-                Verdict.RIGHT if all(_exact(_asked_side(v.text, context.question)) for v in values) else Verdict.WRONG
-            )
+        if not formulas:
+            return Verdict.RIGHT
+        formula, *others = formulas
+        if others or "=" in formula:
+            return Verdict.WRONG
         is_whole = wanted.value.denominator == 1 and not wanted.is_percent  # math-verify would misread 0x1f and 9e11.
         return compare_symbolically(str(wanted.value) if is_whole else written.text, formula)
 
@@ -112,8 +111,7 @@ def _parse_gold(gold: str) -> Value | None:
     """Return a gold's number and unit; None if it is something else, such as "Route 66" or "12 Angry Men"."""
     if gold.isascii() and gold.isdigit() and len(gold) <= MAX_LENGTH:
         return Value(gold)
-    text = strip_formatting(_respell(gold))
-    found = find_stretches(text) or [s for s in find_stretches(_words_as_digits(text, True)) if not s.after]
+    found = find_stretches(strip_formatting(_respell(gold)))
     if len(found) != 1 or found[0].before or not _exact(found[0].text) or re.search(r"\d,\d", found[0].text):
         return None
     unit = found[0].after
@@ -185,18 +183,15 @@ def _words_as_digits(text: str, is_marked: bool) -> str:
 
 def _results(stretch: str, span: Span) -> list[str]:
     """Return the result of each equation in a stretch: "x = 5, x = 18" has two. One such as "x + y = 9" stays whole."""
-    equations = _EQUATIONS.split(stretch)
-    if span.kind == "sentence" and len({equation.partition("=")[0].strip() for equation in equations}) > 1:
-        equations = equations[-1:]  # The others are working.
     results = []
-    for equation in equations:
+    for equation in _EQUATIONS.split(stretch):
         sides = equation.split("=")
-        is_algebra = span.kind == "box" and len(sides) == 2 and _ALGEBRA.match(sides[0])
-        result = (
-            equation if is_algebra else _WRAPPED.sub(lambda match: match[match.lastindex or 0], result_of(equation))
-        )
-        is_exclaimed = span.kind != "box" and _exact(result.rstrip("!"))  # In prose, that is no factorial.
-        results.append(result.strip(" !" if is_exclaimed else " "))
+        if span.kind == "box" and len(sides) == 2 and _ALGEBRA.match(sides[0]):
+            results.append(equation.strip())
+        else:
+            result = _WRAPPED.sub(lambda match: match[match.lastindex or 0], result_of(equation))
+            is_exclaimed = span.kind != "box" and _exact(result.rstrip("!"))  # In prose, that is no factorial.
+            results.append(result.strip(" !" if is_exclaimed else " "))
     return results
 
 

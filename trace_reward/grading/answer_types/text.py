@@ -23,12 +23,9 @@ _EXPLANATION = re.compile(
     rf",? (?:because|since|due to)\b|, (?:{REASON}|(?:the|a|an|who|where)\b)| \("
     r"|(?: -|(?<=\w\w)\.|;) (?=(?:[^\s.;]++ ){2})"  # Before a clause, not before a second candidate.
 )
-_UNCOMMITTED = re.compile(HEDGE)
-_DENIAL = re.compile(DENIAL)
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|[Ii]t's)\b:? ")
 _LIST = re.compile(r"\band\b|/|, [A-Z]\w*(?:,|\.?\Z)")
 _PRODUCT = re.compile(r"[A-Za-z](?:(?: ?(?:\\cdot|\\times|[*·×]) ?| )[A-Za-z])++")
-_POLITE_ENDING = re.compile(r"(?:です|입니다)[。.]?\Z")
 
 
 class Text(AnswerType):
@@ -36,8 +33,7 @@ class Text(AnswerType):
 
     def recognises(self, gold: str) -> bool:
         text = strip_formatting(gold)
-        is_maths = gold.startswith("$") and "\\text" not in gold and not _WORD.search(text)
-        return not is_maths and not _OPERATOR.search(text) and bool(_WORD.search(text) or _SHORT_TEXT.fullmatch(text))
+        return not _OPERATOR.search(text) and bool(_WORD.search(text) or _SHORT_TEXT.fullmatch(text))
 
     def parse(self, span: Span) -> list[Value]:
         return [Value(span.text)] if words(span.text) else []
@@ -54,7 +50,7 @@ class Text(AnswerType):
 
     def only_answer(self, values: list[Value]) -> str | None:
         answers = [Value(readings(value.text)[-1]) for value in values]
-        return None if _UNCOMMITTED.search(answers[-1].text) else super().only_answer(answers)
+        return None if re.search(HEDGE, answers[-1].text) else super().only_answer(answers)
 
 
 def words(text: str) -> list[str]:
@@ -70,12 +66,12 @@ def readings(said: str) -> list[str]:
 
     In "The capital is **Lisbon**, which lies on the Tagus" that is "Lisbon". A hedge or a denial has no such part.
     """
-    text = _POLITE_ENDING.sub("", strip_formatting(said))
-    if _UNCOMMITTED.search(text):
+    text = strip_formatting(said)
+    if re.search(HEDGE, text):
         return [text]
     claim = _EXPLANATION.split(split_label(text)[1], maxsplit=1)[0]
     found = [text, claim]
-    if not _DENIAL.search(claim):
+    if not re.search(DENIAL, claim):
         bold = bold_spans(said)
         found += _COPULA.split(claim)[1:] if len(_COPULA.findall(claim)) == 1 else []
         found += bold if len(bold) == 1 and bold[0] in claim and not _LIST.search(claim) else []
