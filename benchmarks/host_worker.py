@@ -28,6 +28,7 @@ class Trainer:
     """What a reward reads of a trainer."""
 
     processing_class, num_generations, args = None, GROUP, SimpleNamespace(max_completion_length=2 * TOKENS)
+    model = SimpleNamespace(training=True)
 
     def log(self, key: str, value: object) -> None:
         pass

@@ -24,7 +24,6 @@ class ProcessLock:
         return ProcessLock, ()
 
 
-process_lock = ProcessLock
 _locks: weakref.WeakSet[ProcessLock] = weakref.WeakSet()
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -16,11 +17,13 @@ from trace_reward import (
     GatedReward,
     GuardedTraceReward,
     LengthReward,
+    Rollout,
     TraceReward,
     TraceScorer,
     accuracy_reward,
     guarded_trace_reward,
     length_reward,
+    reward_mix,
     score_labels,
     trace_reward,
 )
@@ -245,6 +248,31 @@ def test_a_gated_reward_is_not_told_to_take_a_gate():
     gated(["Leo has 6 bags with 6 pens in each, so he has 6 x 6 = 36 pens."] * 64, prompts=prompts)
     with pytest.warns(UserWarning, match="collapsed: .* Read the completions; check that the answers marked right"):
         gated(["Leo initially had 6 - 6 + 6" + " - 6" * 20] * 64, prompts=prompts)
+
+
+def test_a_large_batch_logs_the_repetition_of_an_even_sample():
+    logged = {}
+    TraceReward()(["So it is 5."] * 150 + ["So it is" + " very" * 25] * 150, log_metric=logged.__setitem__)
+    assert logged["trace_reward/repetition"] == 0.5
+
+
+def test_a_batch_is_parsed_once_for_all_rewards_and_again_when_it_changes(monkeypatch):
+    parsed, parse = [], Rollout.from_completion
+    monkeypatch.setattr(Rollout, "from_completion", lambda text, **facts: parsed.append(text) or parse(text, **facts))
+    completions = ["A parse of its own: \\boxed{25}", "A parse of its own: \\boxed{26}"]
+    for reward in (*reward_mix("gated").reward_funcs, *reward_mix("no_gold").reward_funcs):
+        call(reward, completions)
+    assert parsed == completions
+    completions[1] = "Changed in place: \\boxed{25}"
+    assert call(accuracy_reward, completions)[0] == [1, 1]
+
+
+def test_a_gate_tags_no_wrong_answer_and_logs_over_the_right_ones(compact):
+    tagged = []
+    scorer = TraceScorer(SimpleNamespace(tag=lambda texts: tagged.extend(texts) or compact.tag(texts)))
+    _, logs = call(GatedReward(TraceReward(scorer), accuracy_reward), ["Add them. It is 25.", "It is 26."])
+    assert tagged == ["Add them.", "It is 25."]
+    assert logs["gated_trace_reward/trace_reward/sentences"] == 2
 
 
 def test_rewards_pickle_into_a_spawned_process(compact):

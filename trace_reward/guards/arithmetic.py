@@ -50,7 +50,7 @@ def check_steps(text: str) -> list[Calculation]:
     an equation that the text itself calls a contradiction. It runs no code, and takes linear time on any text. Reading
     stops after 2,000 equations that are not exactly true.
 
-    Example:
+    Examples:
         >>> [(step.text, int(step.value)) for step in check_steps("She has 3 + 4 = 7 pens, worth 7 * $2 = $15.")]
         [('7 * $2 = $15', 14)]
     """

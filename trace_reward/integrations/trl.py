@@ -37,7 +37,7 @@ class RewardWatch(TrainerCallback):
         accuracy: The logged name of the reward that says how right an answer is, in [0, 1], or False if none does.
             By default it is the accuracy reward or the verifier, else your own function with the highest weight.
 
-    Example:
+    Examples:
         ```python
         trainer = GRPOTrainer(model, reward_funcs=mix.reward_funcs, args=config, callbacks=[RewardWatch()])
         ```

@@ -25,7 +25,7 @@ class AccuracyReward(Reward):
         name: The name in the trainer's logs.
         tokenizer: The policy's. It tells which completions were cut off where the trainer does not.
 
-    Example:
+    Examples:
         >>> AccuracyReward()(["So she pays $1,200.", "\\\\boxed{12}"], solution=["1200", "#### 17"])
         [1.0, 0.0]
     """

@@ -47,7 +47,7 @@ class Reward:
         reasoning_tags: The markers that enclose reasoning.
         tokenizer: The policy's tokenizer. It tells which completions were cut off where the trainer does not.
 
-    Example:
+    Examples:
         >>> class ShortReply(Reward):
         ...     def evaluate(self, rollouts):
         ...         counts = [len(rollout.reply.split()) for rollout in rollouts]

@@ -33,9 +33,9 @@ class ConsensusReward(Reward):
     Args:
         require_work: Agreement on an answer counts only if one of those who give it works it out from the question.
             Reasoning that is off the topic or adds nothing to it earns nothing, even in the majority.
-        name, reasoning_tags, tokenizer: As for `AccuracyReward`.
+        name: As for `AccuracyReward`, and so are `reasoning_tags` and `tokenizer`.
 
-    Example:
+    Examples:
         >>> ConsensusReward()(["#### 12", "It is 12.0.", "#### 7"], prompts=["What is 3 * 4?"] * 3)
         [0.4, 0.4, 0.0]
     """

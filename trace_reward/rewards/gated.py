@@ -24,7 +24,7 @@ class GatedReward(CompositeReward):
             in `reward_funcs`. It then runs only once for each rollout.
         name: The name in the trainer's logs. By default it is `gated_` and the reward's name.
 
-    Example:
+    Examples:
         >>> from trace_reward import accuracy_reward, length_reward
         >>> gated = GatedReward(length_reward, accuracy_reward)
         >>> gated(["#### 4", "#### 5"], solution=[4, 4], completion_ids=[[7] * 100] * 2, truncated=[False] * 2)

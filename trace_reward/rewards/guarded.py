@@ -11,7 +11,7 @@ from ..scorer import TraceResult, TraceScorer
 from .call import Call
 from .guard_report import TERMS, GuardReport, guard_report
 from .rollout import Rollout
-from .trace import TraceReward
+from .trace import TraceReward, repetition_of
 
 MIN_CONTRIBUTION = MIN_SENTENCES = 5
 
@@ -27,7 +27,7 @@ class GuardedTraceReward(TraceReward):
     plain TRACE. It needs no gold answer, but reads the question from `prompts` or a `question` column.
 
     Args:
-        scorer, name, reasoning_tags, tokenizer: As for `TraceReward`.
+        scorer: As for `TraceReward`, and so are `name`, `reasoning_tags` and `tokenizer`.
         repetition: Sentences that loop, exactly or with new numbers, lose their labels.
         grounding: Stretches that use nothing of the question lose their labels, and so does an excess of filler.
         min_contribution: How much the reasoning must add to the prompt, unless it works its answer out; by default 5.
@@ -41,9 +41,10 @@ class GuardedTraceReward(TraceReward):
         decoy: A thought that leaves the work to the reply keeps 30%.
         loops: A loop inside a sentence is penalized by its length. By default it follows `repetition`.
         answer_checks: The default of `stated_answer`, `derivation`, `arithmetic` and `decoy`, which is True.
-        min_sentences, conclusion: The earlier names of `min_contribution` and `answer_checks`.
+        min_sentences: The earlier name of `min_contribution`.
+        conclusion: The earlier name of `answer_checks`.
 
-    Example:
+    Examples:
         >>> guarded = GuardedTraceReward(TraceScorer("compact"))
         >>> guarded(["So there are 24 apples."], prompts=["How many apples are in 4 bags of 6?"])[0] < 0.1
         True
@@ -119,6 +120,9 @@ class GuardedTraceReward(TraceReward):
     @property
     def _guards(self) -> Guards:
         return Guards(**{field.name: getattr(self, field.name) for field in fields(Guards)})
+
+    def _repetitions(self, results: Sequence[TraceResult], rollouts: Sequence[Rollout]) -> Iterable[float]:
+        return map(repetition_of, results, rollouts)  # The guards read it for every rollout anyway.
 
     def _value(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
         needs_question = self.grounding or self.relevance or self.derivation

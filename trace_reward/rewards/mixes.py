@@ -109,7 +109,7 @@ def reward_mix(
             data set column, and returns for each completion a value in [0, 1], or None to skip it. It runs once for
             each rollout.
 
-    Example:
+    Examples:
         >>> mix = reward_mix("paper", max_completion_length=2048)
         >>> [reward.__name__ for reward in mix.reward_funcs], mix.config["reward_weights"]
         (['trace_reward', 'accuracy_reward', 'length_reward'], [0.5, 1.0, 0.25])

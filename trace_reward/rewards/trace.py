@@ -16,6 +16,7 @@ from .rollout import Rollout
 VERY_SHORT = 2  # Sentences: the most that the formula needs for a perfect score.
 _LOGGED_LABELS = 200
 _LANGUAGE_SAMPLE = 32  # About so many completions of a batch tell its language.
+_REPETITION_SAMPLE = 128
 _abbreviated = cache(abbreviate)
 
 _default_scorers: dict[str, TraceScorer] = {}
@@ -39,7 +40,7 @@ class TraceReward(Reward):
         reasoning_tags: The tags that enclose reasoning. A completion with none is scored whole.
         tokenizer: The policy's. It tells which completions were cut off where the trainer does not.
 
-    Example:
+    Examples:
         >>> reward = TraceReward(TraceScorer("compact"))
         >>> reward(["<think>There are 4 bags of 6 apples. So there are 24 apples.</think>24"])
         [1.0]
@@ -74,15 +75,15 @@ class TraceReward(Reward):
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         results = self.scorer.score([rollout.reading.text for rollout in rollouts])
-        rewards = []
-        for result, rollout in zip(results, rollouts, strict=True):
+        repetitions, rewards = self._repetitions(results, rollouts), []
+        for result, rollout, repetition in zip(results, rollouts, repetitions, strict=True):
             value, own_terms = self._value(result, rollout)
             terms = {
                 "state_validity": result.state_validity,
                 "transition_coherence": result.transition_coherence,
                 "sentences": len(result.sentences),
                 "unlabelled": mean([not sentence.labels for sentence in result.sentences]),
-                "repetition": rollout.reading.split_as(result.sentences).repetition.share,
+                "repetition": repetition,
                 "very_short": len(result.sentences) <= VERY_SHORT,
                 "over_limit": rollout.over_limit,
             }
@@ -100,6 +101,12 @@ class TraceReward(Reward):
     @property
     def signature(self) -> str:
         return f"{super().signature}|{getattr(self.scorer, 'signature', type(self.scorer).__name__)}"
+
+    def _repetitions(self, results: Sequence[TraceResult], rollouts: Sequence[Rollout]) -> Iterable[float]:
+        """Return each rollout's share of repeated sentences. In a large batch, each gets a sample's mean."""
+        step = 1 + (len(rollouts) - 1) // _REPETITION_SAMPLE if rollouts else 1
+        shares = list(map(repetition_of, results[::step], rollouts[::step]))
+        return shares if step == 1 else [mean(shares)] * len(rollouts)
 
     def _value(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
         """Return a scored rollout's reward, and any further terms behind it."""
@@ -127,6 +134,10 @@ class TraceReward(Reward):
         )
         if collapse := self._watch.update(results, repetitions):
             warn_of_gaming(self, self.kind, collapse)
+
+
+def repetition_of(result: TraceResult, rollout: Rollout) -> float:
+    return rollout.reading.split_as(result.sentences).repetition.share
 
 
 def _label_sequence(result: TraceResult) -> str:

@@ -127,7 +127,7 @@ def _finish(job: Job, position: str, allow_changes: bool) -> bool:
     return False
 
 
-def run_from_command_line(argv: Sequence[str] | None = None) -> None:
+def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=__doc__,
         epilog="Any flag of `trace-reward train`, such as --max_steps 100, overrides the config for every arm. A flag "
@@ -139,6 +139,11 @@ def run_from_command_line(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--arms", nargs="+", help="Run and report only these arms.")
     parser.add_argument("--seeds", nargs="+", type=int, help="Seeds for every arm, in place of the config's.")
     parser.add_argument("--dry_run", action="store_true", help="Take one step, and print the cost to expect.")
+    return parser
+
+
+def run_from_command_line(argv: Sequence[str] | None = None) -> None:
+    parser = argument_parser()
     args, overrides = parser.parse_known_args(argv)
     if args.output_dir is None and not args.dry_run:
         parser.error("the following arguments are required: --output_dir")
