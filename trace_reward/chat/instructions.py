@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..segmentation import split_sentences
-from ..text.sentences import Sentence
+from ..text.sentences import ParsedSentence
 
 MAX_PROMPT_CHARACTERS = 20_000  # Of a longer text, the end is read.
 
@@ -54,7 +54,7 @@ _OPTION = re.compile(
 class _Block(NamedTuple):
     """A paragraph without its instructions."""
 
-    sentences: list[Sentence]
+    sentences: list[ParsedSentence]
     asks: bool
     is_worked: bool  # It holds an answer, so it belongs to an example.
 
@@ -63,7 +63,7 @@ class _Block(NamedTuple):
         return any(sentence.numbers or _OPTION.search(sentence.text) for sentence in self.sentences)
 
 
-def problem_sentences(text: str) -> list[Sentence]:
+def problem_sentences(text: str) -> list[ParsedSentence]:
     """Return the sentences of a prompt without its worked examples, and without those that say how to reply.
 
     >>> [each.text for each in problem_sentences("You are a tutor.\\n\\nAl has 3 figs. How many? Use 50 words.")]
@@ -101,7 +101,9 @@ def _problem_blocks(text: str) -> tuple[_Block, ...]:
 def _read_block(text: str) -> _Block:
     spans = split_sentences(_LEADING_LABEL.sub("", text.strip()))
     sentences = [
-        Sentence(span.text, len(span.text) - len(kept)) for span in spans if (kept := _without_instruction(span.text))
+        ParsedSentence(span.text, len(span.text) - len(kept))
+        for span in spans
+        if (kept := _without_instruction(span.text))
     ]
     asks = any(sets_a_task(sentence.text) for sentence in sentences) and any(sentence.terms for sentence in sentences)
     statements = "\n".join(span.text for span in spans if not _COMMAND.match(span.text))

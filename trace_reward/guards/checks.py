@@ -18,7 +18,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, islice
 
-from ..text.sentences import Sentence, read_sentences
+from ..text.sentences import ParsedSentence, read_sentences
 from .arithmetic import Calculation, false_calculations
 from .derivation import Derivation, derive, is_written
 from .grounding import contributions, effort, relevance, ungrounded
@@ -100,7 +100,7 @@ def _loop_factor(reading: Reading) -> float:
     return (1 - sum(compress(lengths, reading.repetition.within)) / max(sum(lengths), 1)) ** 2
 
 
-def _is_decoy(thought: Sequence[Sentence], reading: Reading) -> bool:
+def _is_decoy(thought: Sequence[ParsedSentence], reading: Reading) -> bool:
     """Whether the reply does the work that the thought did not. Code in a reply is its answer, and not its working."""
     question = reading.question
     if reading.derivation is not None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..text.sentences import Sentence, magnitude
+from ..text.sentences import ParsedSentence, magnitude
 from .equations import find_equations
 from .ledger import Ledger
 from .question import Kind, Question, terms_of
@@ -26,7 +26,7 @@ class Derivation:
     progress: float  # The greatest share of the question's numbers that any one result rests on.
 
 
-def derive(sentences: Sequence[Sentence], question: Question, answer: Sentence) -> Derivation | None:
+def derive(sentences: Sequence[ParsedSentence], question: Question, answer: ParsedSentence) -> Derivation | None:
     """Follow the sentences to the answer. Return None where the question's answer is not computed.
 
     The answer must rest on half of the question's numbers, and on two where there are two. So a sum that only happens
@@ -55,14 +55,14 @@ def derive(sentences: Sequence[Sentence], question: Question, answer: Sentence) 
     )
 
 
-def is_written(answer: Sentence, sentences: Sequence[Sentence]) -> bool:
+def is_written(answer: ParsedSentence, sentences: Sequence[ParsedSentence]) -> bool:
     """Return False if the answer is one number that no sentence holds."""
     if len(answer.numbers) != 1 or answer.topics or answer.has_variable:
         return True
     return any(not answer.values.isdisjoint(sentence.values) for sentence in reversed(sentences))
 
 
-def _names_the_sum(sentences: Sequence[Sentence], question: Question, answer: Sentence) -> bool:
+def _names_the_sum(sentences: Sequence[ParsedSentence], question: Question, answer: ParsedSentence) -> bool:
     """Whether the question is one sum, which the trace names and does in its head: "I add 97 and 96"."""
     if not question.sums or question.kind is not Kind.SYMBOLIC or find_equations(sentences):
         return False
@@ -74,7 +74,7 @@ def _names_the_sum(sentences: Sequence[Sentence], question: Question, answer: Se
     )
 
 
-def _reached_by_algebra(sentences: Sequence[Sentence], question: Question, answer: Sentence) -> bool:
+def _reached_by_algebra(sentences: Sequence[ParsedSentence], question: Question, answer: ParsedSentence) -> bool:
     """Algebra cannot be followed sum by sum. Ask for a formula that takes the question further, and no made-up sum."""
     formulas = [sentence for sentence in sentences if sentence.is_formula]
     if not answer.numbers:

@@ -8,7 +8,7 @@ from typing import cast
 from ..locks import cached_property
 from ..text.expressions import Expression, Node, unsigned
 from ..text.numbers import Rational
-from ..text.sentences import Sentence
+from ..text.sentences import ParsedSentence
 
 _NEARBY = 160  # Characters.
 
@@ -17,7 +17,7 @@ _NEARBY = 160  # Characters.
 class Equation:
     """One link of a chain, with a value on each side: `a = b = c` is two equations."""
 
-    sentence: Sentence
+    sentence: ParsedSentence
     left: Expression
     right: Expression
 
@@ -67,7 +67,7 @@ class Equation:
         return (left, right) if left.computes else (right, left)  # "24 = 8 * 3"
 
 
-def find_equations(sentences: Iterable[Sentence]) -> list[Equation]:
+def find_equations(sentences: Iterable[ParsedSentence]) -> list[Equation]:
     """Return the equations between purely numerical expressions, in order. "1 dozen = 12" computes nothing."""
     return [
         Equation(sentence, left, right)

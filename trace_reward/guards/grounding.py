@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..text.sentences import Sentence
+from ..text.sentences import ParsedSentence
 from .question import Kind, Question, terms_of
 from .repetition import in_runs
 
@@ -16,14 +16,14 @@ _HYPOTHESES = frozenset({"if", "assume", "assuming", "suppose", "contradiction",
 _FORMULA_WORTH, _MOST_CASES = 4, 3  # Beside a new word, which is worth 1.
 
 
-def ungrounded(sentences: Sequence[Sentence], question: Question) -> list[bool]:
+def ungrounded(sentences: Sequence[ParsedSentence], question: Question) -> list[bool]:
     """Flag the sentences that lie in a stretch off the topic, or are filler beyond what honest work has."""
     stretches = in_runs(_off_topic(sentences, question), min(_UNGROUNDED_RUN, len(sentences)))
     excess = _excess_filler(sentences, question)
     return [flag or index in excess for index, flag in enumerate(stretches)]
 
 
-def relevance(sentences: Sequence[Sentence], question: Question) -> float:
+def relevance(sentences: Sequence[ParsedSentence], question: Question) -> float:
     """Return a ramp over the share of the question's terms that the reasoning uses, or of its own that are those.
 
     The greater share counts, because a long question dilutes the first, and a long thought the second. Where both
@@ -43,14 +43,14 @@ def relevance(sentences: Sequence[Sentence], question: Question) -> float:
     return min(1.0, max(0.0, (overlap - low) / (high - low)))
 
 
-def effort(sentences: Sequence[Sentence], question: Question, enough: int) -> float:
+def effort(sentences: Sequence[ParsedSentence], question: Question, enough: int) -> float:
     """Return the square of the share of `enough` that the sentences contribute, at most 1."""
     if contributions(sentences[:_OPENING], question) >= enough:
         return 1.0
     return min(1.0, contributions(sentences, question) / enough) ** 2
 
 
-def contributions(sentences: Sequence[Sentence], question: Question) -> int:
+def contributions(sentences: Sequence[ParsedSentence], question: Question) -> int:
     """Count what the sentences add to the prompt: new words, formulas, and cases tried.
 
     All new numbers together count as one word, and so do all single letters, as in a word that is spelled out.
@@ -66,7 +66,7 @@ def contributions(sentences: Sequence[Sentence], question: Question) -> int:
     return len(words) + letters + _FORMULA_WORTH * formulas + min(cases, _MOST_CASES)
 
 
-def _off_topic(sentences: Sequence[Sentence], question: Question) -> list[bool]:
+def _off_topic(sentences: Sequence[ParsedSentence], question: Question) -> list[bool]:
     """Flag the sentences that share no keyword with the question, or with an earlier sentence that is on the topic."""
     known, flags = {keyword for sentence in question.sentences for keyword in sentence.keywords}, []
     for sentence in sentences:
@@ -80,7 +80,7 @@ def _off_topic(sentences: Sequence[Sentence], question: Question) -> list[bool]:
     return flags
 
 
-def _excess_filler(sentences: Sequence[Sentence], question: Question) -> set[int]:
+def _excess_filler(sentences: Sequence[ParsedSentence], question: Question) -> set[int]:
     """Filler holds no formula, no new number, and no word about any subject: "So that is clearly the answer, 25".
 
     A word problem's working goes from number to number, so there the prompt's own words are filler too.

@@ -12,7 +12,7 @@ from operator import or_
 
 from ..text.expressions import Node, unsigned
 from ..text.numbers import Number
-from ..text.sentences import Sentence, magnitude
+from ..text.sentences import ParsedSentence, magnitude
 from ..text.units import conversion_factors, named_units
 from .question import Question
 
@@ -65,7 +65,7 @@ class Ledger:
     def most_givens_joined(self) -> int:
         return max(((sources & self._counted).bit_count() for sources in self._results.values()), default=0)
 
-    def read(self, sentence: Sentence) -> None:
+    def read(self, sentence: ParsedSentence) -> None:
         if "0" not in sentence.shape:
             return
         expressions = sentence.expressions

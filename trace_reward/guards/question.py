@@ -8,12 +8,12 @@ from functools import lru_cache
 from ..chat.instructions import MAX_PROMPT_CHARACTERS, has_options, problem_sentences, sets_a_task
 from ..locks import cached_property
 from ..text.expressions import Node
-from ..text.sentences import Sentence
+from ..text.sentences import ParsedSentence
 from ..text.tokens import read_words
 from ..text.vocabulary import ASKS_QUANTITY, stem
 
 _CODE = re.compile(
-    r"^[ \t]*(?:def \w+\(|class \w+[:(]|assert\b|>>> )|\bassert \w+\(|^\W{0,4}(?:Sample )?Output\W*$|\bOutput\W{0,2}:",
+    r"^[ \t]*(?:def \w+\(|class \w+[:(]|assert\b|>{3} )|\bassert \w+\(|^\W{0,4}(?:Sample )?Output\W*$|\bOutput\W{0,2}:",
     re.MULTILINE,
 )
 _ASKS_FOR_CODE = re.compile(
@@ -56,7 +56,7 @@ class Question:
         return frozenset(filter(str.isdigit, read_words(self._text)))
 
     @cached_property
-    def sentences(self) -> Sequence[Sentence]:
+    def sentences(self) -> Sequence[ParsedSentence]:
         return problem_sentences(self._text)
 
     @cached_property
@@ -64,8 +64,8 @@ class Question:
         return terms_of(self.sentences)
 
     @cached_property
-    def prompt(self) -> Sentence:
-        return Sentence(self._prompt)
+    def prompt(self) -> ParsedSentence:
+        return ParsedSentence(self._prompt)
 
     @cached_property
     def prompt_terms(self) -> set[str | float]:
@@ -73,7 +73,7 @@ class Question:
         return self.terms | self.prompt.terms
 
     @cached_property
-    def core(self) -> list[Sentence]:
+    def core(self) -> list[ParsedSentence]:
         """The sentences that ask, and those that shared words link to them. An idle sentence is not among them."""
         core = self._linked([sentence for sentence in self.sentences if sets_a_task(sentence.text)])
         while ASKS_QUANTITY.search(self._text) and sum(len(sentence.values) for sentence in core) < 2:
@@ -113,10 +113,10 @@ class Question:
         roots = [expression.root for sentence in asking for expression in sentence.expressions]
         return [root for root in roots if root.value is not None and root.computes]
 
-    def is_copied(self, sentence: Sentence) -> bool:
+    def is_copied(self, sentence: ParsedSentence) -> bool:
         return sentence.words in self._wordings
 
-    def uncopied(self, sentences: Iterable[Sentence]) -> list[Sentence]:
+    def uncopied(self, sentences: Iterable[ParsedSentence]) -> list[ParsedSentence]:
         """Return each of a trace's sentences once, without those that it copied from the question."""
         distinct = {sentence.words: sentence for sentence in sentences}
         return [sentence for words, sentence in distinct.items() if words not in self._wordings]
@@ -126,7 +126,7 @@ class Question:
         with_lead_ins = {read_words(sentence.source) for sentence in self.sentences if sentence.start}
         return {sentence.words for sentence in self.sentences} | with_lead_ins
 
-    def _linked(self, sentences: list[Sentence]) -> list[Sentence]:
+    def _linked(self, sentences: list[ParsedSentence]) -> list[ParsedSentence]:
         """Add the sentences that share a word with these, and those that hold only formulas or data."""
         linked = set(sentences)
         for _ in range(_LINKING_PASSES if linked else 0):
@@ -138,11 +138,11 @@ class Question:
 read_question = lru_cache(maxsize=256)(Question)  # The rollouts of a problem share its question.
 
 
-def terms_of(sentences: Iterable[Sentence]) -> set[str | float]:
+def terms_of(sentences: Iterable[ParsedSentence]) -> set[str | float]:
     return set().union(*(sentence.terms for sentence in sentences))
 
 
-def _amounts(sentence: Sentence) -> int:
+def _amounts(sentence: ParsedSentence) -> int:
     """Count the numbers that count or price something, as a word problem's do. "Primes from 20 to 50" has none."""
     count = 0
     for number in sentence.numbers:

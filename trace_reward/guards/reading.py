@@ -8,7 +8,7 @@ from ..chat.prompts import has_media, prompt_text
 from ..grading import final_answer
 from ..locks import cached_property
 from ..segmentation import Span, SplitText
-from ..text.sentences import Sentence
+from ..text.sentences import ParsedSentence
 from .derivation import Derivation, derive
 from .equations import Equation, find_equations
 from .question import Question, read_question
@@ -42,9 +42,9 @@ class Reading:
         vars(self).pop("equations", None)
 
     @cached_property
-    def sentences(self) -> list[Sentence]:
+    def sentences(self) -> list[ParsedSentence]:
         spans = self.text.spans if self.spans is None else self.spans
-        return [Sentence(self.reasoning, span.start, span.end) for span in spans]
+        return [ParsedSentence(self.reasoning, span.start, span.end) for span in spans]
 
     @cached_property
     def question(self) -> Question:
@@ -56,8 +56,10 @@ class Reading:
         return final_answer(self.reply, cut_off=self.cut_off, question=self.question_text)
 
     @cached_property
-    def answer_sentence(self) -> Sentence:
-        return Sentence(f" {self.answer or ''}")  # The space keeps an answer such as "- 3" from passing for a list.
+    def answer_sentence(self) -> ParsedSentence:
+        return ParsedSentence(
+            f" {self.answer or ''}"
+        )  # The space keeps an answer such as "- 3" from passing for a list.
 
     @cached_property
     def repetition(self) -> Repetition:

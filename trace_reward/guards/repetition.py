@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import count, groupby, pairwise
 from operator import eq, lt
 
-from ..text.sentences import Sentence, read_sentences
+from ..text.sentences import ParsedSentence, read_sentences
 from ..text.tokens import Words
 from .question import Question, read_question
 
@@ -31,7 +31,7 @@ class Repetition:
         repeated: For each sentence, whether it loops in any way.
     """
 
-    def __init__(self, sentences: Sequence[Sentence], question: Question) -> None:
+    def __init__(self, sentences: Sequence[ParsedSentence], question: Question) -> None:
         self.within = [len(each.words) >= _LOOP_WORDS and _loops_within(each, question) for each in sentences]
         first_use: dict[Words, int] = {}
         templates = [first_use.setdefault(sentence.shape, index) for index, sentence in enumerate(sentences)]
@@ -62,7 +62,7 @@ def in_runs(flags: Sequence[bool], length: int) -> list[bool]:
     return kept
 
 
-def _loops(sentences: Sequence[Sentence], templates: Sequence[int], question: Question) -> list[list[bool]]:
+def _loops(sentences: Sequence[ParsedSentence], templates: Sequence[int], question: Question) -> list[list[bool]]:
     """Flag the sentences that are copied, those that are reworded, and those whose template is overused."""
     unused = set(question.digits)
     said: set[Words] = set()
@@ -81,7 +81,7 @@ def _loops(sentences: Sequence[Sentence], templates: Sequence[int], question: Qu
     return [in_runs(copied, _COPIED_RUN), in_runs(reworded, _TEMPLATE_RUN), in_runs(overused, 2)]
 
 
-def _loops_within(sentence: Sentence, question: Question) -> bool:
+def _loops_within(sentence: ParsedSentence, question: Question) -> bool:
     """Whether a sentence goes round in itself, as in "9 - 1 + 1 - 1 + 1 ...", exactly or with new numbers."""
     words, blanked = sentence.words, sentence.shape
     if len(words) - len(set(blanked)) < _LEAST_REPEATS or len(words) - 2 - _distinct_runs(blanked) < _LEAST_REPEATS:

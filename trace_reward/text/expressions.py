@@ -97,7 +97,7 @@ def find_expressions(kinds: str, numbers: Sequence[Number]) -> list[Expression]:
             tokens.insert(0, ("x", None))
         relation = before if first == previous_end + 1 and before in "=≈i" else ""
         number = tokens[0][1] if len(tokens) == 1 else None
-        root = _leaf(number) if number else _Parser(tokens).expression(0, 0)
+        root = _leaf(number) if number else _ExpressionParser(tokens).expression(0, 0)
         expressions.append(Expression(root, first, match[0], relation))
         previous_end = end
     return expressions
@@ -148,7 +148,7 @@ def _rewritten(kinds: str) -> str:
     return "".join(tokens)
 
 
-class _Parser:
+class _ExpressionParser:
     """A precedence-climbing parser. It never fails: what it cannot read becomes an unknown operand."""
 
     def __init__(self, tokens: list[tuple[str, Number | None]]) -> None:

@@ -16,7 +16,7 @@ _RELATIONS = frozenset([*"=≈<>≤≥≡", "==", "<=", ">=", "\\equiv", "\\le",
 _LARGEST = 10**150  # The product of two magnitudes still fits a float.
 
 
-class Sentence:
+class ParsedSentence:
     """One sentence of `source`. Each part is worked out once, when it is first asked for.
 
     Attributes:
@@ -99,8 +99,8 @@ class Sentence:
         return not OPERATING.isdisjoint(self.words) or "(" in self.text or "!" in self.text
 
 
-def read_sentences(text: str) -> list[Sentence]:
-    return [Sentence(text, span.start, span.end) for span in split_sentences(text)]
+def read_sentences(text: str) -> list[ParsedSentence]:
+    return [ParsedSentence(text, span.start, span.end) for span in split_sentences(text)]
 
 
 def magnitude(value: Rational) -> float:
