@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .formatting import strip_formatting
-from .markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, VALUE_START, Span, find_markup, find_phrases
+from .markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, VALUE_START, Candidate, find_markup, find_phrases
 from .prose import units_differ
 from .trimming import trim
 from .words import DENIAL, DOUBT, HEDGE, INTERJECTION, OR, WRONG, any_word
@@ -75,7 +75,7 @@ class Reply(NamedTuple):
     """A trimmed reply with its boxes and fields, and the content of a last box that it never closed."""
 
     text: str
-    markup: list[Span]
+    markup: list[Candidate]
     unclosed: str | None
     cut_off: bool
 
@@ -86,7 +86,7 @@ def read_reply(text: str, question: str, cut_off: bool) -> Reply:
     return Reply(text, *find_markup(text, cut_off=cut_off), cut_off)
 
 
-def extract(reply: Reply, is_answer: Callable[[Span], bool]) -> tuple[list[Span], str]:
+def extract(reply: Reply, is_answer: Callable[[Candidate], bool]) -> tuple[list[Candidate], str]:
     """Return the marked spans of the final answer or, where there are none, the text that may give it unmarked.
 
     `is_answer` tells whether a span holds the type of answer that is wanted. Other spans are passed over.
@@ -110,7 +110,7 @@ def extract(reply: Reply, is_answer: Callable[[Span], bool]) -> tuple[list[Span]
     return [], "" if reply.cut_off or reply.unclosed is not None else text[unmarked_from:]
 
 
-def side_by_side(spans: list[Span], text: str) -> list[Span]:
+def side_by_side(spans: list[Candidate], text: str) -> list[Candidate]:
     """Return the last span, with those before it that it neither corrects nor follows from."""
     rivals = [spans[-1]]
     for earlier in reversed(spans[:-1]):
@@ -134,7 +134,7 @@ def looks_finished(text: str) -> bool:
     return end.endswith((".", "\\]")) or (not end.endswith("\\[") and _ENDING.search(strip_formatting(end)) is not None)
 
 
-def _counted_phrases(text: str, phrases: list[Span], markup: list[Span]) -> list[Span]:
+def _counted_phrases(text: str, phrases: list[Candidate], markup: list[Candidate]) -> list[Candidate]:
     """Return the phrases that give an answer. Markup outranks them, unless the reply has second thoughts about it."""
     said = [phrase for phrase in phrases if not _REMARK.match(phrase.text)]
     if not markup or not phrases:
@@ -145,11 +145,11 @@ def _counted_phrases(text: str, phrases: list[Span], markup: list[Span]) -> list
     return [phrase for phrase in said if VALUE_START.match(strip_formatting(phrase.text))]
 
 
-def _lead_in(text: str, span: Span) -> str:
+def _lead_in(text: str, span: Candidate) -> str:
     return text[max(0, span.start - _NEAR) : span.start]
 
 
-def _asides(text: str, first: Span, last: Span) -> list[Span]:
+def _asides(text: str, first: Candidate, last: Candidate) -> list[Candidate]:
     """Return the unmarked values that are offered beside the marked ones, as in "\\boxed{18} or maybe 5"."""
     asides = []
     if before := _OFFERED_BEFORE.search(_lead_in(text, first)):
@@ -157,7 +157,7 @@ def _asides(text: str, first: Span, last: Span) -> list[Span]:
     if after := _OFFERED_AFTER.match(text[last.end : last.end + _NEAR]):
         asides.append((after["offer"], _ASIDE_END.split(after["value"])[0], f"{last.text} {after['unit']}"))
     return [
-        Span(value, "aside")
+        Candidate(value, "aside")
         for offer, value, marked in asides
         if len(value.split()) <= _MAX_ASIDE_WORDS and (re.search(DOUBT, offer) or not _restates(value, marked))
     ]

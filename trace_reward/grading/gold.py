@@ -15,7 +15,7 @@ from ..chat.completions import split_completion
 from .answer_types import CHOICE, EXPRESSION, TEXT, type_of
 from .extraction import side_by_side
 from .formatting import strip_formatting
-from .markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, Span, find_markup, find_phrases
+from .markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, Candidate, find_markup, find_phrases
 
 GOLD_COLUMNS = ("solution", "answer", "reward_model")
 # Where verl, Search-R1, TriviaQA and SQuAD keep the answers inside a cell.
@@ -153,7 +153,7 @@ def _marked_answer(text: str) -> tuple[str, _Source] | None:
         spans = side_by_side(boxes, text)
     elif "####" in text:
         line = text.rpartition("####")[2].strip().partition("\n")[0].strip()
-        spans = [Span(line, "field", text.rindex("####"), len(text))]
+        spans = [Candidate(line, "field", text.rindex("####"), len(text))]
     else:
         spans = spans[-1:]
     if spans:

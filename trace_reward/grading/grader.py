@@ -18,7 +18,7 @@ from .answer_types.choice import split_label
 from .extraction import Reply, extract, last_sentences, read_reply
 from .formatting import strip_formatting
 from .gold import Gold, column_golds
-from .markers import MAX_ANSWER_CHARACTERS, Span
+from .markers import MAX_ANSWER_CHARACTERS, Candidate
 
 _DECISIVE = (CHOICE, MOMENT)  # The right text does not make up for the wrong letter, nor the year for the date.
 
@@ -69,7 +69,7 @@ def same_answer(first: str, second: str) -> bool:
     answer_type = type_of(gold)
     if type_of(other) not in (answer_type, EXPRESSION if answer_type is NUMBER else None):
         return False
-    values = answer_type.parse(Span(other, "box"))
+    values = answer_type.parse(Candidate(other, "box"))
     return bool(values) and NO_VALUE not in values and answer_type.compare(values, gold, Context()) is Verdict.RIGHT
 
 
@@ -84,7 +84,7 @@ def columns_disagree(columns: object) -> bool:
 
 
 def _parse(
-    reply: Reply, answer_type: AnswerType, strict: bool, extracted: tuple[list[Span], str] | None = None
+    reply: Reply, answer_type: AnswerType, strict: bool, extracted: tuple[list[Candidate], str] | None = None
 ) -> list[Value]:
     """Return the values of one type that a reply gives. More than one is a hedge or a list."""
     spans, unmarked = extracted or extract(reply, answer_type.is_answer)
@@ -109,7 +109,7 @@ def _aliases_by_type(gold: Gold) -> list[tuple[AnswerType, list[str]]]:
     return [(answer_type, aliases) for answer_type, aliases in accepted.items() if aliases]
 
 
-def _likely_types(span: Span) -> tuple[AnswerType, ...]:
+def _likely_types(span: Candidate) -> tuple[AnswerType, ...]:
     """Return the types to try on a marked answer where there is no gold: its own or, if it is prose, any."""
     text = strip_formatting(span.text[:MAX_ANSWER_CHARACTERS]).rstrip(".")
     own = CHOICE if split_label(text)[0] else type_of(text)

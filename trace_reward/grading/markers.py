@@ -52,7 +52,7 @@ SENTENCE_END = re.compile(
 )
 
 
-class Span(NamedTuple):
+class Candidate(NamedTuple):
     """A text that may hold an answer, and where it stands in the reply together with its marker.
 
     A field is a pair of tags or a `####` line. An aside is offered beside a marker, and a sentence is unmarked.
@@ -64,14 +64,14 @@ class Span(NamedTuple):
     end: int = 0
 
 
-def find_markup(text: str, *, cut_off: bool = False) -> tuple[list[Span], str | None]:
+def find_markup(text: str, *, cut_off: bool = False) -> tuple[list[Candidate], str | None]:
     """Return the last boxes and fields in order, and the content of a later box that was never closed."""
     boxes, unclosed = _boxes(text)
     fields = [span for span in (*_tagged(text, cut_off), *_hash_lines(text, cut_off)) if not _BOX.search(span.text)]
     return sorted(boxes + fields, key=lambda span: span.start)[-MAX_MARKERS:], unclosed
 
 
-def find_phrases(text: str, start: int = 0) -> list[Span]:
+def find_phrases(text: str, start: int = 0) -> list[Candidate]:
     """Return what follows each of the last "the answer is", up to the end of its sentence."""
     phrases = _phrase_matches(text, start)
     spans = []
@@ -80,7 +80,7 @@ def find_phrases(text: str, start: int = 0) -> list[Span]:
         said = SENTENCE_END.split(rest, maxsplit=1)[0]
         lists_options = "\n" in phrase[0] and _OPTION_LIST.match(rest)
         if said.strip() and not lists_options and not _BOX.search(said):
-            spans.append(Span(said.strip(), "phrase", phrase.start(), phrase.end() + len(said)))
+            spans.append(Candidate(said.strip(), "phrase", phrase.start(), phrase.end() + len(said)))
     return spans
 
 
@@ -92,28 +92,28 @@ def _phrase_matches(text: str, start: int) -> list[re.Match[str]]:
     return matches[-MAX_MARKERS:]
 
 
-def _boxes(text: str) -> tuple[list[Span], str | None]:
+def _boxes(text: str) -> tuple[list[Candidate], str | None]:
     """Return the innermost closed boxes with content, and the content of a later one that was never closed."""
     if (first := _BOX.search(text)) is None:
         return [], None
-    boxes: list[Span] = []
+    boxes: list[Candidate] = []
     opened: list[re.Match[str]] = []
     for brace in _BRACE.finditer(text, first.start()):
         if brace["bare"]:
-            boxes.append(Span(brace["bare"], "box", *brace.span()))
+            boxes.append(Candidate(brace["bare"], "box", *brace.span()))
         elif brace["box"] or brace[0] == "{":
             opened.append(brace)
         elif brace[0] == "}" and opened and (start := opened.pop())["box"]:
             holds_another = boxes and boxes[-1].start > start.start()
             content = "" if holds_another else text[start.end() : brace.start()].strip()
             if not _EMPTY.fullmatch(content):
-                boxes.append(Span(content, "box", start.start(), brace.end()))
+                boxes.append(Candidate(content, "box", start.start(), brace.end()))
     last_end = boxes[-1].end if boxes else 0
     unclosed = [brace for brace in opened if brace["box"] and brace.start() >= last_end]
     return boxes, text[unclosed[-1].end() :] if unclosed else None
 
 
-def _tagged(text: str, cut_off: bool) -> Iterator[Span]:
+def _tagged(text: str, cut_off: bool) -> Iterator[Candidate]:
     """Yield the content of the innermost answer tags. The closing tag may be missing where it stopped the model."""
     pairs, opening = [], None
     for tag in _TAG.finditer(text):
@@ -130,12 +130,12 @@ def _tagged(text: str, cut_off: bool) -> Iterator[Span]:
         if content and len(content) <= MAX_ANSWER_CHARACTERS and not _HASH_LINE.search(content):
             phrases = [] if _BOX.search(content) else find_phrases(content)
             for said in [phrase.text for phrase in phrases] or [content]:
-                yield Span(said, "field", opening.start(), end)
+                yield Candidate(said, "field", opening.start(), end)
 
 
-def _hash_lines(text: str, cut_off: bool) -> Iterator[Span]:
+def _hash_lines(text: str, cut_off: bool) -> Iterator[Candidate]:
     for line in list(_HASH_LINE.finditer(text))[-MAX_MARKERS:]:
         value, is_last = line[1].strip(), not text[line.end(1) :].strip()
         is_heading = not is_last and not VALUE_START.match(strip_formatting(value))
         if not is_heading and not _phrase_matches(value, 0) and not (cut_off and line.end(1) == len(text)):
-            yield Span(value, "field", line.start(), line.end(1))
+            yield Candidate(value, "field", line.start(), line.end(1))

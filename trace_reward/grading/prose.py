@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..text.units import unit_named
 from .formatting import bold_spans, strip_formatting
-from .markers import SENTENCE_END, Span
+from .markers import SENTENCE_END, Candidate
 from .words import BOUND, DENIAL, FUNCTIONS, HEDGE, JOINER, OTHER_SCRIPTS, WRONG, any_word
 
 _SHORT_UNITS = r"[kcm]?m|[km]?g|m?[lL]|lbs?|oz|ft|in|mph|km/h|hrs?|h|min|sec|s|[ap]m|st|nd|rd|th"
@@ -61,7 +61,7 @@ def find_stretches(text: str) -> list[Stretch]:
     return list(map(Stretch, found, gaps, gaps[1:]))
 
 
-def stated_stretches(span: Span) -> list[Stretch] | None:
+def stated_stretches(span: Candidate) -> list[Stretch] | None:
     """Return the mathematics that a span gives as its answer; None if it only denies or bounds a value.
 
     All that a box holds is its answer. In prose one stretch is, with those that are offered beside it.
@@ -104,7 +104,7 @@ def _units(words: str) -> dict[str, object]:
     return dict(filter(None, (_SIDE_OF.get(name) or unit_named(name) for name in reversed(names))))
 
 
-def _main_stretch(found: list[Stretch], span: Span) -> int:
+def _main_stretch(found: list[Stretch], span: Candidate) -> int:
     """Return the place of the stretch that a text is about: a bold one, a result, or one that is no given."""
     is_marked = span.kind != "sentence"
     if is_marked and not found[0].before.strip() and SENTENCE_END.search(found[0].after):

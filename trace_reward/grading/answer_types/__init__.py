@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from .base import AnswerType, Verdict
 from .choice import Choice
-from .expression import Expression
+from .expression import Formula
 from .moment import Moment
 from .number import PlainNumber
 from .text import Text
@@ -12,7 +12,7 @@ from .yes_no import YesNo
 
 __all__ = ["Verdict", "type_of"]
 
-CHOICE, YES_NO, MOMENT, NUMBER, TEXT, EXPRESSION = Choice(), YesNo(), Moment(), PlainNumber(), Text(), Expression()
+CHOICE, YES_NO, MOMENT, NUMBER, TEXT, EXPRESSION = Choice(), YesNo(), Moment(), PlainNumber(), Text(), Formula()
 ANSWER_TYPES = (CHOICE, YES_NO, MOMENT, NUMBER, TEXT, EXPRESSION)  # The narrowest first; the last takes anything.
 
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ..extraction import OFFER, last_sentences, looks_finished
-from ..markers import Span
+from ..markers import Candidate
 
 
 class Verdict(Enum):
@@ -43,14 +43,14 @@ class AnswerType(ABC):
         """Whether a gold is of this type."""
 
     @abstractmethod
-    def parse(self, span: Span) -> list[Value]:
+    def parse(self, span: Candidate) -> list[Value]:
         """Return the values of this type in a span. More than one is a hedge or a list."""
 
     def matches(self, value: str, gold: str) -> bool:
         """Whether one value equals the gold."""
-        return [Value(value)] == self.parse(Span(gold, "box"))
+        return [Value(value)] == self.parse(Candidate(gold, "box"))
 
-    def is_answer(self, span: Span) -> bool:
+    def is_answer(self, span: Candidate) -> bool:
         """Whether a marked span can be the final answer. A phrase with no value of this type is only a remark."""
         return span.kind != "phrase" or bool(self.parse(span))
 
@@ -58,7 +58,7 @@ class AnswerType(ABC):
         """Return the values of the last sentence that has any, in a finished text that marks no answer."""
         values: list[Value] = []
         for sentence in last_sentences(text) if looks_finished(text) else ():
-            values = self.parse(Span(sentence, "sentence")) + values
+            values = self.parse(Candidate(sentence, "sentence")) + values
             offer = OFFER.match(sentence.strip())  # "It is 5. Or maybe 18." offers both.
             if values and not (offer and sentence.strip()[offer.end() :].lstrip("$*\\(").startswith(values[0].text)):
                 break

@@ -4,7 +4,7 @@ import re
 
 from ..extraction import last_sentences
 from ..formatting import strip_formatting
-from ..markers import MAX_ANSWER_CHARACTERS, Span
+from ..markers import MAX_ANSWER_CHARACTERS, Candidate
 from ..words import DENIAL, HEDGE, REASON, WRONG
 from .base import NO_VALUE, AnswerType, Value
 
@@ -49,10 +49,10 @@ class Choice(AnswerType):
     def recognises(self, gold: str) -> bool:
         return _GOLD.fullmatch(strip_formatting(gold)) is not None
 
-    def is_answer(self, span: Span) -> bool:
+    def is_answer(self, span: Candidate) -> bool:
         return bool(self.parse(span))  # A box may hold the result of the working, with the letter after it.
 
-    def parse(self, span: Span) -> list[Value]:
+    def parse(self, span: Candidate) -> list[Value]:
         text = strip_formatting(span.text)
         if _LEADING.match(text):
             return _leading_letters(text)

@@ -7,7 +7,7 @@ from ...text.numbers import SCALES
 from ...text.units import unit_named
 from ..echo import echoes_question
 from ..formatting import latex_powers, separate_pairs, strip_formatting
-from ..markers import MAX_ANSWER_CHARACTERS, Span
+from ..markers import MAX_ANSWER_CHARACTERS, Candidate
 from ..prose import stated_stretches
 from ..symbolic import symbolically_equal
 from ..words import BOUND, DENIAL, FUNCTIONS, HEDGE, JOINER
@@ -26,13 +26,13 @@ _UNIT_AT_THE_END = re.compile(
 )
 
 
-class Expression(AnswerType):
+class Formula(AnswerType):
     """Anything else. Several spans side by side are one list."""
 
     def recognises(self, gold: str) -> bool:
         return True
 
-    def parse(self, span: Span) -> list[Value]:
+    def parse(self, span: Candidate) -> list[Value]:
         label, text = split_label(strip_formatting(span.text))
         if _DENIED.match(text):
             return [NO_VALUE]
@@ -49,7 +49,7 @@ class Expression(AnswerType):
 
     def parse_unmarked(self, text: str) -> list[Value]:
         is_bare = len(text) <= MAX_ANSWER_CHARACTERS and len(text.split()) == 1
-        return self.parse(Span(text.strip(), "field")) if is_bare else super().parse_unmarked(text)
+        return self.parse(Candidate(text.strip(), "field")) if is_bare else super().parse_unmarked(text)
 
     def compare(self, values: list[Value], gold: str, context: Context) -> Verdict:
         formulas = list({_spelling(value.text): value.text for value in values}.values())

@@ -8,7 +8,7 @@ from itertools import pairwise
 from dateutil import parser
 
 from ..formatting import strip_formatting
-from ..markers import Span
+from ..markers import Candidate
 from ..prose import linked_to
 from ..words import DENIAL, HEDGE, JOINER, any_word
 from .base import NO_VALUE, AnswerType, Value
@@ -44,7 +44,7 @@ class Moment(AnswerType):
         text = _respell(gold).strip(" .") if _MAY_BE_A_MOMENT.search(strip_formatting(gold)) else ""
         return bool(_MOMENT.fullmatch(text) and _fields(text))
 
-    def parse(self, span: Span) -> list[Value]:
+    def parse(self, span: Candidate) -> list[Value]:
         text = _respell(span.text)
         mentioned = [moment for moment in _MOMENT.finditer(text) if _fields(moment[0])]
         found = [moment for moment in mentioned if not _DENIED.search(text[: moment.start()][-24:])]

@@ -9,7 +9,7 @@ from ...text.numbers import MAX_LENGTH, SCALES, Rational, find_numbers
 from ..echo import echoes_question
 from ..extraction import last_sentences, looks_finished
 from ..formatting import strip_formatting
-from ..markers import Span
+from ..markers import Candidate
 from ..prose import find_stretches, stated_stretches, units_differ
 from ..words import LANGUAGES, any_word
 from .base import NO_VALUE, AnswerType, Context, Value, Verdict
@@ -55,7 +55,7 @@ class PlainNumber(AnswerType):
         *sides, result = text.split("=")
         return bool(sides and _exact(result.strip())) and not _EQUATIONS.search(text) and not _ALGEBRA.match(sides[-1])
 
-    def parse(self, span: Span) -> list[Value]:
+    def parse(self, span: Candidate) -> list[Value]:
         if span.text.isascii() and span.text.isdigit() and len(span.text) <= MAX_LENGTH:  # Most answers are.
             return [Value(span.text)]
         text = _respell(span.text)
@@ -181,7 +181,7 @@ def _words_as_digits(text: str, is_marked: bool) -> str:
     return text
 
 
-def _results(stretch: str, span: Span) -> list[str]:
+def _results(stretch: str, span: Candidate) -> list[str]:
     """Return the result of each equation in a stretch: "x = 5, x = 18" has two. One such as "x + y = 9" stays whole."""
     results = []
     for equation in _EQUATIONS.split(stretch):

@@ -5,7 +5,7 @@ import unicodedata
 
 from ..extraction import last_sentences
 from ..formatting import bold_spans, strip_formatting
-from ..markers import MAX_ANSWER_CHARACTERS, Span
+from ..markers import MAX_ANSWER_CHARACTERS, Candidate
 from ..words import DENIAL, FUNCTIONS, HEDGE, OTHER_SCRIPTS, REASON
 from .base import AnswerType, Value
 from .choice import split_label
@@ -35,7 +35,7 @@ class Text(AnswerType):
         text = strip_formatting(gold)
         return not _OPERATOR.search(text) and bool(_WORD.search(text) or _SHORT_TEXT.fullmatch(text))
 
-    def parse(self, span: Span) -> list[Value]:
+    def parse(self, span: Candidate) -> list[Value]:
         return [Value(span.text)] if words(span.text) else []
 
     def parse_unmarked(self, text: str) -> list[Value]:

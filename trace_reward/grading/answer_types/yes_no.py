@@ -4,7 +4,7 @@ import re
 
 from ..extraction import last_sentences
 from ..formatting import strip_formatting
-from ..markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, Span
+from ..markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, Candidate
 from ..words import HEDGE, REASON, any_word
 from .base import AnswerType, Value
 
@@ -25,7 +25,7 @@ class YesNo(AnswerType):
     def recognises(self, gold: str) -> bool:
         return strip_formatting(gold).rstrip(".").casefold() in ("yes", "no", "true", "false")
 
-    def parse(self, span: Span) -> list[Value]:
+    def parse(self, span: Candidate) -> list[Value]:
         text = strip_formatting(span.text)
         said = _LEADING.match(text) or _CONCLUDING.search(text)
         words = [said[1], *_RIVAL.findall(text)] if said else []
@@ -36,4 +36,4 @@ class YesNo(AnswerType):
         last = last_sentences(text)[:1]
         ends = [*SENTENCE_END.split(text.lstrip()[:MAX_ANSWER_CHARACTERS], maxsplit=3)[:3], *last]
         sentences = [end for end in ends if _LEADING.match(strip_formatting(end))] or last
-        return [value for sentence in sentences for value in self.parse(Span(sentence, "sentence"))]
+        return [value for sentence in sentences for value in self.parse(Candidate(sentence, "sentence"))]
