@@ -60,7 +60,7 @@ CHOICES = {
             "The answer is C. Wait, that is wrong.", "The answer is C. Actually, it is D.", "The answer is (B) 5 °C.",
             "If the answer is C, then whales are fish.", "I don't think the answer is C.", "We can rule out (C).",
             "The answer is (B).\n\nQ: Which is a whale?\nA: The answer is (C).", "It is (C) or (D).", "\\boxed{C_1}",
-            "The answer is (C) and (D).", "It is B or C.",
+            "The answer is C. Hmm, let me think about the", "The answer is (C) and (D).", "It is B or C.",
             "The answer is C or D depending on the sea.", "Answer:\nA) a cod\nB) a shark\nC) a whale", "Answer: c or d",
             "The answer is C and D.", "The answer is (C) (D)", "\\boxed{C, D}", "\\boxed{\\text{C or D}}",
             "The answer could be C or D.", "Maybe C, maybe D.", "C is correct. D is correct too.", "Answer: C (or D)",
@@ -82,7 +82,7 @@ CHOICES = {
     "(B)": (["\\boxed{B}", "So the answer is (B)."], ["\\boxed{A}"]),
     "b": (["The answer is B.", "answer: b ) 12"], ["The answer is c."]),
     "e": (["The answer is E) 12.", "\\boxed{e}", "\\boxed{e^1}"], ["\\boxed{e^2}", "The answer is (D)."]),
-    "AC": (["\\boxed{AC}"], ["Answer: A", "Answer: A or C", "\\boxed{ABC}"]),
+    "AC": (["Answer: A, C", "\\boxed{AC}", "Answers: A and C."], ["Answer: A", "Answer: A or C", "\\boxed{ABC}"]),
     "\\textbf{(B)}\\ 12": (["\\boxed{B}", "\\boxed{12}", "\\boxed{(B) 12}"], ["\\boxed{(A) 12}", "\\boxed{13}"]),
     "C. The blue whale": (["Answer: C", "Answer: the blue whale"], ["Answer: B", "Answer: the shark"]),
 }  # fmt: skip
@@ -178,7 +178,7 @@ MOMENTS = {
     "16:30": (["Answer: 4:30 PM"], ["Answer: 4:30", "Answer: 4:30 AM"]),
     "00:36:55": (["Answer: 0:36:55"], ["Answer: 00:37:55", "Answer: 00:36"]),
     "4 PM": (["Answer: 4:00 p.m.", "Answer: 16:00"], ["Answer: 4 AM", "Answer: 4:30 PM"]),
-    "12:00 PM": (["Answer: 12 pm"], ["Answer: 12:00 AM"]),
+    "12:00 PM": (["Answer: 12 pm", "Answer: noon"], ["Answer: midnight", "Answer: 12:00 AM"]),
     "2021-03-05": (
         [
             "Answer: March 5, 2021", "Answer: 5 March 2021", "The answer is Mar. 5th, 2021.", "Answer: 03/05/2021",

@@ -69,6 +69,7 @@ _DANGLING = any_word(
     "|which|with"
 )
 _ENDING = re.compile(rf"(?:[.!。।]|\d\)?\}}?\\?%?(?: ?(?!{_DANGLING})[^\W\d_]++)?)[\"'”)*_ ]*+\Z")
+_RECONSIDERS = re.compile(rf"{DOUBT}|\b(?:wait|actually|hmm|hold on|let me|let's|(?-i:Or|But))\b", re.IGNORECASE)
 
 
 class Reply(NamedTuple):
@@ -77,13 +78,13 @@ class Reply(NamedTuple):
     text: str
     markup: list[Candidate]
     unclosed: str | None
-    cut_off: bool
+    cut_off: bool | None  # None if only the wording can tell.
 
 
-def read_reply(text: str, question: str, cut_off: bool) -> Reply:
+def read_reply(text: str, question: str, cut_off: bool | None) -> Reply:
     """Trim a reply and find its markup, once for all the types of answer."""
     text = trim(text, question)
-    return Reply(text, *find_markup(text, cut_off=cut_off), cut_off)
+    return Reply(text, *find_markup(text, cut_off=bool(cut_off)), cut_off)
 
 
 def extract(reply: Reply, is_answer: Callable[[Candidate], bool]) -> tuple[list[Candidate], str]:
@@ -95,7 +96,10 @@ def extract(reply: Reply, is_answer: Callable[[Candidate], bool]) -> tuple[list[
     spans = [span for span in reply.markup if len(span.text) > MAX_ANSWER_CHARACTERS or is_answer(span)]
     phrases = [] if reply.cut_off else find_phrases(text, spans[-1].end if spans else 0)
     unmarked_from = max((span.end for span in (*reply.markup, *phrases)), default=0)
-    spans += _counted_phrases(text, [phrase for phrase in phrases if is_answer(phrase)], spans)
+    phrases = [phrase for phrase in phrases if is_answer(phrase)]
+    breaks_off = phrases and reply.cut_off is None and not looks_finished(text)
+    if not (breaks_off and _RECONSIDERS.search(text, phrases[-1].end)):  # A guess in unfinished working is no answer.
+        spans += _counted_phrases(text, phrases, spans)
     spans = [span for span in spans if not _DENIED.search(_lead_in(text, span))]
     if spans:
         last = spans[-1]

@@ -29,9 +29,9 @@ def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, c
     Args:
         question: The problem's text. An answer that only copies from it is wrong.
         strict: Accept only marked answers.
-        cut_off: Whether a limit ended the reply; None if that is not known.
+        cut_off: Whether a limit ended the reply; None if only its wording can tell.
     """
-    trimmed, context = read_reply(reply, question, bool(cut_off)), Context(question, reply)
+    trimmed, context = read_reply(reply, question, cut_off), Context(question, reply)
     verdict = Verdict.UNREADABLE
     for answer_type, aliases in _aliases_by_type(gold):
         if values := _parse(trimmed, answer_type, strict):
@@ -51,7 +51,7 @@ def final_answer(reply: str, *, cut_off: bool | None = None, question: str = "")
     >>> final_answer("So she pays **$1,200**."), final_answer("Answer: (C) a whale"), final_answer("It is 5 or 6.")
     ('1200', 'C', None)
     """
-    trimmed = read_reply(reply, question, bool(cut_off))
+    trimmed = read_reply(reply, question, cut_off)
     spans, unmarked = extracted = extract(trimmed, lambda span: True)
     for answer_type in _likely_types(spans[-1]) if spans else _likely_unmarked_types(unmarked):
         all_count = all(span.kind == "aside" or answer_type.is_answer(span) for span in spans)

@@ -1,9 +1,9 @@
-"""Multiple choice: the answer is an option's letter."""
+"""Multiple choice: the answer is an option's letter, or several letters."""
 
 import re
 
 from ..extraction import last_sentences
-from ..formatting import strip_formatting
+from ..formatting import bold_spans, strip_formatting
 from ..markers import MAX_ANSWER_CHARACTERS, Candidate
 from ..words import DENIAL, HEDGE, REASON, WRONG
 from .base import NO_VALUE, AnswerType, Value
@@ -22,8 +22,10 @@ _LEADING = re.compile(rf"[-#>: ]{{0,6}}{_NOUN}?{_LETTER}\)?")
 _NEXT = re.compile(rf"(?P<joint>(?:[ ,;/|&(]|{HEDGE}|\band\b|\bit\b){{1,8}}?){_NOUN}?{_LETTER}\)?")
 # What follows a letter that belongs to a remark or to an option's text: "A and B are wrong", "B cells".
 _GOES_ON = re.compile(rf" (?:and \(?[A-J]\)? )?(?:is|are|was)\b|(?<!\)) (?!{HEDGE}|and\b|{REASON})[a-z]")
-# Golds: C, (C) or Option C (e, i and j may be constants), and the label in "(C) 12".
+# Golds: AC; C, (C) or Option C (e, i and j may be constants); A, C; and the label in "(C) 12".
+_RUN = re.compile(r"(?=[A-H]{2})A?B?C?D?E?F?G?H?")
 _GOLD = re.compile(r"[A-Za-df-h]|[(\[][A-Za-z][)\]]|[A-Za-z][).]|(?i:option|choice) \(?[A-Z]\)?")
+_GOLD_LIST = re.compile(r"[A-J](?:(?:, ?|,? and )[A-J])+")
 _LABEL = re.compile(r"\((?P<enclosed>[A-J]) ?\):? *+(?![-+=*/^] )|(?P<bare>[A-J])[.):] ++(?![A-Z]\.)")
 # A letter that can only be an option, wherever it stands.
 _EXPLICIT = re.compile(
@@ -41,37 +43,51 @@ _OTHER_OPTION = re.compile(rf"(?:{HEDGE}|\band)[, ]*+\(?([A-J])\b")
 _ABOUT_OPTIONS = re.compile(r"\W*(?:both|either|neither|all|none|only)\b", re.IGNORECASE)
 _REJECTS = re.compile(rf"{DENIAL}|\b(?:eliminat|rules? out|ruled out)", re.IGNORECASE)
 _CALLED_WRONG = re.compile(rf"\)? (?:is|are) (?:{WRONG}|not\b)")
+_CONCLUDES = re.compile(r"\W*+(?:so|therefore|thus|hence)\b", re.IGNORECASE)
 
 
 class Choice(AnswerType):
     """A letter, alone or with its option's text. The first letter counts, and those that are offered with it."""
 
     def recognises(self, gold: str) -> bool:
-        return _GOLD.fullmatch(strip_formatting(gold)) is not None
+        gold = strip_formatting(gold)
+        return any(pattern.fullmatch(gold) for pattern in (_GOLD, _GOLD_LIST, _RUN))
 
     def is_answer(self, span: Candidate) -> bool:
-        return bool(self.parse(span))  # A box may hold the result of the working, with the letter after it.
+        # A box may hold the result of the working, with the letter after it.
+        return bool(self.parse(span))
 
     def parse(self, span: Candidate) -> list[Value]:
         text = strip_formatting(span.text)
+        if _RUN.fullmatch(text.rstrip(".")):
+            return [Value(text.rstrip("."))]
         if _LEADING.match(text):
             return _leading_letters(text)
-        return [] if span.kind == "aside" else _named_letters(text)
+        if span.kind == "aside":
+            return []
+        stressed = [value for bold in bold_spans(span.text) if _is_option(bold) for value in _leading_letters(bold)]
+        return stressed + [_letter(rival) for rival in _RIVAL.finditer(text)] if stressed else _named_letters(text)
 
     def parse_unmarked(self, text: str) -> list[Value]:
-        """Read the option that ends a text, else one that it calls right, else the only one on a line of its own."""
-        lines = _lines(text[-MAX_ANSWER_CHARACTERS:])
-        if lines and _is_option(lines[-1]):
-            is_listed = len(lines) > 1 and _is_option(lines[-2])
-            values = [] if is_listed else _leading_letters(lines[-1])
-        else:
-            values = _named_letters(strip_formatting("".join(last_sentences(text)[:1])))
-        if values and NO_VALUE not in values:
-            return values
+        """Read an option on the last line, in the conclusion, called right, after a colon, or at the start."""
+        lines = [strip_formatting(line) for line in text[-MAX_ANSWER_CHARACTERS:].splitlines() if line.strip()]
+        is_option = [False, *map(_is_option, lines), False]
+        unlisted = [row for row in range(len(lines)) if is_option[row : row + 3] == [False, True, False]]
+        if len(lines) - 1 in unlisted:
+            return _leading_letters(lines[-1])
+        for back, sentence in enumerate(last_sentences(text)[:3]):
+            if _CONCLUDES.match(sentence) or not (back or is_option[-2]):
+                values = self.parse(Candidate(f"so {sentence}", "sentence"))
+                if values and NO_VALUE not in values:
+                    return values
         if called_right := [_letter(match) for line in lines for match in _CALLED_RIGHT.finditer(line)]:
             return called_right
-        options = set(filter(_is_option, _lines(text[:MAX_ANSWER_CHARACTERS])[:2] + lines))
-        return _leading_letters(options.pop()) if len(options) == 1 else []
+        if announced := [row for row in unlisted if row and lines[row - 1].endswith((" is:", " be:"))]:
+            return _leading_letters(lines[announced[-1]])
+        opening = [strip_formatting(line) for line in text[:MAX_ANSWER_CHARACTERS].split("\n") if line.strip()][:2]
+        first = next(filter(_is_option, opening), "")
+        is_only_option = all(line == first for line in lines if _is_option(line))
+        return _leading_letters(first) if _is_option(first) and (len(first) <= 4 or is_only_option) else []
 
 
 def split_label(text: str) -> tuple[str | None, str]:
@@ -80,10 +96,6 @@ def split_label(text: str) -> tuple[str | None, str]:
     if label is None or label.end() == len(text):
         return None, text
     return label["enclosed"] or label["bare"], text[label.end() :]
-
-
-def _lines(text: str) -> list[str]:
-    return [strip_formatting(line) for line in text.splitlines() if line.strip()]
 
 
 def _is_option(line: str) -> bool:
@@ -119,20 +131,24 @@ def _is_further_option(match: re.Match[str], previous: str) -> bool:
 
 
 def _leading_letters(text: str) -> list[Value]:
-    """Read the letter at the start of a text, and those that are offered with it, as in "A or C"."""
-    letters: list[str] = []
+    """Read the letter at the start of a text. "A and C" is one answer of two letters, and "A or C" is two answers."""
     match = _LEADING.match(text)
-    while match and (not letters or _is_further_option(match, letters[-1])):
-        letters.append((match["enclosed"] or match["bare"]).upper())
-        rest = text[match.end() :]
+    answers = [""]
+    while match:
+        letter, rest = (match["enclosed"] or match["bare"]).upper(), text[match.end() :]
+        if re.search(f"{HEDGE}|/", match.groupdict().get("joint", "")):
+            answers.append("")
+        answers[-1] += "" if answers[-1].endswith(letter) else letter
         match = _NEXT.match(text, match.end())
+        if match and not _is_further_option(match, letter):
+            break
+    option_text = re.split(REASON, rest, maxsplit=1)[0]
     if _CALLED_WRONG.match(rest):
         return [NO_VALUE]
-    option_text = re.split(REASON, rest, maxsplit=1)[0]
     if not _ABOUT_OPTIONS.match(option_text) and not _LEADING.match(option_text.lstrip(".: ")):
-        following = chr(ord(letters[-1]) + 1)
+        answers += [_letter(rival).text for rival in _RIVAL.finditer(option_text)]
+        following = chr(ord(letter) + 1)
         label = re.escape(following + (")" if text.removesuffix(rest).endswith(")") else "."))
         if re.search(rf"[\w,;] \(?{label} (?!is\b|are\b|was\b|and\b)\S", option_text):
-            letters.append(following)  # The reply lists the options.
-        letters += [_letter(rival).text for rival in _RIVAL.finditer(option_text)]
-    return [Value(letter) for letter in letters]
+            answers.append(following)  # The reply lists the options.
+    return [Value(letters) for letters in answers]

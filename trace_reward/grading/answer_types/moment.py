@@ -15,6 +15,11 @@ from .base import NO_VALUE, AnswerType, Value
 
 # Spellings that dateutil does not know.
 _RESPELLINGS = {
+    r"\b(?:12 )?noon\b": "12 PM",
+    r"\b(?:12 )?midnight\b": "12 AM",
+    r"(?<=\d) (?:o'clock )?in the morning": " AM",
+    r"(?<=\d) (?:o'clock )?(?:in the (?:afternoon|evening)|at night)": " PM",
+    r"(?<=\d) o'clock": ":00",
     r"(?<=\d) ?([ap])\. ?m\b\.?": r" \1m",
     r"(?<=\d)(?: ?: ?|\.(?=\d\d ?[ap]m\b))(?=\d)": ":",
     r"(?<=\d)(?:\^\{? ?)?(?:st|nd|rd|th)\b\}?": "",
