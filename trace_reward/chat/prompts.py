@@ -31,12 +31,10 @@ def question_text(prompt: Completion) -> str:
     if start is None:
         start = next((index for index in reversed(range(len(users))) if gives_numbers(users[index])), 0)
     turns = users[start:]
-    needs_context = not any(map(gives_numbers, turns))
-    if needs_context and any(map(asks_something, turns)):
-        system = list(filter(gives_numbers, system))
-    elif needs_context:
-        system = [text for text in system if asks_something(text)]
-    return "\n\n".join(system + turns if needs_context else turns)
+    if any(map(gives_numbers, turns)):
+        return "\n\n".join(turns)
+    is_needed = gives_numbers if any(map(asks_something, turns)) else asks_something
+    return "\n\n".join([*filter(is_needed, system), *turns])
 
 
 def prompt_text(prompt: Completion) -> str:

@@ -18,9 +18,7 @@ _FLOAT_NOISE = 1e-13  # Calculators print 0.1 * 7 as 0.7000000000000001.
 _DECIMALS = re.compile(r"\.(\d+)")
 _LOOKS_ROUNDED = re.compile(r"\.(?:\d{3}|33|6[67]|17|83|14)|\.\d+\D")
 _DOTS_FOR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-_REMAINDER = re.compile(
-    r"[^\d.\n]{0,30}?\b(?:remainder|rem|[Rr])(?![a-z])\D{0,12}(\d{1,30})|\D{1,25}(\d{1,30}) (?:\w+ )?left"
-)
+_REMAINDER = re.compile(r"[^\d.\n]{0,30}?\b(?:remainder|rem|[Rr])(?![a-z])\D{0,12}(\d{1,30})")
 _RETRACTION = re.compile(
     r"\b(?:wait|no|oops|sorry|actually|mistake|error|wrong|incorrect|correction|not right|I mean|miscalculat\w+)\b",
     re.IGNORECASE,
@@ -81,10 +79,7 @@ def _holds_loosely(equation: Equation) -> bool:
     text = equation.sentence.text
     if len(equation.operands) == 2 and (remainder := _REMAINDER.match(equation.after)):
         dividend, divisor = equation.operands
-        if dividend == unsigned(equation.stated) * divisor + int(remainder[1] or remainder[2]):
-            return True
-        if remainder[1]:
-            return False
+        return dividend == unsigned(equation.stated) * divisor + int(remainder[1])
 
     def without_scale(number: Number) -> Rational:  # "20 / 50 * 100 = 40%", "3 + 4 = 7 million"
         return number.parts[0] if len(number.parts) == 1 else number.value

@@ -66,7 +66,7 @@ class Guards:
         if self.min_contribution and not reading.is_derived:
             factors["length"] = effort(active, question, self.min_contribution)
         # Steps that lead from the question to the answer are to the point, in whatever language.
-        if self.relevance and question.terms and not (derivation and derivation.is_beyond_chance):
+        if self.relevance and not (derivation and derivation.is_beyond_chance):
             factors["relevance"] = relevance(active, question)
         if self.derivation and derivation:
             factors["derivation"] = _derivation_factor(derivation)

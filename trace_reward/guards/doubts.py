@@ -20,22 +20,14 @@ _DENIED = re.compile(
     r"|(?:not|n't|never) (?:be )?(?:true|possible|hold|valid|work|satisf|equal|a solution|the case)"
     r"|which is (?:\w+ )?(?:wrong|incorrect|not correct)|^\W{0,4}\?"
 )
-# Words after which an equation is only supposed, or its left side only a part: "the last digit of 7^4 is 1".
-_NO_CLAIM = re.compile(
-    r"""\b(?: (?:if|whether|suppose|assum\w+|claims?|says?|would[ ]\w+|not|false)(?:[ ]that)?
-      | (?:root|square|cube|digit|remainder|reciprocal|inverse|factor|divisor|multiple|part|average|mean|out)s?[ ]of
-      | than|over|per|between | \d+[ ](?:from|to|by) | (?:of|between|add\w*)[ ]\S+[ ]and )\W{0,6}$""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_INCOMPLETE_RESULT = re.compile(r" ?(?:and (?:a|one)[- ](?:half|third|quarter)|[ap]\.m|o'clock|over \d|out of)")
-_COMPARES = re.compile(r"\W{0,4}(?:(?:\w+ )?(?:more|less|fewer|greater|larger|smaller) than|times\b|digits?\b)")
+_SUPPOSED = re.compile(r"\b(?:(?:if|whether|suppose|assum\w+|would \w+|not)(?: that)?|than)\W{0,6}$", re.IGNORECASE)
 _PREPOSITION = re.compile(
     r"(?<!result )(?<!value )(?<!total )(?<!sum )(?<!product )"
     r"\b(?:of|for|in|after|on|at|with|to|and|a|as|when)[ $\\(]{1,6}$"
 )
-_RESULT_UNIT = re.compile(r"(?:[ $}]|\\[,;) ]|\\text\{){0,6}[A-Za-z¢]*(?:( (?:and )?\d+ [a-z]+)|/[a-z]+| per [a-z]+)?")
-# A hexadecimal number, a number said again as in "0.2 (20%)", a range or a date.
-_OTHER_NOTATION = re.compile(r"0x\d|.*\d \(\d+%\)|\d+(?:-\d+)+ (?![a-z]* ?=|is |gives )[a-z]{3}|\d{4}-\d\d-\d\d\b")
+_RESULT_UNIT = re.compile(r"(?:[ $}]|\\[,;) ]|\\text\{){0,6}[A-Za-z¢]*(?:/[a-z]+| per [a-z]+)?")
+# A hexadecimal number, a number said again as in "0.2 (20%)", or a range.
+_OTHER_NOTATION = re.compile(r"0x\d|.*\d \(\d+%\)|\d+(?:-\d+)+ (?![a-z]* ?=|is |gives )[a-z]{3}")
 
 
 def is_doubtful(equation: Equation) -> bool:
@@ -47,8 +39,7 @@ def is_doubtful(equation: Equation) -> bool:
         or _adds_unlike_things(equation)
         or _converts_units(equation)
         or _OTHER_NOTATION.match(equation.text)
-        or _NO_CLAIM.search(before[-40:])
-        or _INCOMPLETE_RESULT.match(after)
+        or _SUPPOSED.search(before[-40:])
         or _DENIED.search(after.lower())
         or _OTHER_SYSTEM.search(f"{before} {after}".lower())
         or any((equation.value - equation.stated) % modulus == 0 for modulus in _moduli(equation.sentence.source))
@@ -62,43 +53,39 @@ def _names_a_quantity(equation: Equation) -> bool:
     if not left.root.computes:
         return left.kinds != "0" or previous not in ".ns(=" or equation.right.relation != "="
     if left.root.number:
-        return left.kinds != "0" or (unsigned(equation.value) < 1 < equation.stated and not left.relation)
+        return unsigned(equation.value) < 1 < equation.stated
     return left.kinds.startswith("0_") and bool(_PREPOSITION.search(equation.before[-20:]))
 
 
 def _is_loose_verb(equation: Equation) -> bool:
     """A verb claims equality only between a calculation and one number, and not in "the perimeter of 3 x 4 is 14"."""
-    return equation.right.relation == "i" and bool(
-        equation.right.root.operands[1:]
-        or _COMPARES.match(equation.after)
-        or _PREPOSITION.search(equation.before[-20:])
-    )
+    right = equation.right
+    return right.relation == "i" and bool(right.root.operands[1:] or _PREPOSITION.search(equation.before[-20:]))
 
 
 def _adds_unlike_things(equation: Equation) -> bool:
     """As in "80 + 25% = 100", or in "2m + 30 = 110" and "3 shirts + 2 hats = $50", where the units are variables."""
-    left, sentence = equation.left, equation.sentence
-    numbers = left.root.numbers
-    chain = sentence.kinds[left.first : equation.right.first + len(equation.right.kinds)]
+    left, right = equation.left, equation.right
+    chain = equation.sentence.kinds[left.first : right.first + len(right.kinds)]
     if "0l" in chain[:-1] and 0 < chain.count("0l") < chain.count("0"):
         return True
     if left.root.operator not in ("+", "-") or "*" in left.kinds or "/" in left.kinds:
         return False
+    numbers = left.root.numbers
     if 0 < sum(len(number.parts) == 1 and unsigned(number.value) < 1 for number in numbers) < len(numbers):
         return True
     things = {thing.rstrip("s") for thing in re.findall(r"\d ?([a-z]+)", equation.text) if stem(thing)}
-    priced = equation.text.count("$") == 1 and not equation.before.endswith("$")
-    return len(things) > 1 and (priced or equation.stated >= 2 * equation.value)
+    return len(things) > 1 and equation.stated >= 2 * equation.value
 
 
 def _converts_units(equation: Equation) -> bool:
-    """As in "3 feet + 6 inches = 42 inches", "150 / 60 = 2 hours 30 minutes" or "0.5 * 3 = 90 minutes"."""
+    """As in "3 feet + 6 inches = 42 inches" or "0.5 * 3 = 90 minutes"."""
     source, unit = equation.sentence.source, _RESULT_UNIT.match(equation.after)
     middle = equation.sentence.places[equation.right.first - 1][0]
     given = named_units(source[max(equation.start - 1, 0) : middle])
     resulting = named_units(source[middle : equation.end + (unit.end() if unit else 0)])
     adds = any(sign in equation.left.kinds + equation.right.kinds for sign in "+-")
-    if share_a_dimension(given | resulting) and (adds or (unit and unit[1])):
+    if adds and share_a_dimension(given | resulting):
         return True
     if not equation.value or not given | resulting:
         return False

@@ -29,6 +29,8 @@ def relevance(sentences: Sequence[ParsedSentence], question: Question) -> float:
     The greater share counts, because a long question dilutes the first, and a long thought the second. Where both
     are long, it is enough that most sentences use some of the question's words.
     """
+    if not question.terms:
+        return 1.0
     own = [sentence for sentence in sentences if not question.is_copied(sentence)]
     core, (low, high) = terms_of(question.core) or question.terms, _OVERLAP_RAMP
     if len(core & terms_of(own[:_OPENING])) / len(core) >= high:

@@ -99,7 +99,7 @@ class Question:
         if _SYMBOLS.search(problem):
             return Kind.SYMBOLIC
         amounts = sum(map(_amounts, self.core))
-        if self.sums and (amounts < 2 or not asks_quantity):
+        if self.sums and amounts < 2:
             return Kind.SYMBOLIC
         stated = "".join(sentence.kinds for sentence in self.core if not sets_a_task(sentence.text))
         has_givens = amounts > 0 or len(_GIVEN.findall(stated)) >= 2

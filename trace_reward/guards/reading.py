@@ -57,9 +57,8 @@ class Reading:
 
     @cached_property
     def answer_sentence(self) -> ParsedSentence:
-        return ParsedSentence(
-            f" {self.answer or ''}"
-        )  # The space keeps an answer such as "- 3" from passing for a list.
+        # The space keeps an answer such as "- 3" from passing for a list.
+        return ParsedSentence(f" {self.answer or ''}")
 
     @cached_property
     def repetition(self) -> Repetition:

@@ -24,7 +24,7 @@ def read_work(reading: Reading) -> Work:
         return Work(backs_answer=False, effort=0.0)
     if reading.derivation and reading.derivation.by_formula:
         return Work(backs_answer=True, effort=1.0)
-    on_topic = relevance(sentences, question) if question.terms else 1.0
+    on_topic = relevance(sentences, question)
     if reading.is_derived:
         return Work(backs_answer=True, effort=on_topic)
     is_given = len(answer.numbers) == 1 and not answer.topics and answer.values <= question.terms

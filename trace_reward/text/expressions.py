@@ -165,8 +165,7 @@ class _ExpressionParser:
                 self._ahead.pop()
             right = self.expression(precedence if operator == "^" else precedence + 1, depth + 1)
             is_ambiguous = operator == "^" and any(node.number and node.computes for node in (left, right))  # 2^3/4
-            is_no_share = operator == "%" and left.number is not None and not left.number.parts  # "2 of 3"
-            left = operate("?" if is_ambiguous or is_no_share else operator, left, right)
+            left = operate("?" if is_ambiguous else operator, left, right)
         return left
 
     def _implied_operator(self, left: Node) -> str:

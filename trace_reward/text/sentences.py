@@ -6,7 +6,7 @@ from ..locks import cached_property
 from ..segmentation import split_sentences
 from .expressions import Expression, find_expressions
 from .numbers import Number, Rational, find_numbers
-from .tokens import EQUATING, OPERATING, read_kinds, read_places, read_words, shape
+from .tokens import EQUATING, OPERATING, blank_number, read_kinds, read_places, read_words
 from .vocabulary import stem
 
 _LIST_MARKER = re.compile(r"(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.):]|[Ss]tep \d{1,3}[.:]?)\**+\s++|\*\*){0,4}")
@@ -30,7 +30,7 @@ class ParsedSentence:
         self.source, self.start = source, marker.end() if marker else start
         self.text = source[self.start : end]
         self.words = read_words(self.text)
-        self.shape = shape(self.words)
+        self.shape = tuple(map(blank_number, self.words))
 
     @cached_property
     def numbers(self) -> list[Number]:

@@ -93,11 +93,6 @@ def read_places(text: str, numbers: Sequence[Number]) -> list[tuple[int, int]]:
     return [token.span(1) for token in _TOKEN.finditer(_masked(text, numbers)) if _kind(token[1] or "")]
 
 
-def shape(words: Words) -> Words:
-    """Return the words with every number as "0"."""
-    return tuple(map(_blank_number, words))
-
-
 def _masked(text: str, numbers: Sequence[Number]) -> str:
     text, position = text.replace(_NUMBER, "?"), 0
     pieces: list[str] = []
@@ -114,7 +109,7 @@ def _piece_words(piece: str) -> Words:
 
 
 @lru_cache(_CACHED_TOKENS)
-def _blank_number(word: str) -> str:
+def blank_number(word: str) -> str:
     return "0" if word[0].isdigit() else word
 
 
