@@ -5,7 +5,7 @@ FLOORS ?= .venv-floors
 TRAINER_ENVS ?= .venv-trainers
 TRAINERS := swift verl openrlhf unsloth vllm
 
-.PHONY: install demo test test-floors $(TRAINERS:%=test-%) lint gpu-check
+.PHONY: install demo docs test test-floors $(TRAINERS:%=test-%) lint gpu-check
 
 install: $(INSTALLED)
 
@@ -16,6 +16,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 demo: $(INSTALLED)
 	$(BIN)/accelerate launch --num_processes 1 recipes/gsm8k_grpo.py --config recipes/configs/demo.yaml
+
+docs: $(INSTALLED)
+	$(BIN)/mkdocs build --strict
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile

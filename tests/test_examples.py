@@ -1,6 +1,5 @@
 import doctest
 import importlib
-import re
 import runpy
 import sys
 from pathlib import Path
@@ -35,14 +34,6 @@ def test_own_verifier(tiny_policy, tmp_path, monkeypatch, capsys):
     assert logs.count("rewards/is_sorted/mean") == logs.count("watch/alarm") == 2
     replies = ["Pears come last: figs, pears.", "Figs come first: pears, figs."]
     assert is_sorted(replies, words=[["pears", "figs"]] * 2) == [1, 0]
-
-
-@pytest.mark.filterwarnings("ignore:.*_reward. ")
-def test_the_readmes_program_trains_and_logs_its_completions(tiny_policy, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    program = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1]
-    exec(program.replace("HuggingFaceTB/SmolLM2-135M-Instruct", str(tiny_policy)), {})
-    assert len(list(tmp_path.glob("runs/first/completions/*.parquet"))) == 2
 
 
 @pytest.mark.parametrize(

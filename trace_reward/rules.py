@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .elements import ELEMENTS, Element
+from .locks import cached_property
 
 Labels = NDArray[np.bool_]  # [sentences, 8], columns in the order of ELEMENTS
 

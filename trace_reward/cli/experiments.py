@@ -14,7 +14,7 @@ _TRAINING_MODULES = ("trl", "peft", "datasets")
 
 
 def train(context: typer.Context) -> None:
-    """Train a policy with GRPO. Try --config demo."""
+    """Train a policy with GRPO. --config names a YAML file or a shipped config, such as demo, and flags override it."""
     require_extra("train", *_TRAINING_MODULES)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         # A lone process that saw several GPUs would spread its batch over them, and so change the step's size.

@@ -11,16 +11,25 @@ from .options import DeviceOption, DtypeOption, TaggerOption, require_extra
 
 
 def serve(
-    host: Annotated[str, typer.Option(help=f"Any but loopback needs a token in ${TOKEN_VARIABLE}.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8377,
-    max_queue_mb: Annotated[float, typer.Option(min=0, help="Waiting text past which requests are refused.")] = 16,
+    host: Annotated[
+        str, typer.Option(help=f"The address to listen on. Any but loopback needs a token in ${TOKEN_VARIABLE}.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 takes a free one.")] = 8377,
+    max_queue_mb: Annotated[
+        float, typer.Option(min=0, help="The megabytes of waiting requests past which more are refused.")
+    ] = 16,
     cache_size: Annotated[int, typer.Option(min=0, help="How many sentences' probabilities to keep.")] = 100_000,
-    memory_budget_mb: Annotated[float, typer.Option(help="What it may take on its device.")] = MEMORY_BUDGET_MB,
+    memory_budget_mb: Annotated[
+        float, typer.Option(help="The megabytes that the tagger may use on its device.")
+    ] = MEMORY_BUDGET_MB,
     tagger: TaggerOption = None,
     device: DeviceOption = None,
     dtype: DtypeOption = "auto",
 ) -> None:
-    """Serve one tagger over HTTP to a trainer's workers, and join their requests into batches."""
+    """Serve one tagger over HTTP to a trainer's workers, and join their requests into batches.
+
+    The first line that it prints ends in the address. Give that to the workers as $TRACE_REWARD_TAGGER.
+    """
     require_extra("serve", "fastapi", "uvicorn")
     tagger = tagger or default_tagger()
     if is_address(tagger):

@@ -78,8 +78,8 @@ def signatures(rewards: Iterable[RewardFunction]) -> dict[str, str]:
 
 def scorer_of(rewards: Sequence[RewardFunction]) -> TraceScorer | None:
     """Return the scorer that the rewards share, if any uses one."""
-    paying = (reward.reward if isinstance(reward, GatedReward) else reward for reward in rewards)
-    return next((reward.scorer for reward in paying if isinstance(reward, TraceReward)), None)
+    ungated = (reward.reward if isinstance(reward, GatedReward) else reward for reward in rewards)
+    return next((reward.scorer for reward in ungated if isinstance(reward, TraceReward)), None)
 
 
 def _length_reward(recipe: RecipeArguments, max_completion_length: int | None) -> LengthReward:
