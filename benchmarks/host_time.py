@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from real_traces import Trace, load_traces
 
 from .host_worker import GROUP
@@ -28,13 +30,20 @@ def host_time(setting: Setting) -> None:
         trees[options.against] = _exported(options.against, setting.scratch / "release")
     size = sum(len(trace["completion"]) for trace in traces) / len(traces)
     print(f"\nCPU seconds for {len(traces) - GROUP} completions of {size:,.0f} characters, with a free tagger.")
-    heads = ["reward", *trees, *(["times less"] if options.against else [])]
+    heads = ["reward", "counted", *trees, *(["times less"] if options.against else [])]
     print(f"| {' | '.join(heads)} |\n" + "| --- " * len(heads) + "|")
     for name in _TIMED:
         turns = [[_cpu_seconds(tree, batch, name) for tree in trees.values()] for _ in range(options.repeats)]
-        ours, *theirs = map(min, zip(*turns, strict=True))
-        cells = [f"{ours:.2f}", *(f"{time:.2f} | {time / ours:.1f}" for time in theirs)]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        own, child = np.min(turns, axis=0).T
+        _print_row(name, "its process", own)
+        if child.any():
+            _print_row(name, "with math-verify's", own + child)
+
+
+def _print_row(name: str, counted: str, seconds: np.ndarray) -> None:
+    ours, *theirs = seconds
+    cells = [name, counted, f"{ours:.2f}", *(f"{time:.2f} | {time / ours:.1f}" for time in theirs)]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def long_traces(paths: list[Path] | None, count: int) -> list[Trace]:
@@ -54,6 +63,6 @@ def _exported(revision: str, folder: Path) -> Path:
     return folder
 
 
-def _cpu_seconds(tree: Path, batch: Path, name: str) -> float:
+def _cpu_seconds(tree: Path, batch: Path, name: str) -> list[float]:
     command = [sys.executable, "-P", str(Path(__file__).with_name("host_worker.py")), str(batch), name]
-    return float(subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(tree)}))
+    return list(map(float, subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(tree)}).split()))

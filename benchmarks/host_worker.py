@@ -1,6 +1,7 @@
 """Time one reward or mix on a saved batch, with a tagger that costs nothing, and print its CPU seconds.
 
-It uses the public interface alone, so that it runs under any release: `python host_worker.py BATCH.json gated`.
+It prints its own seconds, and then those of the child process in which math-verify compares formulas. It uses the
+public interface alone, so that it runs under any release: `python host_worker.py BATCH.json gated`.
 """
 
 import json
@@ -13,10 +14,12 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import psutil
 
 from trace_reward import TraceReward, TraceScorer, reward_mix, split_completion
 
 GROUP, TOKENS = 8, 1000
+_FORMULA = {"completion": r"So it is \boxed{(x+1)^2}.", "question": "Multiply x + 1 by itself.", "gold": "x^2+2x+1"}
 
 
 class FreeTagger:
@@ -54,10 +57,19 @@ def one_step(name: str) -> Callable[[list[dict[str, Any]]], object]:
     return step
 
 
+def cpu_seconds() -> np.ndarray:
+    """Return the seconds that this process has used, and those of its children, living or ended."""
+    process = psutil.Process()
+    living = sum(child.cpu_times().user + child.cpu_times().system for child in process.children())
+    ended = process.cpu_times().children_user + process.cpu_times().children_system
+    return np.array([time.process_time(), living + ended])
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     batch, reward_step = json.loads(Path(sys.argv[1]).read_text()), one_step(sys.argv[2])
-    reward_step(batch[:GROUP])  # Imports and patterns load here, on texts that the timed call does not hold.
-    started = time.process_time()
+    # Imports, patterns and the child load here, on texts that the timed call does not hold.
+    reward_step(batch[:GROUP] + [_FORMULA] * GROUP)
+    started = cpu_seconds()
     reward_step(batch[GROUP:])
-    print(time.process_time() - started)
+    print(*cpu_seconds() - started)
