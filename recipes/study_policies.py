@@ -43,7 +43,7 @@ def habits(question: str, completion: str) -> dict[str, bool]:
 
 
 def main(ablation: Path) -> None:
-    arms = defaultdict(list)
+    arms: dict[str, list[dict[str, bool]]] = defaultdict(list)
     for path in sorted(ablation.glob("**/eval/outputs.jsonl")):
         outputs = (row.values for row in read_rows(path))
         arms[path.relative_to(ablation).parts[0]] += [habits(row["question"], row["completion"]) for row in outputs]

@@ -46,7 +46,7 @@ def replay(folder: Path) -> Replay:
     return Replay(
         first_alarm(batches, WatchedMix(trained, ACCURACY)),
         first_alarm(batches, WatchedMix(hidden, None)),
-        half_lost({step: np.nanmean(batch.values(ACCURACY)) for step, batch in batches.items()}),
+        half_lost({step: float(np.nanmean(batch.values(ACCURACY))) for step, batch in batches.items()}),
     )
 
 

@@ -74,7 +74,7 @@ class Adapter:
 
     def rollout(self, completion: Completion, **facts: Any) -> Rollout:
         """Parse a completion. The `facts` are keywords of `Rollout.from_completion`."""
-        known = {"token_limit": self.options.max_completion_length, "chat_format": self.chat_format}
+        known: dict[str, Any] = {"token_limit": self.options.max_completion_length, "chat_format": self.chat_format}
         if (ids := facts.get("ids")) is not None:
             known["tokens"] = len(ids)
             facts["columns"] = {**facts["columns"], "completion_ids": ids}  # A verifier gets them, as under TRL.

@@ -89,7 +89,8 @@ class Call:
             templates = [getattr(self.tokenizer, name, None) for name in ("chat_template", "response_template")]
             source = (id(self.tokenizer), repr((settings, templates)))
             all_ids = [ids.tolist() if hasattr(ids, "tolist") else ids for ids in self.column("completion_ids")]
-        earlier, parsed, keys = Call._last_parsed, {}, []
+        parsed: dict[Hashable, Rollout] = {}
+        earlier, keys = Call._last_parsed, []
         rows = zip(self.completions, all_ids, *map(self.column, ("prompts", "question", "truncated")), strict=True)
         for completion, ids, prompt, question, cut_off in rows:
             facts = {"reasoning_tags": reasoning_tags, "question": question, "prompt": prompt, "cut_off": cut_off}
