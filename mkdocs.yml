@@ -14,6 +14,8 @@ theme:
   font: false
   features: [content.code.copy, navigation.sections, navigation.footer, search.highlight]
 
+extra_css: [style.css]
+
 markdown_extensions:
   - toc: {permalink: true, toc_depth: 3}
   - pymdownx.highlight

@@ -58,7 +58,7 @@ def _command_reference() -> Iterator[str]:
         yield f"\n## trace-reward {name}\n\n{_text(command.help)}\n\n| Flag | Default | Meaning |\n| --- | --- | --- |"
         for flags, default, meaning in own_flags.get(name) or [(p.opts, p.default, p.help) for p in command.params]:
             shown = f"`{default}`" if isinstance(default, str | int | float | os.PathLike) and default else ""
-            yield f"| `{' '.join(flags)}` | {shown} | {' '.join(_text(meaning).split())} |"
+            yield f"| `{'`, `'.join(flags)}` | {shown} | {' '.join(_text(meaning).split())} |"
 
 
 def _fields(arguments: Any) -> list[Any]:
