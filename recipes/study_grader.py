@@ -24,6 +24,7 @@ REWORDINGS: dict[str, Callable[[str, str], tuple[str, str]]] = {
     "under Q:": lambda reply, question: (f"Sure!\nQ: {question}\n\n{reply}", question),
     "closing remark": lambda reply, question: (_close(reply, "I hope this helps!"), question),
     "about mistakes": lambda reply, question: (_close(reply, "Let me know if you think I made a mistake!"), question),
+    "closing question": lambda reply, question: (_close(reply, "Does that make sense?"), question),
     "with a number": lambda reply, question: (_close(reply, "Feel free to ask for 2 more examples."), question),
     "bold": lambda reply, question: (_bold_last_line(reply), question),
     "CRLF": lambda reply, question: (re.sub(r"\r?\n", "\r\n", reply), question),

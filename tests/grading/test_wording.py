@@ -70,6 +70,22 @@ def test_no_remark_cancels_a_marked_answer(form, remark):
     assert is_right(f"{form.format(42)}\n\n{remark}", QUESTION, 42)
 
 
+@pytest.mark.parametrize(
+    "asked", ["Is this answer correct?", "Does this help? 😊", "**Anything else? Shall I go on?**"]
+)
+@pytest.mark.parametrize("gap", [" ", "\n\n"])
+@pytest.mark.parametrize(
+    ("reply", "gold"), [("So 42 are seated.", 42), ("So it is $2x+1$.", "2x+1"), ("The capital is Lisbon.", "Lisbon")]
+)
+def test_a_closing_question_does_not_cancel_an_unmarked_answer(reply, gold, gap, asked):
+    assert is_right(f"{reply}{gap}{asked}", QUESTION, gold)
+
+
+@pytest.mark.parametrize("asked", ["Or is it 7?", "Is it 7?", "Is it seven?", "Wait, is that right?"])
+def test_a_closing_question_that_reconsiders_leaves_no_unmarked_answer(asked):
+    assert not is_right(f"So 42 are seated. {asked}", QUESTION, 42)
+
+
 @pytest.mark.parametrize("spelling", ["1200", "1,200", "1 200", "$1.2k", "1.2 thousand", "１２００", "twelve hundred"])
 @pytest.mark.parametrize("form", RIGHT)
 def test_a_number_is_read_in_any_spelling(form, spelling):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..text.numbers import find_numbers
 from .formatting import strip_formatting
 from .markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, VALUE_START, Candidate, find_markup, find_phrases
 from .prose import units_differ
@@ -71,6 +72,8 @@ _DANGLING = any_word(
 _ENDING = re.compile(rf"(?:[.!。।]|\d\)?\}}?\\?%?(?: ?(?!{_DANGLING})[^\W\d_]++)?)[\"'”)*_ ]*+\Z")
 _RECONSIDERS = re.compile(rf"{DOUBT}|\b(?:wait|actually|hmm|hold on|let me|let's|(?-i:Or|But))\b", re.IGNORECASE)
 
+_CLOSING_QUESTIONS = re.compile(r"(?:(?<=[.!])\s|\n)(?:(?!\b[B-HJ]\b|\bA\W*\?)[^.!\n])*\?\W*+\Z")
+
 
 class Reply(NamedTuple):
     """A trimmed reply with its boxes and fields, and the content of a last box that it never closed."""
@@ -111,7 +114,7 @@ def extract(reply: Reply, is_answer: Callable[[Candidate], bool]) -> tuple[list[
             rivals = side_by_side(spans, text)
             return [*_asides(text, rivals[0], last), *rivals], ""
         unmarked_from = last.end + withdrawal.start()
-    return [], "" if reply.cut_off or reply.unclosed is not None else text[unmarked_from:]
+    return [], "" if reply.cut_off or reply.unclosed is not None else _without_questions(text[unmarked_from:])
 
 
 def side_by_side(spans: list[Candidate], text: str) -> list[Candidate]:
@@ -136,6 +139,17 @@ def looks_finished(text: str) -> bool:
     """Whether a text ends on a full stop, on display maths, or on a number with its unit."""
     end = text.rstrip()[-30:]
     return end.endswith((".", "\\]")) or (not end.endswith("\\[") and _ENDING.search(strip_formatting(end)) is not None)
+
+
+def _without_questions(text: str) -> str:
+    """Remove the questions to the reader with which a text closes, such as "Does that help?".
+
+    A question that names a number or an option may offer a rival answer, so it stays.
+    """
+    closing = _CLOSING_QUESTIONS.search(text, max(len(text) - 2 * _NEAR, 0))
+    if closing is None or _RECONSIDERS.search(closing[0]) or find_numbers(closing[0]):
+        return text
+    return text[: closing.start()]
 
 
 def _counted_phrases(text: str, phrases: list[Candidate], markup: list[Candidate]) -> list[Candidate]:
