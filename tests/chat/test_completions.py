@@ -136,9 +136,10 @@ def test_hostile_text_is_split(unit):
     assert len(split_completion(text).reasoning) <= len(text)
 
 
-def test_token_ids_are_refused():
-    with pytest.raises(TypeError, match="string or a list of message"):
-        split_completion([1, 2, 3])
+@pytest.mark.parametrize("completion", [[1, 2, 3], [{"from": "gpt", "value": "It is 4."}]])
+def test_token_ids_and_sharegpt_turns_are_refused(completion):
+    with pytest.raises(TypeError, match="a list of messages with `role` and `content`"):
+        split_completion(completion)
 
 
 @given(model_text)

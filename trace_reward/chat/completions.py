@@ -66,9 +66,9 @@ def as_messages(completion: Completion) -> list[Message]:
         return [completion]
     if isinstance(completion, Iterable):
         messages = list(completion)
-        if all(isinstance(message, Mapping) for message in messages):
+        if all(isinstance(message, Mapping) and ("from" not in message or "role" in message) for message in messages):
             return messages
-    raise TypeError(f"Expected a string or a list of message dictionaries, got {str(completion)[:80]}.")
+    raise TypeError(f"Expected a string, or a list of messages with `role` and `content`, got {str(completion)[:80]}.")
 
 
 def message_content(message: Message) -> tuple[str, list[str]]:
