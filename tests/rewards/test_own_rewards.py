@@ -70,6 +70,12 @@ def test_a_verifier_stands_for_accuracy_and_runs_once_for_each_batch(kind):
     assert len(verifier.calls) == 5
 
 
+def test_a_gate_logs_which_wrong_answers_were_cut_off():
+    notes, gated = {}, reward_mix("gated", 128, verifier=matches).reward_funcs[1]
+    gated(**BATCH | {"truncated": [False, True, False]}, log_extra=notes.__setitem__)
+    assert notes["gated_guarded_trace_reward/guarded_trace_reward/cut_off"] == ["false", "true", "false"]
+
+
 def test_an_async_verifier_works_inside_a_running_loop():
     async def notebook():
         return GatedReward(length_reward, AsyncCounted())(**BATCH)

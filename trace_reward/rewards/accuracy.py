@@ -7,7 +7,7 @@ from ..chat.completions import REASONING_TAGS
 from ..grading import Gold, Verdict, batch_budget, grade, read_gold
 from ..grading.gold import GOLD_COLUMNS
 from ..grading.grader import columns_disagree
-from .base import Reward, RewardResult
+from .base import Reward, RewardResult, cut_off_note
 from .rollout import Rollout
 
 
@@ -65,10 +65,7 @@ class AccuracyReward(Reward):
                     "gave_up": verdict is Verdict.GAVE_UP,
                     "over_limit": rollout.over_limit,
                 },
-                {
-                    "gold": "" if gold is None else gold.text,
-                    "cut_off": "" if rollout.cut_off is None else str(rollout.cut_off).lower(),
-                },
+                {"gold": "" if gold is None else gold.text, "cut_off": cut_off_note(rollout)},
             )
             for verdict, rollout, gold in zip(verdicts, rollouts, golds, strict=True)
         ]

@@ -110,7 +110,7 @@ class Reward:
         return [result.value for result in results]
 
     def evaluate_where(self, rollouts: Sequence[Rollout], wanted: Sequence[bool]) -> list[RewardResult]:
-        """Evaluate only the wanted rollouts. The others get 0, with terms of 0 and empty notes."""
+        """Evaluate only the wanted rollouts. The others get 0, with terms of 0 and no notes but `cut_off`."""
         chosen = list(compress(rollouts, wanted))
         results = list(self.evaluate(chosen))
         if len(results) != len(chosen) or not all(isinstance(result, RewardResult) for result in results):
@@ -118,9 +118,8 @@ class Reward:
                 f"{type(self).__name__}.evaluate must return one RewardResult for each of its {len(chosen)} rollouts, "
                 f"and returned {results!r:.80}."
             )
-        skipped = RewardResult(0.0, dict.fromkeys(self.term_names, 0.0), dict.fromkeys(self.note_names, ""))
         remaining = iter(results)
-        return [next(remaining) if flag else skipped for flag in wanted]
+        return [next(remaining) if flag else self._skipped(each) for each, flag in zip(rollouts, wanted, strict=True)]
 
     def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
         """Reduce a batch's terms to one figure each, for a trainer's log."""
@@ -143,6 +142,10 @@ class Reward:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(name={self.__name__!r})"
+
+    def _skipped(self, rollout: Rollout) -> RewardResult:
+        notes = {name: cut_off_note(rollout) if name == "cut_off" else "" for name in self.note_names}
+        return RewardResult(0.0, dict.fromkeys(self.term_names, 0.0), notes)
 
     def _rollouts(self, call: Call) -> list[Rollout]:
         """Check that the call holds what this reward needs, and return its Rollouts."""
@@ -187,6 +190,11 @@ class Reward:
             "were truncated",
             "Raise max_completion_length, or ask for shorter reasoning.",
         )
+
+
+def cut_off_note(rollout: Rollout) -> str:
+    """Say whether a rollout was cut off. Without that, its rewards could not be worked out again from a log."""
+    return "" if rollout.cut_off is None else str(rollout.cut_off).lower()
 
 
 def mean(values: Sequence[float]) -> float:

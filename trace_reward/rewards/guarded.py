@@ -8,6 +8,7 @@ from ..chat.completions import REASONING_TAGS, Completion
 from ..chat.prompts import has_media
 from ..guards.checks import Guards, uncorrected_calculations
 from ..scorer import TraceResult, TraceScorer
+from .base import cut_off_note
 from .call import Call
 from .guard_report import TERMS, GuardReport, guard_report
 from .rollout import Rollout
@@ -136,6 +137,4 @@ class GuardedTraceReward(TraceReward):
         return report.value, {"plain": report.plain, **report.terms}
 
     def _notes(self, result: TraceResult, rollout: Rollout) -> dict[str, str]:
-        """A table of completions must say which were cut off, or their rewards cannot be worked out again from it."""
-        cut_off = "" if rollout.cut_off is None else str(rollout.cut_off).lower()
-        return super()._notes(result, rollout) | {"cut_off": cut_off}
+        return super()._notes(result, rollout) | {"cut_off": cut_off_note(rollout)}
