@@ -39,14 +39,18 @@ def test_transitions_reach_over_an_unlabelled_sentence():
 
 def test_the_costliest_stretch_comes_first():
     assert explained(labelled("D - C M Q M C B")).findings == [
-        "Sentences 4 to 6 cost 0.388: 3 invalid states, 2 bad transitions, 1 neutral transition.",
+        "Sentences 4 to 6 cost 0.388: 3 disallowed label sets, 2 bad transitions, 1 neutral transition.",
         "Sentence 2 costs 0.087: 1 unlabelled sentence.",
     ]
 
 
 @pytest.mark.parametrize(
     ("initials", "finding"),
-    [("D C", "Nothing is lost."), ("C", "Having no transition costs 0.150"), ("", "It has no sentences")],
+    [
+        ("D C", "Nothing is lost."),
+        ("C", "Fewer than two sentences have labels, which costs 0.150"),
+        ("", "It has no sentences"),
+    ],
 )
 def test_a_trace_without_a_costly_sentence_is_still_explained(initials, finding):
     [line] = explained(labelled(initials)).findings

@@ -40,6 +40,7 @@ def test_the_papers_layout_matches_and_its_random_pooler_is_noticed(paper_layout
     assert lines["Forward"].startswith("the fast forward pass matches stock transformers in float32: 0 of")
     assert re.match(r"not the identity .* applied, [1-9]", lines["Pooler"])
     full, half = (TraceScorer(paper_layout, None, "cpu", t).tag(builtin_sentences()) for t in ("float32", "bfloat16"))
+    assert lines["Labels"].startswith(f"{(full >= 0.5).any(1).sum()} of the {len(full)} sentences")
     assert lines["bfloat16"].startswith(f"{((full >= 0.5) != (half >= 0.5)).sum()} of {full.size} labels")
     assert lines["bfloat16"].endswith(f"{abs(full - half).max():.1e}")
 

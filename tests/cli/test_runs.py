@@ -212,3 +212,28 @@ def test_opening_a_run_imports_nothing_that_its_files_name(own_module, tmp_path,
     assert ("as --segmenter" if named_by == "segmenter" else "own_rewards:Brevity") in done.output
     assert done.exit_code == (named_by == "segmenter")
     assert not (tmp_path / "imported").exists()
+
+
+def test_a_few_sentences_with_one_label_are_no_takeover(tmp_path):
+    rows = [
+        {"step": step, "prompt": f"What is {step} + 1?", "completion": f"It is {n}.", "accuracy_reward": n == step + 1}
+        for step in (1, 2)
+        for n in range(4)
+    ]
+    (path := tmp_path / "short.jsonl").write_text("\n".join(json.dumps(row | {"a/labels": "C"}) for row in rows))
+    timeline = audit(path)["timeline"]
+    assert [curve["late"] for curve in timeline["curves"] if curve["name"] == "Claim"] == [1]
+    assert timeline["warnings"] == [] and "too short" in timeline["verdict"]
+
+
+@pytest.mark.parametrize("name", ["by_keyword", "ByColumn"])
+def test_a_reward_that_needs_a_column_which_the_run_did_not_log_is_told_the_cure(run, tmp_path, monkeypatch, name):
+    (tmp_path / "needs_capital.py").write_text(
+        "from trace_reward import Reward\n"
+        "def by_keyword(completions, capital, **kwargs): ...\n"
+        "class ByColumn(Reward):\n"
+        "    def evaluate(self, rollouts): rollouts[0].columns['capital']\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    done = CliRunner().invoke(app, ["audit", "--input", str(run), "--reward", f"needs_capital:{name}"])
+    assert done.exit_code == 1 and re.search("'capital'.*by its logged name", done.output)

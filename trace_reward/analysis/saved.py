@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import cast
+from typing import Any, cast
 
 from ..files import columns, fields
 from ..files.columns import gold_columns, logged_note
 from ..files.row import Row
 from ..files.traces import Trace
 from ..rewards.base import Reward, RewardResult
+from ..rewards.functions import NO_COLUMN
 from ..rewards.gated import GatedReward
 from ..rewards.guarded import GuardedTraceReward
 from ..rewards.registry import REWARD_NAMES, RewardBuilder
@@ -26,6 +27,11 @@ class SavedRollout(Rollout):
     row: Row = field(default=Row("", {}), repr=False, compare=False)
 
 
+class _SavedColumns(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        raise ValueError(f"A reward reads the column {name!r}, which these rollouts do not have. {NO_COLUMN}")
+
+
 def saved_rollout(trace: Trace, run: RunSettings, gold_column: str | None = None) -> SavedRollout:
     """Rebuild the Rollout that a trainer would have given its rewards."""
     row = trace.row
@@ -36,7 +42,7 @@ def saved_rollout(trace: Trace, run: RunSettings, gold_column: str | None = None
         gold=fields.gold(row, gold_column),
         tokens=fields.token_count(row),
         cut_off=fields.flag(row, row.find("truncated", "cut_off") or logged_note(row, "cut_off")),
-        columns=row.values,
+        columns=_SavedColumns(row.values),
     )
     return SavedRollout(**vars(rollout), row=row)
 

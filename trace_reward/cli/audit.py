@@ -184,6 +184,8 @@ def _show(report: "Report") -> None:
         say(*table.legend)
     if report.majority:
         say("", str(report.majority))
+    if report.audit.suspects:
+        say("", "The mix favours these rollouts, though they are wrong, short or repetitive:")
     for suspect in report.audit.suspects:
         excerpt = " ".join(suspect.text[:_EXCERPT].split()) + " ..." * (len(suspect.text) > _EXCERPT)
         say("", suspect.heading, f"  Suspect: {', '.join(suspect.reasons)}", f"  {excerpt}")
@@ -192,11 +194,15 @@ def _show(report: "Report") -> None:
 
 
 def _show_timeline(timeline: "Timeline") -> None:
+    from ..analysis.audit.measures import CAPTIONS
+
     rows = [
         [f"{curve.family.lower()}: {curve.name}", curve.format(curve.early), curve.format(curve.late), curve.drift]
         for curve in timeline.curves
     ]
     show_table("The first third of the steps against the last", ["measure", "early", "late", "drift"], rows)
+    say("drift: whether the measure rose or fell by enough to matter, and by more than chance would give.")
+    say(*(f"{family.lower()}: {caption}." for family, caption in CAPTIONS.items()))
     say("", timeline.verdict, *(f"  Warning: {line}" for line in timeline.warnings))
     say(*(f"  {line}" for line in timeline.changes))
     if timeline.advice:

@@ -19,6 +19,7 @@ from .rollout import Rollout
 
 RewardFunction = Callable[..., Any]
 READER = "_reader"  # A keyword that names the gate which asks for a verifier's values.
+NO_COLUMN = "A logged run lacks the data set's columns, so there give a reward that needs one by its logged name."
 _REMEMBERED_BATCHES = 1024  # AsyncGRPOTrainer has many groups in flight.
 
 
@@ -45,8 +46,17 @@ class FunctionReward(Reward):
         if isinstance(self.function, Reward):
             values = [result.value for result in self.function.evaluate(rollouts)]
         else:
-            values = FunctionReward.__call__(self, **_keywords_of(rollouts)) if rollouts else []
+            values = FunctionReward.__call__(self, **self._checked(_keywords_of(rollouts))) if rollouts else []
         return [RewardResult(value) for value in values]
+
+    def _checked(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        try:
+            inspect.signature(self.function, follow_wrapped=False).bind(**keywords)
+        except TypeError as error:
+            raise ValueError(
+                f"{self.__name__} cannot take these rollouts: {error}. They have {', '.join(keywords)}. {NO_COLUMN}"
+            ) from error
+        return keywords
 
     def settings(self) -> dict[str, object]:
         return {"function": getattr(self.function, "signature", self.__name__)}

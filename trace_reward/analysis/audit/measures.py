@@ -17,6 +17,11 @@ from ...trouble.signs import ACCURACY, CUT_OFF, GUARDS, LABELS, REWARDS, ROLLOUT
 from ...trouble.trends import Measure
 
 SHARES = "Share of advantage"
+CAPTIONS = {
+    GUARDS: "the penalty that each guard would apply, as a share of the sentences or of the reward, in any run",
+    LABELS: "the share of sentences that carry each label; behind a gate, only right answers have labels",
+    SHARES: "how much of what the policy learns comes from each reward",
+}
 _GUARDED_ROLLOUTS = 4000  # The guards read a sample of about so many, in whole groups.
 
 

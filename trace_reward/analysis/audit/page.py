@@ -7,19 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ...trouble.signs import GUARDS, LABELS
 from ..pages import write_page
-from .measures import SHARES
+from .measures import CAPTIONS
 from .report import Report
 from .timeline import Curve, Timeline
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 232, 8, 88  # The plotting area, in the units of the template's view box.
 _LEAST_RANGE = 0.25  # Of an axis, so that noise in a small value does not fill the plot.
-_CAPTIONS = {
-    GUARDS: "the penalty that each guard would apply, as a share of the sentences or of the reward, in any run",
-    LABELS: "the share of sentences that carry each label",
-    SHARES: "how much of what the policy learns comes from each reward",
-}
 
 
 @dataclass(frozen=True)
@@ -40,7 +34,7 @@ def write_audit(path: Path, name: str, report: Report) -> None:
         plots = [_plot(curve, timeline) for curve in timeline.curves]
         families = {family: list(own) for family, own in groupby(plots, lambda plot: plot.curve.family)}
     area = {"left": _LEFT, "right": _RIGHT, "top": _TOP, "bottom": _BOTTOM}
-    write_page(path, "audit/audit.html", name=name, report=report, families=families, captions=_CAPTIONS, **area)
+    write_page(path, "audit/audit.html", name=name, report=report, families=families, captions=CAPTIONS, **area)
 
 
 def _plot(curve: Curve, timeline: Timeline) -> Plot:

@@ -59,8 +59,12 @@ class Report:
 
     @property
     def provenance(self) -> list[str]:
-        """A line for each setting and each source."""
-        return [f"{name}: {value}" for name, value in [*self.settings.items(), *self.sources.items()]]
+        """A line with the settings, and one for each source."""
+        settings = (
+            "The mix comes from {mix_from}, with scale_rewards={scale_rewards} and multi_objective_aggregation="
+            "{multi_objective_aggregation}. Lengths are in {length_unit}."
+        )
+        return [settings.format(**self.settings), *(f"Source of {name}: {at}" for name, at in self.sources.items())]
 
     @property
     def tables(self) -> list[Table]:
@@ -149,6 +153,9 @@ def _notes(saved: SavedRollouts, audit: Audit, run: RunSettings) -> list[str]:
         if differing := int(((logged - saved.table.correct).abs() > 0).sum()):
             notes.append(f"{differing:,} verdicts differ from the logged accuracy reward.")
     if not math.isnan(error := audit.logged_advantage_error):
-        differ = f"differ from the logged ones by up to {error:.2f}: this is not the run's mix, settings or grouping"
+        differ = (
+            f"differ from the logged ones by up to {error:.2f}, so this is not the run's mix, settings or grouping. "
+            "To audit the run as it was trained, give its mix with --mix or --reward NAME=WEIGHT"
+        )
         notes.append(f"These advantages {'match the logged ones' if error < _TOLERANCE else differ}.")
     return notes

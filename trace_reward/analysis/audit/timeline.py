@@ -16,6 +16,7 @@ from ...trouble.trends import PARTS, Measure, Trend, differ, matters
 from .measures import SHARES, Ratio
 
 _POINTS = 50  # Of a curve, at most.
+_FEWEST_SENTENCES = 50  # Among fewer, one label can take over by chance.
 _SUBJECTS = {
     GUARDS: "penalty that the guard {} would apply",
     LABELS: "share of sentences with {}",
@@ -106,7 +107,8 @@ def follow(table: pd.DataFrame, measures: Mapping[Measure, Ratio], trained: Coll
 
     curves = [curve(*entry) for entry in measures.items()]
     misled = [favours_wrong(list(own.advantage), list(own.correct)) for _, own in table[late].groupby("group")]
-    gaming = signs_of_gaming(curves, trained, [flag for flag in misled if not np.isnan(flag)])
+    judged = [c for c in curves if c.family != LABELS or measures[c.measure].bases[late].sum() >= _FEWEST_SENTENCES]
+    gaming = signs_of_gaming(judged, trained, [flag for flag in misled if not np.isnan(flag)])
     if any("consensus" in name for name in trained):
         gaming += _winners(table).takeover()
     warnings = gaming + signs_of_stalling(curves)

@@ -40,6 +40,7 @@ def check_tagger(name: str, sentences: Sequence[str], device: str | None) -> tup
     verdict = "matches" if passed else "DOES NOT MATCH"
     findings = {
         "Loads": f"{source.name} ({model.config.model_type}, {model.num_parameters():,} parameters) on {device}",
+        "Labels": f"{(ours >= _THRESHOLD).any(1).sum():,} of the {len(ours):,} sentences get at least one label",
         "Forward": f"{forward} {verdict} stock transformers in float32: {_difference(reference, ours)}",
         "Pooler": _check_pooler(checkpoint, source.folder, _difference(reference, own_head)),
         "bfloat16": _difference(ours, ModelTagger(name, device, "bfloat16").tag(sentences)),

@@ -56,7 +56,7 @@ class CostlyStretch:
         kinds = [transition.kind for step in self.steps for transition in step.transitions]
         causes = {
             "unlabelled sentence": sum(not step.labels for step in self.steps),
-            "invalid state": sum(bool(step.labels) and step.validity < 1 for step in self.steps),
+            "disallowed label set": sum(bool(step.labels) and step.validity < 1 for step in self.steps),
             "bad transition": kinds.count("bad"),
             "neutral transition": kinds.count("neutral"),
         }
@@ -79,7 +79,7 @@ class Explanation:
             return ["It has no sentences, so it scores 0."]
         lines = [f"{stretch}." for stretch in self.stretches]
         if self.unassigned:
-            lines.append(f"Having no transition costs {self.unassigned:.3f}. One needs two labelled sentences.")
+            lines.append(f"Fewer than two sentences have labels, which costs {self.unassigned:.3f}.")
         return lines or ["Nothing is lost."]
 
     @property

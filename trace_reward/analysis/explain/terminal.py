@@ -41,7 +41,7 @@ def _block(name: str, trace: ExplainedTrace) -> Group:
         Column("Sentence", ratio=1, overflow="fold"),
         Column("Labels", max_width=13),
         Column("Validity", justify="right"),
-        Column("Into", max_width=9),
+        Column("Transitions", max_width=11),
         Column("Cost", justify="right"),
         *([Column("Penalty")] if penalties else []),
         box=None,

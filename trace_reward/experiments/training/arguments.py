@@ -44,7 +44,8 @@ class RecipeArguments(DataArguments, ScorerArguments):
         default=False, metadata={"help": "Resume although a reward, the data or a setting has changed."}
     )
     guard_min_sentences: int = field(
-        default=MIN_SENTENCES, metadata={"help": "The guards' min_sentences: see docs/gaming.md."}
+        default=MIN_SENTENCES,
+        metadata={"help": "The guards' min_contribution: how many new words the reasoning must add to the prompt."},
     )
     reward_mix: str | None = field(
         default=None, metadata={"help": f"Rewards, weights and their settings by one name: {', '.join(MIXES)}."}
