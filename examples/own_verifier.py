@@ -30,11 +30,12 @@ lists = [random.Random(seed).sample(FRUITS, 3) for seed in range(32)]
 rows = [{"prompt": [{"role": "user", "content": TASK.format(", ".join(words))}], "words": words} for words in lists]
 mix = reward_mix("gated", max_completion_length=64, scorer=TraceScorer("compact"), verifier=is_sorted)
 gpu = torch.cuda.is_available()
+settings = {"max_steps": 2, "logging_steps": 1, "log_completions": True, "num_completions_to_print": 0}
 
 GRPOTrainer(
     model=sys.argv[1] if len(sys.argv) > 1 else "HuggingFaceTB/SmolLM2-135M-Instruct",
     reward_funcs=mix.reward_funcs,
-    args=GRPOConfig("runs/sorting", max_steps=2, logging_steps=1, use_cpu=not gpu, bf16=gpu, **mix.config),
+    args=GRPOConfig("runs/sorting", use_cpu=not gpu, bf16=gpu, **settings, **mix.config),
     train_dataset=Dataset.from_list(rows),
     peft_config=LoraConfig(task_type="CAUSAL_LM"),
     callbacks=[RewardWatch()],

@@ -1,5 +1,6 @@
 """The manual's Python blocks run, and do what their pages say."""
 
+import json
 import re
 from pathlib import Path
 
@@ -24,9 +25,11 @@ def run(tiny_policy, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("page", "runs"), [("README.md", ["first", "trace"]), ("docs/quickstart.md", ["quickstart"])])
-def test_the_programs_train_and_log_their_completions(run, tmp_path, page, runs):
+def test_the_programs_train(run, tmp_path, page, runs):
     run(page)
-    assert [len(list(tmp_path.glob(f"runs/{name}/completions/*.parquet"))) for name in runs] == [2] * len(runs)
+    for name in runs:
+        log = json.loads((tmp_path / "runs" / name / "checkpoint-2/trainer_state.json").read_text())["log_history"]
+        assert all(any(re.fullmatch(r"rewards/\w*trace_reward/mean", key) for key in step) for step in log[:2])
 
 
 def test_the_readmes_worked_example_is_what_the_tagger_gives(compact):
@@ -49,4 +52,6 @@ def test_the_filter_keeps_the_row_that_does_the_work(run):
 
 
 def test_the_best_of_n_is_the_right_and_worked_one(run):
-    assert run("docs/best-of-n.md")["best"] == 0
+    page = run("docs/best-of-n.md")
+    assert page["best_of"](page["question"], page["samples"]) == page["samples"][1]
+    assert page["best_of"](page["question"], ["It is 25."]) == "It is 25."
