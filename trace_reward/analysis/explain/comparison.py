@@ -19,7 +19,7 @@ from .explanation import Explanation, explain_result
 _TOLERANCE = 0.005  # Half the last place that a logged reward is shown with.
 LEGEND = (
     "Validity is 1 where a sentence's labels form an allowed state, and lower the less they resemble one.",
-    "Transitions lead here from the previous labelled sentence. Coherence is (good - bad) / all transitions.",
+    "A sentence's transitions come from the last labelled one before it. Coherence is (good - bad) / all transitions.",
     "Cost is the sentence's share of what the score falls short of 1. The costliest sentences are red.",
 )
 
