@@ -1,4 +1,4 @@
-# The CPU ablation of docs/results.md. It takes about two hours of one core, and does not test the paper's result.
+# The CPU ablation of docs/results.md. It takes about 95 minutes of one core, and does not test the paper's result.
 # First write its problems and train its starting policy:
 #   python recipes/story_problems.py data/story-problems
 #   python recipes/warm_start.py runs/tiny-policy
