@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection
+from timeit import timeit
 
 from trace_reward.scorer import TraceScorer
 from trace_reward.tagging.remote import TAG_ROUTE, RemoteTagger
@@ -17,7 +18,8 @@ from .measuring import seconds
 from .setting import Setting
 
 CALLERS = 32
-_SENTENCE, _LATENCY_ROUNDS = "So he has 4 * 6 = 24 apples.", 200
+_SENTENCE, _LATENCY_ROUNDS = "So he has 4 * 6 = 24 apples.", 10
+_IN_A_ROW = 30  # After a local call torch's threads spin for a while, and slow down the request that follows.
 _BASELINE = "one local batch"
 
 
@@ -60,7 +62,8 @@ def _print_latency(setting: Setting, address: str) -> None:
             "served, our client": partial(RemoteTagger(address).tag, [_SENTENCE]),
             "served, a connection kept open": ask_on_open_connection,
         }
-        times = _medians(methods, _LATENCY_ROUNDS)
+        blocks = {name: partial(timeit, method, number=_IN_A_ROW) for name, method in methods.items()}
+        times = {name: time / _IN_A_ROW for name, time in _medians(dict(blocks), _LATENCY_ROUNDS).items()}
     print("\n| one sentence | ms | ms added |\n| --- | --- | --- |")
     for method, time in times.items():
         print(f"| {method} | {1000 * time:.1f} | {1000 * (time - times['local']):.1f} |")
