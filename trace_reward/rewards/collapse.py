@@ -21,7 +21,8 @@ class CollapseWatch:
     def update(self, results: Sequence[TraceResult], repetitions: Sequence[float]) -> str | None:
         """Return the sign of a collapse, if TRACE rose with it."""
         self._series = self._series or [Series(max(_WINDOW, len(results))) for _ in _MEASURES]
-        columns = ([result.score for result in results], [len(result.sentences) for result in results], repetitions)
+        scores, lengths = [result.score for result in results], [len(result.sentences) for result in results]
+        columns: list[Sequence[float]] = [scores, lengths, repetitions]
         trends: list[Trend] = []
         for measure, series, values in zip(_MEASURES, self._series, columns, strict=True):
             series.extend(values)
