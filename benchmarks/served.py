@@ -4,7 +4,7 @@ import json
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
@@ -63,7 +63,7 @@ def _print_latency(setting: Setting, address: str) -> None:
             "served, a connection kept open": ask_on_open_connection,
         }
         blocks = {name: partial(timeit, method, number=_IN_A_ROW) for name, method in methods.items()}
-        times = {name: time / _IN_A_ROW for name, time in _medians(dict(blocks), _LATENCY_ROUNDS).items()}
+        times = {name: time / _IN_A_ROW for name, time in _medians(blocks, _LATENCY_ROUNDS).items()}
     print("\n| one sentence | ms | ms added |\n| --- | --- | --- |")
     for method, time in times.items():
         print(f"| {method} | {1000 * time:.1f} | {1000 * (time - times['local']):.1f} |")
@@ -80,7 +80,7 @@ def _median_seconds(local: TraceScorer, client: TraceScorer, texts: list[str], r
         return _medians(methods, repeats)
 
 
-def _medians(methods: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+def _medians(methods: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:
     """Time the methods in turn, so that a slow spell hits each. The median counts: requests form batches by chance."""
     _warm_up, *rounds = ({name: seconds(method) for name, method in methods.items()} for _ in range(repeats + 1))
     return {name: statistics.median(times[name] for times in rounds) for name in methods}
