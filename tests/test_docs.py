@@ -24,9 +24,12 @@ def run(tiny_policy, tmp_path, monkeypatch):
     return run_page
 
 
-@pytest.mark.parametrize(("page", "runs"), [("README.md", ["first", "trace"]), ("docs/quickstart.md", ["quickstart"])])
-def test_the_programs_train(run, tmp_path, page, runs):
+@pytest.mark.parametrize(
+    ("page", "runs", "tables"), [("README.md", ["first", "trace"], 0), ("docs/quickstart.md", ["quickstart"], 2)]
+)
+def test_the_programs_train(run, tmp_path, page, runs, tables):
     run(page)
+    assert len(list(tmp_path.glob("runs/*/completions/*.parquet"))) == tables  # The quickstart's `audit` reads them.
     for name in runs:
         log = json.loads((tmp_path / "runs" / name / "checkpoint-2/trainer_state.json").read_text())["log_history"]
         assert all(any(re.fullmatch(r"rewards/\w*trace_reward/mean", key) for key in step) for step in log[:2])
