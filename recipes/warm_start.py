@@ -2,7 +2,7 @@
 
     python recipes/warm_start.py runs/tiny-policy
 
-It takes minutes on one core, and stops while the policy still makes mistakes. docs/results.md says why.
+It takes minutes on one core, and stops while the policy still makes mistakes, so that GRPO has something to teach.
 """
 
 import argparse
