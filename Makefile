@@ -61,4 +61,4 @@ lint: $(INSTALLED)
 gpu-check:
 	$(PYTHON) -c "import torch; assert torch.cuda.is_available(), 'This check needs a CUDA device.'"
 	$(PYTHON) -m pytest tests/tagging/test_forward.py tests/tagging/test_batching.py tests/tagging/test_tokenizing.py
-	PYTHONPATH=. $(PYTHON) recipes/benchmark.py --offline --device cuda --characters 500000
+	$(PYTHON) -m benchmarks.speed --offline --device cuda --characters 500000

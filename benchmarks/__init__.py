@@ -1,1 +1,1 @@
-"""The parts of `recipes/benchmark.py`. They are not in the wheel."""
+"""What makes the figures in the docs. Run each from the repository's root, with `python -m`. None is in the wheel."""

@@ -5,9 +5,7 @@
 Run it again to resume, or after adding arms or seeds. docs/experiments.md describes the config and the report.
 """
 
-from trace_reward.experiments.ablation.ablate import main, run_from_command_line
-
-__all__ = ["main"]
+from trace_reward.experiments.ablation.ablate import run_from_command_line
 
 if __name__ == "__main__":
     run_from_command_line()

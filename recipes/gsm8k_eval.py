@@ -5,9 +5,7 @@
 Run it again with the same --output_dir to resume. docs/experiments.md describes the settings and the figures.
 """
 
-from trace_reward.experiments.evaluation.evaluate import main, run_from_command_line
-
-__all__ = ["main"]
+from trace_reward.experiments.evaluation.evaluate import run_from_command_line
 
 if __name__ == "__main__":
     run_from_command_line()

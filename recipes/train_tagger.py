@@ -5,14 +5,7 @@
 Each line holds `text` and `labels`. With `--teacher`, `text` is enough. Every `TrainingArguments` flag works too.
 """
 
-from trace_reward.experiments.tagger_training import (
-    TaggerArguments,
-    TaggerTrainingArguments,
-    main,
-    run_from_command_line,
-)
-
-__all__ = ["TaggerArguments", "TaggerTrainingArguments", "main"]
+from trace_reward.experiments.tagger_training import run_from_command_line
 
 if __name__ == "__main__":
     run_from_command_line()

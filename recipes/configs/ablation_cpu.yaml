@@ -1,5 +1,5 @@
 # An ablation of a pretrained 135M policy on a CPU. It takes hours, and its seeds differ too much to compare mixes: for
-# that, see ablation_tiny.yaml. First write its problems: python recipes/word_problems.py data/word-problems
+# that, see ablation_tiny.yaml. First write its problems: python -m benchmarks.data.word_problems data/word-problems
 format_version: 1
 seeds: [0, 1, 2]
 baseline: accuracy_length

@@ -1,7 +1,7 @@
 # The CPU ablation of docs/results.md. It takes about 95 minutes of one core, and does not test the paper's result.
 # First write its problems and train its starting policy:
-#   python recipes/story_problems.py data/story-problems
-#   python recipes/warm_start.py runs/tiny-policy
+#   python -m benchmarks.data.story_problems data/story-problems
+#   python -m benchmarks.data.warm_start runs/tiny-policy
 # The setting was chosen on runs of accuracy_length alone, with other seeds and on the validation split.
 format_version: 1
 seeds: [10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29]

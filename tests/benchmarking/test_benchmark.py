@@ -5,12 +5,12 @@ import pytest
 import spacy
 import torch
 
-import benchmark
-import study_gaming
-import study_segmenter
-from benchmarks import speed
-from benchmarks.baselines import AuthorsMethod, SortedPipeline
-from benchmarks.onnx_peer import OnnxTagger
+from benchmarks.speed import run as benchmark
+from benchmarks.studies import gaming as study_gaming
+from benchmarks.studies import segmenter as study_segmenter
+from benchmarks.speed import throughput
+from benchmarks.speed.baselines import AuthorsMethod, SortedPipeline
+from benchmarks.speed.onnx_peer import OnnxTagger
 from known_cases import cases
 from tiny_models import save_paper_layout, sentences
 from trace_reward import TraceScorer, split_completion
@@ -61,7 +61,7 @@ def test_onnx_runtime_computes_the_probabilities_that_we_do(paper_layout, tmp_pa
 
 @pytest.mark.parametrize("offline", [True, False])
 def test_every_section_reports(paper_layout, pipeline, traces, tmp_path, capsys, monkeypatch, offline):
-    monkeypatch.setattr(speed, "matrix_product_rate", lambda *_: 1e11)
+    monkeypatch.setattr(throughput, "matrix_product_rate", lambda *_: 1e11)
     sections = ["speed", "stages", "segmenter", "rewards", "growth", "precision"]
     source = ["--offline", "--peers", "authors", "--sections", *sections] if offline else ["--traces", str(traces)]
     flags = f"--tagger {paper_layout} --pipeline {pipeline} --characters 400 --repeats 1 --calls 4 --device cpu".split()

@@ -14,8 +14,7 @@ sys.modules.update(dict.fromkeys({absent}))  # Importing a module that is None f
 import pytest
 assert pytest.main({tests}) == 0
 sys.argv = {benchmark}
-sys.path.insert(0, "recipes")  # As for a script.
-runpy.run_path(sys.argv[0], run_name="__main__")
+runpy.run_module(sys.argv[0], run_name="__main__")
 """
 
 
@@ -25,7 +24,7 @@ def test_it_starts_without_the_other_dependencies(paper_layout, tmp_path):
     program = PROGRAM.format(
         absent=ABSENT.split(),
         tests=[*tests[2:], "-k", "authors_scorer", "--basetemp", str(tmp_path / "tests")],
-        benchmark=[*benchmark, "--device=cpu", f"--tagger={paper_layout}", "--characters=400", "--repeats=1"],
+        benchmark=[*benchmark[1:], "--device=cpu", f"--tagger={paper_layout}", "--characters=400", "--repeats=1"],
     )
     env = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, env=env, capture_output=True, text=True)

@@ -1,7 +1,7 @@
 from argparse import Namespace
 
-from benchmarks import served, workloads
-from benchmarks.setting import Setting
+from benchmarks.speed import served, workloads
+from benchmarks.speed.setting import Setting
 from serving import serving
 from trace_reward.tagging.model_tagger import ModelTagger
 

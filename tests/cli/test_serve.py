@@ -6,7 +6,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.served import running_server
+from benchmarks.speed.served import running_server
 from trace_reward.cli import app
 
 TEXT = "There are 4 bags of 6 apples. Wait, let me check that. So there are 24 apples."

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from random_deberta import save_random_deberta
+from benchmarks.data.random_deberta import save_random_deberta
 from trace_reward import TraceScorer
 from trace_reward.experiments import tagger_training as train_tagger
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from known_cases import cases
-from study_grader import REWORDINGS
+from benchmarks.studies.grader import REWORDINGS
 from trace_reward.grading import Verdict, final_answer, grade, read_gold
 from trace_reward.rewards.rollout import Rollout
 

@@ -3,7 +3,7 @@
 import pytest
 
 from adapter_cases import save_policy
-from benchmarks.served import running_server
+from benchmarks.speed.served import running_server
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-import build_traces as build
-import select_traces
-from real_traces import load_traces
+from benchmarks.data import build_traces as build
+from benchmarks.data import select_traces
+from benchmarks.data.real_traces import load_traces
 
 QUESTIONS = [f"What is {n}  and {n}?" for n in range(12)]
 KEPT = [n for n, question in enumerate(QUESTIONS) if build.bucket(question) >= 2]

@@ -1,6 +1,6 @@
 """Draw from TRACES the rows behind one of the tables in docs/, into one JSON Lines file.
 
-python recipes/select_traces.py TRACES sample.jsonl --benchmarks gsm8k=200 math500 --judged
+python -m benchmarks.data.select_traces TRACES sample.jsonl --benchmarks gsm8k=200 math500 --judged
 """
 
 import argparse
@@ -8,7 +8,7 @@ import json
 import random
 from pathlib import Path
 
-from real_traces import Trace, load_traces
+from .real_traces import Trace, load_traces
 from trace_reward.files.output import replacing
 
 

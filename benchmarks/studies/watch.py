@@ -1,6 +1,6 @@
 """Replay an ablation's logged runs through RewardWatch's monitor, and print when it raises its alarm.
 
-    python recipes/study_watch.py ABLATION_FOLDER
+    python -m benchmarks.studies.watch ABLATION_FOLDER
 
 Each run is replayed twice: as it was logged, and with its accuracy column hidden. A run's loss is measured on its
 training batches. Their accuracy is fitted with the best curve that never rises, and half of the loss is gone at the

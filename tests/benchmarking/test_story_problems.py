@@ -5,8 +5,8 @@ from itertools import islice
 import pytest
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-import warm_start
-from story_problems import practice_stories, story_problems
+from benchmarks.data import warm_start
+from benchmarks.data.story_problems import practice_stories, story_problems
 from trace_reward import accuracy_reward, check_steps
 
 

@@ -1,6 +1,6 @@
 """Train a tiny policy from scratch on right solutions of story problems, as the start of the CPU ablation.
 
-    python recipes/warm_start.py runs/tiny-policy
+    python -m benchmarks.data.warm_start runs/tiny-policy
 
 It takes minutes on one core, and stops while the policy still makes mistakes, so that GRPO has something to teach.
 """
@@ -15,7 +15,7 @@ import torch
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast, get_wsd_schedule
 
-from story_problems import practice_stories
+from .story_problems import practice_stories
 from trace_reward.experiments.problems import DataArguments
 
 STEPS = 550

@@ -1,6 +1,6 @@
 import json
 
-import study_policies
+from benchmarks.studies import policies as study_policies
 
 QUESTION = "Tom has 21 books. Tom gets 9 more. Tom sells 3. How many are there now?"
 COMPLETIONS = [

@@ -1,6 +1,6 @@
 """Measure how often each reward ranks a right rollout above a wrong one of the same group.
 
-    python recipes/study_mixes.py GROUPS... --output rewards.jsonl
+    python -m benchmarks.studies.mixes GROUPS... --output rewards.jsonl
 
 Each file has the columns `group`, `question`, `completion` and `correct`. The figure is the within-group AUROC, where
 0.5 is chance. Rewards that need the tagger are measured on a seeded sample of each file's groups.
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from real_traces import Trace, load_traces
+from ..data.real_traces import Trace, load_traces
 from trace_reward import ConsensusReward, TraceScorer, check_steps, reward_mix
 from trace_reward.analysis.ranking import Ranking
 from trace_reward.grading import final_answer, same_answer

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-import study_grader
+from benchmarks.studies import grader as study_grader
 
 
 def test_agreement_counts_only_traces_with_a_verdict(tmp_path, capsys):

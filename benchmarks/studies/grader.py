@@ -1,7 +1,7 @@
 """Compare the accuracy reward with the verdicts in a table of traces, for each of its benchmarks.
 
-python recipes/study_grader.py TRACES --show 5
-python recipes/study_grader.py TRACES --reword 3000
+python -m benchmarks.studies.grader TRACES --show 5
+python -m benchmarks.studies.grader TRACES --reword 3000
 """
 
 import argparse
@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from real_traces import Trace, load_traces
+from ..data.real_traces import Trace, load_traces
 from trace_reward import AccuracyReward
 from trace_reward.grading import Verdict, grade, read_gold
 from trace_reward.grading.markers import find_markup, find_phrases

@@ -1,6 +1,6 @@
 """Write word problems of two or three steps, as train.jsonl, validation.jsonl and test.jsonl.
 
-    python recipes/story_problems.py data/story-problems
+    python -m benchmarks.data.story_problems data/story-problems
 
 No chain of calculations is in two splits, and warm_start.py sees none of the validation or test chains.
 """
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from word_problems import write_splits
+from .word_problems import write_splits
 
 LARGEST = 30
 _LENGTHS = (2, 3)

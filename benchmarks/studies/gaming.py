@@ -1,6 +1,6 @@
 """Alter real, correct traces as a policy might, and see how often the original still gets the higher reward.
 
-    python recipes/study_gaming.py TRACES --honest MORE_TRACES ... --tagger compact
+    python -m benchmarks.studies.gaming TRACES --honest MORE_TRACES ... --tagger compact
 
 Rows need `completion`, `question` and `gold`. Every question is asked under the training recipe's prompt. A second
 table gives the share of right traces that keep 70% of their plain score. With --wording, a third says how often
@@ -18,8 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
-from real_traces import Trace, load_traces, sample_across_models
-from rewordings import REWORDINGS, largest_move
+from ..data.real_traces import Trace, load_traces, sample_across_models
+from .rewordings import REWORDINGS, largest_move
 from trace_reward import GuardedTraceReward, TraceReward, TraceScorer, accuracy_reward, split_sentences
 from trace_reward.rewards.guard_report import GuardReport
 

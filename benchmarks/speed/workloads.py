@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable
 
-from real_traces import Trace
+from ..data.real_traces import Trace
 
 Workloads = dict[str, list[Trace]]
 

@@ -1,7 +1,7 @@
 """Time our scorer and its peers in one run, on the same texts.
 
-    python recipes/benchmark.py --traces TRACES       # rows with `completion`, `model` and `question`
-    python recipes/benchmark.py --offline             # no network and no data: generated text
+    python -m benchmarks.speed --traces TRACES       # rows with `completion`, `model` and `question`
+    python -m benchmarks.speed --offline             # no network and no data: generated text
 
 Without `--tagger`, the model has the size of DeBERTa-v3-base and random weights, which time as trained ones do.
 """
@@ -15,17 +15,17 @@ from pathlib import Path
 
 import torch
 
-from random_deberta import save_random_deberta
-from real_traces import load_traces
+from ..data.random_deberta import save_random_deberta
+from ..data.real_traces import load_traces
 from trace_reward import TraceScorer
 from trace_reward.tagging.model_tagger import ModelTagger
 
-from . import host_time, sections, served, speed, workloads
+from . import host_time, sections, served, throughput, workloads
 from .setting import Setting, sentences_of
 
 SECTIONS: dict[str, Callable[[Setting], None]] = {
-    "speed": speed.speed,
-    "stages": speed.stages,
+    "speed": throughput.speed,
+    "stages": throughput.stages,
     "segmenter": sections.segmenter,
     "rewards": host_time.host_time,
     "growth": sections.growth,

@@ -1,6 +1,6 @@
 """Build TRACES, the real completions behind the tables in docs/, from clones of three public repositories.
 
-    python recipes/build_traces.py CLONES TRACES
+    python -m benchmarks.data.build_traces CLONES TRACES
 
 CLONES is the folder that holds the clones. docs/data.md has the commands that make them.
 """

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from real_traces import Trace, load_traces
+from ..data.real_traces import Trace, load_traces
 
 from .host_worker import GROUP
 from .setting import Setting
 from .workloads import generated_trace
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 _CHARACTERS = 3600  # About 1,000 tokens of mathematical reasoning.
 _TIMED = ("scorer", "trace_reward", "gated", "no_gold")
 

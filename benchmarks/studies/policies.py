@@ -1,6 +1,6 @@
 """Count what the small ablation's policies write, by the wordings that warm_start.py taught them.
 
-python recipes/study_policies.py runs/ablation-tiny
+python -m benchmarks.studies.policies runs/ablation-tiny
 """
 
 import argparse
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from story_problems import AFTERTHOUGHTS, LARGEST, WORKINGS
+from ..data.story_problems import AFTERTHOUGHTS, LARGEST, WORKINGS
 from trace_reward.files.tables import read_rows
 
 _FIELDS = {

@@ -3,7 +3,7 @@ import re
 import subprocess
 import sys
 
-import word_problems
+from benchmarks.data import word_problems
 from trace_reward.experiments.problems import DataArguments, load_problems
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
@@ -21,7 +21,7 @@ def test_answers_are_right_and_no_calculation_is_asked_twice():
 
 
 def test_the_command_writes_what_the_recipes_read_and_overwrites_nothing(tmp_path):
-    command = [sys.executable, word_problems.__file__, str(tmp_path / "new/problems")]
+    command = [sys.executable, "-m", word_problems.__name__, str(tmp_path / "new/problems")]
     subprocess.run(command, check=True, capture_output=True)
     loaded = load_problems(DataArguments(dataset_name=command[-1], dataset_split="test", instruction=""))
     expected = word_problems.word_problems()["test"]

@@ -1,6 +1,6 @@
 """Measure `check_steps` on solutions whose first wrong step is labelled.
 
-    python recipes/study_steps.py SETS... --show
+    python -m benchmarks.studies.steps SETS... --show
 
 Each file has the columns `steps`, a list of texts, and `first_error_step`, which counts from 0 and is -1 for a sound
 solution. A solution is flagged if it has a false calculation. The even rows tuned the checker; the odd ones did not.

@@ -1,6 +1,6 @@
 """Save a DeBERTa-v3 of the paper's layout with random weights, and a SentencePiece model trained on given text.
 
-    python recipes/random_deberta.py sentences.jsonl runs/small-deberta --layers 4 --heads 2
+    python -m benchmarks.data.random_deberta sentences.jsonl runs/small-deberta --layers 4 --heads 2
 
 It stands in for the paper's tagger in timings, and is a backbone that `train_tagger.py` can train with no download.
 """

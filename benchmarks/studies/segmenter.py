@@ -1,6 +1,6 @@
 """Compare the built-in segmenter with a spaCy pipeline, and measure how much layout moves a score.
 
-python recipes/study_segmenter.py TRACES --tagger compact --models DeepSeek-R1 Qwen2.5-3B-Instruct
+python -m benchmarks.studies.segmenter TRACES --tagger compact --models DeepSeek-R1 Qwen2.5-3B-Instruct
 """
 
 import argparse
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from real_traces import load_traces
+from ..data.real_traces import load_traces
 from trace_reward import TraceResult, TraceScorer
 
 LAYOUTS: dict[str, Callable[[str], str]] = {

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-import study_steps
+from benchmarks.studies import steps as study_steps
 
 
 def test_it_counts_flags_against_the_labels(tmp_path, capsys):

@@ -1,7 +1,7 @@
 import json
 import re
 
-import study_mixes
+from benchmarks.studies import mixes as study_mixes
 
 
 def test_it_ranks_within_groups_and_writes_the_rewards(tmp_path, capsys, compact):

@@ -1,0 +1,1 @@
+"""The studies behind the tables of docs/results.md."""
