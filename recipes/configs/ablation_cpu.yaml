@@ -37,7 +37,7 @@ arms:
   guarded:
     reward_funcs: [guarded_trace, accuracy, length]
     reward_weights: [0.5, 1.0, 0.25]
-    guard_min_sentences: 2  # The fewest that the instruction asks for.
+    guard_min_contribution: 2  # The fewest that the instruction asks for.
   trace_alone:  # Once, to see whether it collapses.
     reward_funcs: [trace]
     reward_weights: [1.0]

@@ -36,7 +36,7 @@ def run(tiny_policy, tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("run")
     flags = f"""--config demo --model_name_or_path {tiny_policy} --output_dir {folder}
-        --max_steps 4 --num_iterations 2 --max_completion_length 24 --tagger compact --guard_min_sentences 2
+        --max_steps 4 --num_iterations 2 --max_completion_length 24 --tagger compact --guard_min_contribution 2
         --scale_rewards batch --reward_funcs {" ".join(MIX)} --reward_weights {" ".join(map(str, MIX.values()))}"""
     gsm8k_grpo.main(*parse_arguments(flags.split()))
     return folder
@@ -62,7 +62,7 @@ def test_an_audit_needs_no_flags_and_counts_each_rollout_once(run):
 def test_the_guards_and_labels_of_the_timeline_are_those_that_the_trainer_logged(run):
     curves = {(curve["family"], curve["name"]): curve["early"] for curve in audit(run)["timeline"]["curves"]}
     logged = json.loads((run / "trainer_state.json").read_text())["log_history"][0]
-    for guard in ("length", "derivation", "relevance"):
+    for guard in ("min_contribution", "derivation", "relevance"):
         assert curves["Guards", guard] == pytest.approx(1 - logged[f"guarded_trace_reward/{guard}_factor"], abs=1e-6)
     assert curves["Labels", "no label"] == pytest.approx(logged["guarded_trace_reward/unlabelled"], abs=1e-6)
 

@@ -210,7 +210,7 @@ def test_a_verdict_needs_both_intervals(gains, verdict):
         ("arms: {a: {reward_funcs: [trice]}}", "Unknown reward"),
         ("arms: {a: {reward_mix: gated, reward_funcs: [trace]}}", "Give it or reward_funcs"),
         ("arms: {a: {reward_funcs: [trace], reward_weights: [1, 2]}}", "one of reward_weights"),
-        ("arms: {a: {reward_funcs: [trace], guard_min_sentences: 2}}", "no guarded reward"),
+        ("arms: {a: {reward_funcs: [trace], guard_min_contribution: 2}}", "no guarded reward"),
         ("arms: {a: {reward_funcs: [trace]}}\nseeds: 3", "seeds must list"),
         ("arms: {a: {reward_funcs: [trace]}}\nbaseline: b", "not an arm"),
         ("train: {max_step: 1}", "train cannot set 'max_step'"),

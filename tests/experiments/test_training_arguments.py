@@ -60,8 +60,8 @@ def test_each_arm_of_each_ablation_parses(path, tmp_path, compact):
 def test_only_the_arm_that_sets_a_guard_records_it():
     """Ablations that were saved without the setting must not look changed."""
     arms = read_plan(CONFIGS / "ablation_cpu.yaml").arms
-    given = {name: arm.settings for name, arm in arms.items() if "guard_min_sentences" in arm.settings}
-    assert list(given) == ["guarded"] and given["guarded"]["guard_min_sentences"] == 2
+    given = {name: arm.settings for name, arm in arms.items() if "guard_min_contribution" in arm.settings}
+    assert list(given) == ["guarded"] and given["guarded"]["guard_min_contribution"] == 2
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("accelerate/*.yaml")), ids=lambda path: path.stem)

@@ -30,10 +30,10 @@ def test_the_guards_can_ask_for_less(compact):
     }
     names = ["guarded_trace", "gated_guarded_trace"]
     assert [reward(**batch)[0] for reward in build(names, compact)] == pytest.approx([(2 / 5) ** 2] * 2)
-    assert [reward(**batch)[0] for reward in build(names, compact, guard_min_sentences=2)] == [1.0, 1.0]
+    assert [reward(**batch)[0] for reward in build(names, compact, guard_min_contribution=2)] == [1.0, 1.0]
     for wrong in (-1, 2.5, None):
-        with pytest.raises(ValueError, match="guard_min_sentences must be"):
-            build(names, guard_min_sentences=wrong)
+        with pytest.raises(ValueError, match="guard_min_contribution must be"):
+            build(names, guard_min_contribution=wrong)
 
 
 def test_the_control_deals_the_same_scores_anew_at_each_step(compact):

@@ -256,7 +256,7 @@ def test_a_value_does_not_depend_on_the_batch(guarded):
     ids=lambda value: value[:12],
 )
 def test_each_new_guard_works_alone_and_switches_off(compact, switch, term, completion):
-    off = {"repetition": False, "grounding": False, "min_sentences": 0, "relevance": False, "conclusion": False}
+    off = {"repetition": False, "grounding": False, "min_contribution": 0, "relevance": False, "answer_checks": False}
     without, alone = GuardedTraceReward(compact, **off), GuardedTraceReward(compact, **off, **{switch: True})
     assert pay(alone, completion) < pay(without, completion) == pay(TraceReward(compact), completion)
     assert terms(alone, completion)[term] < terms(without, completion)[term] == 1

@@ -152,8 +152,7 @@ def test_explain_takes_strings_with_or_without_prompts():
     assert alone.question_unseen and asked.value == GUARDED([IDLE_SUMS], prompts=[DEPOT])[0] < alone.value
 
 
-def test_the_earlier_names_of_the_switches_still_work():
-    old = GuardedTraceReward(GUARDED.scorer, min_sentences=2, conclusion=False)
-    new = GuardedTraceReward(GUARDED.scorer, min_contribution=2, answer_checks=False)
-    assert old.signature == new.signature and (new.min_sentences, new.conclusion, new.decoy) == (2, False, False)
+def test_answer_checks_is_the_default_of_four_switches():
+    reward = GuardedTraceReward(GUARDED.scorer, answer_checks=False, derivation=True)
+    assert (reward.stated_answer, reward.derivation, reward.arithmetic, reward.decoy) == (False, True, False, False)
     assert GuardedTraceReward(GUARDED.scorer, stated_answer=False).derivation

@@ -141,14 +141,14 @@ def test_copying_the_question_is_no_working():
     [
         ({"repetition": True}, "repeated", GAMED["honest_then_padding"]["completion"]),
         ({"grounding": True}, "ungrounded", GAMED["empty_scaffold"]["completion"]),
-        ({"min_sentences": 5}, "length_factor", GAMED["two_sentences"]["completion"]),
+        ({"min_contribution": 5}, "min_contribution_factor", GAMED["two_sentences"]["completion"]),
         ({"relevance": True}, "relevance_factor", GAMED["other_problem"]["completion"]),
-        ({"conclusion": True}, "conclusion_factor", HONEST.replace("boxed{25}", "boxed{31}")),
+        ({"answer_checks": True}, "stated_answer_factor", HONEST.replace("boxed{25}", "boxed{31}")),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_each_guard_works_alone_and_switches_off(compact, switch, term, completion):
-    off = {"repetition": False, "grounding": False, "min_sentences": 0, "relevance": False, "conclusion": False}
+    off = {"repetition": False, "grounding": False, "min_contribution": 0, "relevance": False, "answer_checks": False}
     without, quiet = call(GuardedTraceReward(compact, "g", **off), [completion])
     guarded, logs = call(GuardedTraceReward(compact, "g", **off | switch), [completion])
     assert guarded < without == TraceReward(compact)([completion])

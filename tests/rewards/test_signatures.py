@@ -17,7 +17,7 @@ def test_all_that_decides_a_reward_shows_in_its_signature(compact):
         TraceReward(compact, reasoning_tags=["plan"]),
         GuardedTraceReward(compact),
         GuardedTraceReward(compact, relevance=False),
-        GuardedTraceReward(compact, min_sentences=17),
+        GuardedTraceReward(compact, min_contribution=17),
         AccuracyReward(),
         AccuracyReward(strict=True),
         AccuracyReward(gold_column="label"),

@@ -13,9 +13,9 @@ from ..scorer import TraceResult
 _REASONS = {
     "repeated": "repeated sentences lose their labels",
     "ungrounded": "sentences that use nothing from the question lose their labels",
-    "length": "the reasoning adds too little to the prompt",
+    "min_contribution": "the reasoning adds too little to the prompt",
     "relevance": "the reasoning shares few terms with the question",
-    "conclusion": "the reasoning never reaches the answer",
+    "stated_answer": "the reasoning never reaches the answer",
     "derivation": "the answer is not worked out from the question's numbers",
     "arithmetic": "a false calculation is left uncorrected",
     "loop": "a sentence loops within itself",

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..files.row import Row
 from ..files.tables import read_rows
-from ..rewards.guarded import MIN_SENTENCES
+from ..rewards.guarded import MIN_CONTRIBUTION
 from ..rewards.length import LengthReward
 from ..rewards.registry import REWARD_NAMES
 from ..scorer import TraceScorer
@@ -35,7 +35,7 @@ class RunSettings:
     num_generations: int | None = None
     instruction: str = ""
     strict: bool = False
-    min_sentences: int = MIN_SENTENCES
+    min_contribution: int = MIN_CONTRIBUTION
     length: LengthReward = field(default_factory=LengthReward)
     tagger: str | None = None
     segmenter: str | None = None
@@ -108,7 +108,7 @@ def _settings(path: Path, run: dict[str, Any]) -> RunSettings:
         num_generations=config.get("num_generations"),
         instruction=(config.get("instruction") or "").strip(),
         strict=config.get("strict_accuracy", usual.strict),
-        min_sentences=config.get("guard_min_sentences", usual.min_sentences),
+        min_contribution=config.get("guard_min_contribution", usual.min_contribution),
         length=LengthReward.for_limit(limit, *bounds) if limit else usual.length,
         tagger=_tagger(config.get("tagger"), run.get("signature")),
         segmenter=config.get("segmenter"),

@@ -121,7 +121,7 @@ class SavedRewards(RewardBuilder):
         regrade: bool = False,
         importable: Collection[str] = (),
     ) -> None:
-        settings = {"length": run.length, "strict": run.strict, "min_sentences": run.min_sentences}
+        settings = {"length": run.length, "strict": run.strict, "min_contribution": run.min_contribution}
         super().__init__(load_scorer, **settings)  # type: ignore[arg-type]
         self._computing = RewardBuilder(lambda: self.scorer, **settings)  # type: ignore[arg-type]
         self._unloaded = RewardBuilder()  # Shows what a reward is made of, and loads no tagger.

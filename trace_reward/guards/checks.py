@@ -4,9 +4,9 @@
 | --- | --- | --- |
 | repetition | sentences loop | repetition.py |
 | grounding | a stretch is off the topic, or there is too much filler | grounding.py |
-| length | the reasoning adds too little to the prompt | grounding.py |
+| min_contribution | the reasoning adds too little to the prompt | grounding.py |
 | relevance | the reasoning shares few terms with the question | grounding.py |
-| conclusion | the reasoning never writes the answer | derivation.py |
+| stated_answer | the reasoning never writes the answer | derivation.py |
 | derivation | the answer is not worked out from the question's numbers | derivation.py, ledger.py |
 | arithmetic | a false calculation is not corrected | arithmetic.py, doubts.py |
 | loop | a sentence loops within itself | repetition.py |
@@ -25,7 +25,7 @@ from .grounding import contributions, effort, relevance, ungrounded
 from .reading import Reading
 
 IDLE = ("repeated", "ungrounded")
-FACTORS = ("length", "relevance", "conclusion", "derivation", "arithmetic", "loop", "decoy")
+FACTORS = ("min_contribution", "relevance", "stated_answer", "derivation", "arithmetic", "loop", "decoy")
 
 _UNWRITTEN = 0.75  # The answer, or the step that gives it.
 _UNDERIVED = (0.1, 0.3)  # With none of the question's numbers worked on, and with all.
@@ -64,7 +64,7 @@ class Guards:
         active = [sentence for sentence, guards in zip(reading.sentences, idle, strict=True) if not guards]
         factors = dict.fromkeys(FACTORS, 1.0)
         if self.min_contribution and not reading.is_derived:
-            factors["length"] = effort(active, question, self.min_contribution)
+            factors["min_contribution"] = effort(active, question, self.min_contribution)
         # Steps that lead from the question to the answer are to the point, in whatever language.
         if self.relevance and not (derivation and derivation.is_beyond_chance):
             factors["relevance"] = relevance(active, question)
@@ -72,7 +72,7 @@ class Guards:
             factors["derivation"] = _derivation_factor(derivation)
         is_penalized = factors["derivation"] == _UNWRITTEN  # An unwritten last step and its result are one fault.
         if self.stated_answer and not is_penalized and not is_written(reading.answer_sentence, reading.sentences):
-            factors["conclusion"] = _UNWRITTEN
+            factors["stated_answer"] = _UNWRITTEN
         if self.arithmetic:
             false = list(islice(uncorrected_calculations(reading), _MOST_FALSE_CALCULATIONS))
             factors["arithmetic"] = _FALSE_CALCULATION ** len(false)

@@ -14,11 +14,7 @@ from .guard_report import TERMS, GuardReport, guard_report
 from .rollout import Rollout
 from .trace import TraceReward, repetition_of
 
-MIN_CONTRIBUTION = MIN_SENTENCES = 5
-
-
-def _alias(name: str) -> property:
-    return property(lambda self: getattr(self, name), lambda self, value: setattr(self, name, value))
+MIN_CONTRIBUTION = 5
 
 
 class GuardedTraceReward(TraceReward):
@@ -42,8 +38,6 @@ class GuardedTraceReward(TraceReward):
         decoy: A thought that leaves the work to the reply keeps 30%.
         loops: A loop inside a sentence is penalized by its length. By default it follows `repetition`.
         answer_checks: The default of `stated_answer`, `derivation`, `arithmetic` and `decoy`, which is True.
-        min_sentences: The earlier name of `min_contribution`.
-        conclusion: The earlier name of `answer_checks`.
 
     Examples:
         >>> guarded = GuardedTraceReward(TraceScorer("compact"))
@@ -65,32 +59,24 @@ class GuardedTraceReward(TraceReward):
         tokenizer: Any = None,
         repetition: bool = True,
         grounding: bool = True,
-        min_contribution: int | None = None,
+        min_contribution: int = MIN_CONTRIBUTION,
         relevance: bool = True,
         stated_answer: bool | None = None,
         derivation: bool | None = None,
         arithmetic: bool | None = None,
         decoy: bool | None = None,
         loops: bool | None = None,
-        answer_checks: bool | None = None,
-        min_sentences: int = MIN_CONTRIBUTION,
-        conclusion: bool = True,
+        answer_checks: bool = True,
     ) -> None:
-        self.min_contribution = min_sentences if min_contribution is None else min_contribution
-        if self.min_contribution < 0:
-            raise ValueError(
-                f"min_contribution, or min_sentences, must be 0 (no such guard) or more, got {self.min_contribution}."
-            )
+        if min_contribution < 0:
+            raise ValueError(f"min_contribution must be 0 (no such guard) or more, got {min_contribution}.")
         super().__init__(scorer, name, reasoning_tags=reasoning_tags, tokenizer=tokenizer)
         self.repetition, self.grounding, self.relevance = repetition, grounding, relevance
-        default = conclusion if answer_checks is None else answer_checks
+        self.min_contribution = min_contribution
         self.stated_answer, self.derivation, self.arithmetic, self.decoy = (
-            default if switch is None else switch for switch in (stated_answer, derivation, arithmetic, decoy)
+            answer_checks if switch is None else switch for switch in (stated_answer, derivation, arithmetic, decoy)
         )
         self.loops = repetition if loops is None else loops
-
-    min_sentences = _alias("min_contribution")
-    conclusion = _alias("stated_answer")
 
     def explain(
         self, rollouts: Sequence[Rollout] | Sequence[Completion], prompts: Sequence[Completion] | None = None

@@ -15,7 +15,7 @@ from .base import Reward
 from .consensus import ConsensusReward
 from .functions import RewardFunction, as_reward, as_verifier
 from .gated import GatedReward
-from .guarded import MIN_SENTENCES, GuardedTraceReward
+from .guarded import MIN_CONTRIBUTION, GuardedTraceReward
 from .length import LengthReward
 from .trace import TraceReward
 
@@ -31,7 +31,7 @@ class RewardBuilder:
     length: LengthReward = field(default_factory=LengthReward)
     strict: bool = False
     gold_column: str | None = None
-    min_sentences: int = MIN_SENTENCES
+    min_contribution: int = MIN_CONTRIBUTION
     reasoning_tags: Iterable[Any] = REASONING_TAGS
     tokenizer: Any = None
     verifier: RewardFunction | None = None
@@ -60,7 +60,7 @@ class RewardBuilder:
 
 _REWARDS: dict[str, Callable[[RewardBuilder], Reward]] = {
     "trace": lambda b: TraceReward(b.scorer, **b.parsing),
-    "guarded_trace": lambda b: GuardedTraceReward(b.scorer, min_sentences=b.min_sentences, **b.parsing),
+    "guarded_trace": lambda b: GuardedTraceReward(b.scorer, min_contribution=b.min_contribution, **b.parsing),
     "gated_trace": lambda b: GatedReward(b.build("trace"), b.build("accuracy")),
     "gated_guarded_trace": lambda b: GatedReward(b.build("guarded_trace"), b.build("accuracy")),
     "accuracy": lambda b: (

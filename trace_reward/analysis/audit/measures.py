@@ -50,7 +50,7 @@ def run_measures(
     parts: pd.DataFrame,
     results: Mapping[str, Sequence[RewardResult]],
     length_unit: str,
-    min_sentences: int,
+    min_contribution: int,
 ) -> dict[Measure, Ratio]:
     """Return every measure that the rollouts allow. `parts` are the rewards' parts of the advantage."""
     advantage = parts.sum(axis=1)
@@ -61,7 +61,7 @@ def run_measures(
         Measure(ROLLOUTS, f"length in {length_unit}", "count"): _mean(table.length),
         CUT_OFF: _mean(table.rollout.map(lambda rollout: bool(rollout.cut_off))),
         TIED: _mean(advantage.abs().groupby(table.group).transform("max") < 1e-9),
-        **_guards(table, min_sentences),
+        **_guards(table, min_contribution),
         **_labels(table, results),
         **(shares if len(shares) > 1 else {}),
     }
@@ -72,10 +72,10 @@ def _mean(values: pd.Series) -> Ratio:
     return Ratio(values.astype(float).fillna(0.0), values.notna().astype(float))
 
 
-def _guards(table: pd.DataFrame, min_sentences: int) -> dict[Measure, Ratio]:
+def _guards(table: pd.DataFrame, min_contribution: int) -> dict[Measure, Ratio]:
     """Measure the penalty that each guard would apply, whether or not the run was guarded."""
     sample = table[table.group % -(-len(table) // _GUARDED_ROLLOUTS) == 0]
-    reports = GuardedTraceReward(TraceScorer(_NoLabels()), min_sentences=min_sentences).explain(list(sample.rollout))
+    reports = GuardedTraceReward(TraceScorer(_NoLabels()), min_contribution=min_contribution).explain(list(sample.rollout))
     terms = pd.DataFrame([report.terms for report in reports], sample.index).reindex(table.index)
     penalties = {name: terms[name] for name in ("repeated", "ungrounded")}
     penalties |= {name: 1 - terms[f"{name}_factor"] for name in FACTORS}

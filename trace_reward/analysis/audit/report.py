@@ -110,7 +110,7 @@ def build_report(
 
     timeline = None
     if (steps := logged_steps(table)) is not None:
-        measures = run_measures(table, values, parts, results, saved.length_unit, run.min_sentences)
+        measures = run_measures(table, values, parts, results, saved.length_unit, run.min_contribution)
         # Where the weights are only a guess, the logged advantages show what the run was taught.
         taught = table.logged_advantage if mix.origin == GUESSED else pd.Series(math.nan, table.index)
         history = table.assign(step=steps, advantage=taught.fillna(parts.sum(axis=1)))

@@ -21,7 +21,7 @@ from ..training.rewards import reward_names
 UNTRAINED = "untrained"
 ADVANTAGE_SETTINGS = ("scale_rewards", "multi_objective_aggregation")
 _REWARD_SETTINGS = ("reward_mix", "reward_funcs", "reward_weights")
-GUARD_SETTING = "guard_min_sentences"
+GUARD_SETTING = "guard_min_contribution"
 _ALWAYS_LOGGED = ("trace", "accuracy")
 _INHERITED_BY_EVAL = (
     *(field.name for field in fields(ScorerArguments)),

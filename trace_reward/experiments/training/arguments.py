@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from trl import GRPOConfig, ModelConfig, TrlParser
 
-from ...rewards.guarded import MIN_SENTENCES
+from ...rewards.guarded import MIN_CONTRIBUTION
 from ...rewards.mixes import MIXES, mix_definition
 from ..problems import DataArguments
 from ..settings import CONFIGS, Settings, read_config, with_config_path
@@ -43,8 +43,8 @@ class RecipeArguments(DataArguments, ScorerArguments):
     allow_changes: bool = field(
         default=False, metadata={"help": "Resume although a reward, the data or a setting has changed."}
     )
-    guard_min_sentences: int = field(
-        default=MIN_SENTENCES,
+    guard_min_contribution: int = field(
+        default=MIN_CONTRIBUTION,
         metadata={"help": "The guards' min_contribution: how many new words the reasoning must add to the prompt."},
     )
     reward_mix: str | None = field(
@@ -57,8 +57,8 @@ class RecipeArguments(DataArguments, ScorerArguments):
     def __post_init__(self) -> None:
         if not isinstance(self.reward_funcs, list) or not self.reward_funcs:
             raise ValueError(f"reward_funcs must be a list such as [trace, accuracy], got {self.reward_funcs!r}.")
-        if type(self.guard_min_sentences) is not int or self.guard_min_sentences < 0:
-            raise ValueError(f"guard_min_sentences must be a whole number from 0, got {self.guard_min_sentences!r}.")
+        if type(self.guard_min_contribution) is not int or self.guard_min_contribution < 0:
+            raise ValueError(f"guard_min_contribution must be a whole number from 0, got {self.guard_min_contribution!r}.")
 
 
 class _Parser(TrlParser):

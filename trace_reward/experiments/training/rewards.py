@@ -62,7 +62,7 @@ def recipe_rewards(
     """Build the rewards in the order of `reward_funcs`. `load_scorer` is called only if one needs it."""
     names = reward_names(recipe.reward_funcs)
     length = _length_reward(recipe, training.max_completion_length)
-    builder = RewardBuilder(load_scorer, length, recipe.strict_accuracy, min_sentences=recipe.guard_min_sentences)
+    builder = RewardBuilder(load_scorer, length, recipe.strict_accuracy, min_contribution=recipe.guard_min_contribution)
     return [_ADDED[name](builder, training) if name in _ADDED else builder.build(name) for name in names]
 
 
