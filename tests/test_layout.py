@@ -14,6 +14,7 @@ LAYERS = [
     {"trouble"},
     {"rewards"},
     {"files", "integrations"},
+    {"runs"},
     {"analysis", "server"},
     {"experiments"},
     {"cli"},
