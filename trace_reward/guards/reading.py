@@ -25,6 +25,7 @@ class Reading:
     reply: str
     cut_off: bool | None
     spans: Sequence[Span] | None = None  # Where a segmenter other than the built-in one split the reasoning.
+    tool_steps: Sequence[tuple[str, str]] = ()  # Each tool call's arguments and result: ("48 / 2", "24.0").
 
     @cached_property
     def text(self) -> SplitText:
