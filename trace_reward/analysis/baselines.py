@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-from ..files.fields import encodable
+from ..surrogates import spelled_out
 
 Tokenize = Callable[[str], Sequence[int]]
 
@@ -17,7 +17,7 @@ def load_tokenizer(name: str) -> Tokenize:
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(name)
-    return lambda text: tokenizer(encodable(text), add_special_tokens=False, verbose=False)["input_ids"]
+    return lambda text: tokenizer(spelled_out(text), add_special_tokens=False, verbose=False)["input_ids"]
 
 
 def mtld(text: str) -> float:

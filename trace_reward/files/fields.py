@@ -8,6 +8,7 @@ from typing import Any
 
 from ..chat.completions import Completion
 from ..grading.gold import GOLD_COLUMNS
+from ..surrogates import spelled_out
 from . import columns
 from .decimals import decimal_marks, with_decimal_point
 from .row import Row
@@ -89,7 +90,7 @@ def key(row: Row, column: str | None) -> str:
 def as_key(value: Any) -> str:
     """Return any value as text that a table can hold and compare."""
     value = as_whole(value)
-    return encodable(value.strip()) if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
+    return spelled_out(value.strip()) if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
 
 
 def as_whole(value: Any) -> Any:
@@ -97,11 +98,6 @@ def as_whole(value: Any) -> Any:
     if isinstance(value, str) and (whole := _WHOLE.fullmatch(value.strip())):
         return re.sub(r"\D", "", whole[1])
     return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def encodable(text: str) -> str:
-    """Spell out half a surrogate pair, which JSON can hold and a tokenizer or pandas cannot."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 def is_blank(value: object) -> bool:

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from ..surrogates import SPELL_OUT
+
 
 @contextmanager
 def replacing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
     """Open a draft that takes the place of `path` when the block ends well. Until then the old file stays as it is."""
-    # Half a surrogate pair comes out as its JSON escape.
-    how: dict[str, Any] = {"mode": "wb"} if binary else {"mode": "w", "encoding": "utf-8", "errors": "backslashreplace"}
+    how: dict[str, Any] = {"mode": "wb"} if binary else {"mode": "w", "encoding": "utf-8", "errors": SPELL_OUT}
     if path.exists() and not path.is_file():  # A device or a pipe has nothing to lose, and must not be replaced.
         with path.open(**how) as file:
             yield file

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..surrogates import SPELL_OUT
 from .output import replacing
 from .records import FORMAT_VERSION, Record, sole_writer, without_nan
 from .resume import differences
@@ -57,7 +58,7 @@ class Journal:
 
     def append(self, records: Iterable[Record]) -> None:
         """Add finished rows. Their `score` is rounded only in the output, so that its mean is exact."""
-        with self.path.open("a", encoding="utf-8", errors="backslashreplace") as file:
+        with self.path.open("a", encoding="utf-8", errors=SPELL_OUT) as file:
             file.write("".join(_json(record) + "\n" for record in records))
 
     def records(self) -> Iterator[Record]:

@@ -18,6 +18,7 @@ from ..rewards.guarded import GuardedTraceReward
 from ..rewards.mixes import RewardMix
 from ..rewards.rollout import Rollout
 from ..scorer import default_tagger
+from ..surrogates import scrubbed
 from .options import MIX_VARIABLE, Options
 
 logger = logging.getLogger(__name__)
@@ -169,7 +170,7 @@ def adapter_for(trainer: Trainer, given: Mapping[str, Any]) -> Adapter:
 
 def encode(text: str, tokenizer: Any) -> list[int]:
     """Return a text's tokens. They may differ a little from those that the policy sampled to write it."""
-    return tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False, verbose=False)
+    return tokenizer.encode(scrubbed(text), add_special_tokens=False, verbose=False)
 
 
 def _load_tokenizer(name: str) -> Any:

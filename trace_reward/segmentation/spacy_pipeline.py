@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from ..surrogates import scrubbed
 from .spans import Span, spans_from_starts
 
 if TYPE_CHECKING:
@@ -49,8 +50,7 @@ class SpacySegmenter:
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:
     """Yield parts that spaCy reads in linear time, with offsets. Only hostile or very long texts are altered."""
-    text = text.encode(errors="replace").decode()
-    text = _LONG_RUN.sub(lambda run: run[1] + " " * (len(run[2]) - 20) + run[2][-20:], text)
+    text = _LONG_RUN.sub(lambda run: run[1] + " " * (len(run[2]) - 20) + run[2][-20:], scrubbed(text))
     start = 0
     while start < len(text):
         end = start + _PART_CHARACTERS

@@ -59,4 +59,4 @@ def _check_probabilities(probabilities: Probabilities, sentences: Sequence[str])
 
 
 def _digest(sentence: str) -> bytes:
-    return hashlib.blake2b(sentence.encode(errors="surrogatepass"), digest_size=16).digest()
+    return hashlib.blake2b(repr(sentence).encode(), digest_size=16).digest()

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ..elements import ELEMENTS
+from ..surrogates import scrubbed
 from . import MEMORY_BUDGET_MB, Probabilities
 from .backends import packed
 from .backends.layers import activation_dtype
@@ -85,7 +86,7 @@ class ModelTagger:
 
     def tokenize(self, sentences: Sequence[str]) -> list[list[int]]:
         """Each sentence's token ids, truncated to what the model takes."""
-        texts = [sentence.encode(errors="replace").decode() for sentence in sentences]  # Lone surrogates.
+        texts = list(map(scrubbed, sentences))
         if self._strip_layout:
             texts = [strip_layout(text) for text in texts]
         if self._backend is None:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from zlib import crc32
 
+from ..surrogates import scrubbed
 from .trends import Measure, Trend
 
 REWARDS, ROLLOUTS, GUARDS, LABELS = "Rewards", "Rollouts", "Guards", "Labels"
@@ -90,7 +91,7 @@ class Winners:
         """Add pairs of a question and its winning answer. A problem that comes again counts once."""
         recent = dict(zip(self.problems, self.latest, strict=True))
         for question, answer in winners:
-            recent.pop(problem := crc32(question.encode(errors="replace")), None)
+            recent.pop(problem := crc32(scrubbed(question).encode()), None)
             recent[problem] = answer and answer[:200]
         if not self.first and len(recent) >= _WATCHED_PROBLEMS:
             self.first = list(recent.values())[:_WATCHED_PROBLEMS]

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from safetensors import safe_open
 
+from ...surrogates import scrubbed
 from ...tagging import Probabilities
 from ...tagging.backends import packed
 from ...tagging.checkpoint import Checkpoint, load_checkpoint
@@ -91,9 +92,8 @@ def _stock_probabilities(checkpoint: Checkpoint, sentences: Sequence[str]) -> tu
     """Return the stock probabilities with the head that scoring uses, and with the model's own."""
     model = checkpoint.model
     scoring, own = [], []
-    for sentence in sentences:
-        text = sentence.encode(errors="replace").decode()
-        text = strip_layout(text) if checkpoint.strip_layout else text
+    for sentence in map(scrubbed, sentences):
+        text = strip_layout(sentence) if checkpoint.strip_layout else sentence
         inputs = checkpoint.tokenizer(text, truncation=True, max_length=checkpoint.max_tokens, return_tensors="pt")
         output = model(**inputs, output_hidden_states=True)
         own.append(output.logits)

@@ -14,6 +14,7 @@ from ...files.tables import read_rows
 from ...files.traces import Trace
 from ...rewards.accuracy import AccuracyReward
 from ...rules import score_labels
+from ...surrogates import spelled_out
 from ..run_settings import RunSettings
 from ..saved import Verdicts, saved_rollout
 
@@ -55,7 +56,7 @@ def read_scored(traces: Iterable[Trace], named: Mapping[str, str | None], notes:
         record["problem"] = record["problem"] or str(len(records))
         [verdict] = verdicts.evaluate([saved_rollout(trace, RunSettings())])
         records.append(record | {"id": fields.as_key(trace.id), "correct": verdict.value})
-        texts.append(fields.encodable(trace.reasoning))
+        texts.append(spelled_out(trace.reasoning))
     notes += verdicts.notes
     table = pd.DataFrame(records).astype({"correct": float}).assign(text=texts)
     # Two benchmarks may both number their problems from 0.
