@@ -8,8 +8,9 @@ import json
 import random
 from pathlib import Path
 
-from .real_traces import Trace, load_traces
 from trace_reward.files.output import replacing
+
+from .real_traces import Trace, load_traces
 
 
 def select(

@@ -15,8 +15,9 @@ import torch
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast, get_wsd_schedule
 
-from .story_problems import practice_stories
 from trace_reward.experiments.problems import DataArguments
+
+from .story_problems import practice_stories
 
 STEPS = 550
 INSTRUCTION = DataArguments.instruction

@@ -1,7 +1,6 @@
 """What the rewards cost on the host, apart from the tagger: the time that no GPU can hide."""
 
 import json
-import os
 import random
 import subprocess
 import sys
@@ -10,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from ..data.real_traces import Trace, load_traces
-
 from .host_worker import GROUP
 from .setting import Setting
 from .workloads import generated_trace
@@ -21,29 +19,16 @@ _TIMED = ("scorer", "trace_reward", "gated", "no_gold")
 
 
 def host_time(setting: Setting) -> None:
-    """Time a step's rewards in this tree and, with `--against`, in an earlier release. Each gets a new process."""
+    """Time a step's rewards. Each gets a new process."""
     options, batch = setting.options, setting.scratch / "batch.json"
     traces = long_traces(options.traces, options.completions + GROUP)
     batch.write_text(json.dumps([{key: trace[key] for key in ("completion", "question", "gold")} for trace in traces]))
-    trees = {"ours": ROOT}
-    if options.against:
-        trees[options.against] = _exported(options.against, setting.scratch / "release")
     size = sum(len(trace["completion"]) for trace in traces) / len(traces)
     print(f"\nCPU seconds for {len(traces) - GROUP} completions of {size:,.0f} characters, with a free tagger.")
-    heads = ["reward", "counted", *trees, *(["times less"] if options.against else [])]
-    print(f"| {' | '.join(heads)} |\n" + "| --- " * len(heads) + "|")
+    print("| reward | its process | with math-verify's |\n| --- | --- | --- |")
     for name in _TIMED:
-        turns = [[_cpu_seconds(tree, batch, name) for tree in trees.values()] for _ in range(options.repeats)]
-        own, child = np.min(turns, axis=0).T
-        _print_row(name, "its process", own)
-        if child.any():
-            _print_row(name, "with math-verify's", own + child)
-
-
-def _print_row(name: str, counted: str, seconds: np.ndarray) -> None:
-    ours, *theirs = seconds
-    cells = [name, counted, f"{ours:.2f}", *(f"{time:.2f} | {time / ours:.1f}" for time in theirs)]
-    print(f"| {' | '.join(cells)} |", flush=True)
+        own, child = np.min([_cpu_seconds(batch, name) for _ in range(options.repeats)], axis=0)
+        print(f"| {name} | {own:.2f} | {own + child:.2f} |", flush=True)
 
 
 def long_traces(paths: list[Path] | None, count: int) -> list[Trace]:
@@ -56,13 +41,6 @@ def long_traces(paths: list[Path] | None, count: int) -> list[Trace]:
     return rng.sample(nearest, len(nearest))
 
 
-def _exported(revision: str, folder: Path) -> Path:
-    folder.mkdir()
-    archive = subprocess.check_output(["git", "archive", revision, "trace_reward"], cwd=ROOT)
-    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-    return folder
-
-
-def _cpu_seconds(tree: Path, batch: Path, name: str) -> list[float]:
-    command = [sys.executable, "-P", str(Path(__file__).with_name("host_worker.py")), str(batch), name]
-    return list(map(float, subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(tree)}).split()))
+def _cpu_seconds(batch: Path, name: str) -> list[float]:
+    command = [sys.executable, "-m", "benchmarks.speed.host_worker", str(batch), name]
+    return list(map(float, subprocess.check_output(command, cwd=ROOT).split()))

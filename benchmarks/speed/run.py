@@ -15,13 +15,14 @@ from pathlib import Path
 
 import torch
 
-from ..data.random_deberta import save_random_deberta
-from ..data.real_traces import load_traces
 from trace_reward import TraceScorer
 from trace_reward.tagging.model_tagger import ModelTagger
 
+from ..data.random_deberta import save_random_deberta
+from ..data.real_traces import load_traces
 from . import host_time, sections, served, throughput, workloads
 from .setting import Setting, sentences_of
+from .throughput import PEERS
 
 SECTIONS: dict[str, Callable[[Setting], None]] = {
     "speed": throughput.speed,
@@ -48,9 +49,8 @@ def parse_arguments(argv: list[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--repeats", type=int, default=2, help="The best time counts.")
     parser.add_argument("--calls", type=int, default=1000, help="How long `growth` watches memory.")
     parser.add_argument("--completions", type=int, default=512, help="How many completions `rewards` times.")
-    parser.add_argument("--against", metavar="REVISION", help="A git revision that `rewards` times beside this tree.")
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=["speed", "stages", "segmenter"])
-    parser.add_argument("--peers", nargs="*", choices=speed.PEERS, default=speed.PEERS, help="Whom `speed` times.")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="Whom `speed` times.")
     return parser.parse_args(argv)
 
 

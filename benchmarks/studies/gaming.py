@@ -18,10 +18,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.real_traces import Trace, load_traces, sample_across_models
-from .rewordings import REWORDINGS, largest_move
 from trace_reward import GuardedTraceReward, TraceReward, TraceScorer, accuracy_reward, split_sentences
 from trace_reward.rewards.guard_report import GuardReport
+
+from ..data.real_traces import Trace, load_traces, sample_across_models
+from .rewordings import REWORDINGS, largest_move
 
 INSTRUCTION = "Reason step by step, and put your final answer within \\boxed{}."
 KEPT_SHARE, MOVE = 0.7, 0.15

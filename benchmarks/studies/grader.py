@@ -11,10 +11,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from ..data.real_traces import Trace, load_traces
 from trace_reward import AccuracyReward
 from trace_reward.grading import Verdict, grade, read_gold
 from trace_reward.grading.markers import find_markup, find_phrases
+
+from ..data.real_traces import Trace, load_traces
 
 # Edits that change no meaning. Each takes a reply and its question, and returns both.
 REWORDINGS: dict[str, Callable[[str, str], tuple[str, str]]] = {

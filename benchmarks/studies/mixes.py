@@ -16,13 +16,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.real_traces import Trace, load_traces
 from trace_reward import ConsensusReward, TraceScorer, check_steps, reward_mix
 from trace_reward.analysis.ranking import Ranking
 from trace_reward.grading import final_answer, same_answer
 from trace_reward.rewards.consensus import majority_answer
 from trace_reward.rewards.mixes import RewardMix
 from trace_reward.rewards.rollout import Rollout, with_groups
+
+from ..data.real_traces import Trace, load_traces
 
 COLUMNS = ("group", "question", "correct")
 NO_LIMIT = 10**6  # The samples are finished, and their tokenizers unknown: length is in words, and never too long.

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.story_problems import AFTERTHOUGHTS, LARGEST, WORKINGS
 from trace_reward.files.tables import read_rows
+
+from ..data.story_problems import AFTERTHOUGHTS, LARGEST, WORKINGS
 
 _FIELDS = {
     "result": r"(?P<result>\d+)",

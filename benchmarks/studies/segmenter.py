@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.real_traces import load_traces
 from trace_reward import TraceResult, TraceScorer
+
+from ..data.real_traces import load_traces
 
 LAYOUTS: dict[str, Callable[[str], str]] = {
     "display maths made inline": lambda text: re.sub(r"\s*\\\[\s*(.*?)\s*\\\]", r" $\1$", text, flags=re.DOTALL),

@@ -6,11 +6,11 @@ import spacy
 import torch
 
 from benchmarks.speed import run as benchmark
-from benchmarks.studies import gaming as study_gaming
-from benchmarks.studies import segmenter as study_segmenter
 from benchmarks.speed import throughput
 from benchmarks.speed.baselines import AuthorsMethod, SortedPipeline
 from benchmarks.speed.onnx_peer import OnnxTagger
+from benchmarks.studies import gaming as study_gaming
+from benchmarks.studies import segmenter as study_segmenter
 from known_cases import cases
 from tiny_models import save_paper_layout, sentences
 from trace_reward import TraceScorer, split_completion

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from known_cases import cases
 from benchmarks.studies.grader import REWORDINGS
+from known_cases import cases
 from trace_reward.grading import Verdict, final_answer, grade, read_gold
 from trace_reward.rewards.rollout import Rollout
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from known_cases import cases
-from benchmarks.studies.rewordings import REWORDINGS, largest_move
 from benchmarks.data.story_problems import practice_stories
+from benchmarks.studies.rewordings import REWORDINGS, largest_move
+from known_cases import cases
 from trace_reward import GuardedTraceReward, TraceScorer, check_steps
 
 
