@@ -52,12 +52,14 @@ FAULTS = {
     "array.jsonl": (json.dumps(ROWS, indent=2), "line 1: .* name it .json"),
     "list.jsonl": (LINES + "[1]", "line 3: a row must be an object"),
     "latin.jsonl": (b"{}\n" + LINES.encode("latin-1"), "line 2: this is not UTF-8"),
+    "late.jsonl": (b"{}\r\n" * 5000 + LINES.encode("latin-1"), "line 5001: this is not UTF-8"),
     "wide.csv": (CSV.encode("utf-16"), "line 1: this is not UTF-8"),
     "lines.json": (LINES, "line 2: .* name it .jsonl"),
     "cut.jsonl.gz": (gzip.compress(LINES.encode())[:-9], "cannot be unzipped"),
     "unquoted.csv": (CSV + "c,One, two.\n", "line 5: 3 cells under a header of 2"),
     "short.csv": (CSV + "c\n", "line 5: 1 cells under a header of 2"),
     "open.csv": (CSV + 'c,"One.\nd,Two.\n', "line 5: not valid CSV"),
+    "either.csv": ("id,think,a;b\n1,2,3\n", "header of 2 ..id,think,a., .b"),
     "twice.csv": ("think,think\na,b\n", "'think' occurs twice"),
     "deep.json": ('{"a":' * 101 + "1" + "}" * 101, "nested more than 100 deep"),
     "digits.jsonl": ('{"a": ' + "9" * 5000 + "}", "line 1: a number has too many digits"),
@@ -89,6 +91,14 @@ def test_any_number_survives_a_decimal_comma(tmp_path, numbers, thousands):
     assert [(row["think"], Decimal(row["gold"].replace("\xa0", ""))) for row in read_rows(path)] == [
         ("1,5", n) for n in numbers
     ]
+
+
+@pytest.mark.parametrize(("separator", "name"), [(";", "score, raw"), ("\t", "a, b; c"), (",", "gsm8k|0")])
+@pytest.mark.parametrize("quoted", [False, True])
+def test_a_columns_name_may_hold_another_separator(tmp_path, separator, name, quoted):
+    header = ["id", "think", f'"{name}"' if quoted else name]
+    path = saved(tmp_path, "a.csv", f"{separator.join(header)}\n{separator.join('abc')}\n")
+    assert values(path) == [{"id": "a", "think": "b", name: "c"}]
 
 
 def test_a_csv_cell_may_hold_a_long_thought(tmp_path):

@@ -11,18 +11,20 @@ from .row import Row, listed
 from .text import read_lines
 
 _MAX_CELL_CHARACTERS = 2**31 - 1  # The csv module's default is shorter than a long thought.
-_EXCEL_SEPARATOR = re.compile(r"sep=(.)\n")
+_SNIFFED_CHARACTERS = 500  # The sniffer's time is more than linear.
+_EXCEL_SEPARATOR = re.compile(r"sep=[,;\t|]\n")
 
 
 def delimited_rows(path: Path) -> Iterator[Row]:
     """Yield the rows under a header, with a decimal point in every number."""
-    mark = file_decimal_mark(_rows(path), _separator(path))
-    for row in _rows(path):
+    separator = _separator(path)
+    mark = file_decimal_mark(_rows(path, separator), separator)
+    for row in _rows(path, separator):
         yield row if mark == "." else with_decimal_points(row, mark)
 
 
-def _rows(path: Path) -> Iterator[Row]:
-    records = _records(path)
+def _rows(path: Path, separator: str) -> Iterator[Row]:
+    records = _records(path, separator)
     header_place, header = next(records, ("", []))
     header = [name.strip() for name in header]
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
@@ -37,9 +39,8 @@ def _rows(path: Path) -> Iterator[Row]:
         yield Row(place, {name or f"column {index}": cell for index, (name, cell) in named if name or cell})
 
 
-def _records(path: Path) -> Iterator[tuple[str, list[str]]]:
+def _records(path: Path, separator: str) -> Iterator[tuple[str, list[str]]]:
     """Yield the place and the cells of each record that is not blank."""
-    separator = _separator(path)
     record_lines: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -70,10 +71,12 @@ def _records(path: Path) -> Iterator[tuple[str, list[str]]]:
 def _separator(path: Path) -> str:
     """Return the separator. Only the header decides, because a trace is full of commas."""
     header = next((line for line in read_lines(path) if line.strip()), "")
-    if declared := _EXCEL_SEPARATOR.fullmatch(header):
-        return declared[1]
-    usual = "\t" if ".tsv" in path.name.lower() else ","
-    return max(usual + ",;\t|", key=header.count)
+    sniffer = csv.Sniffer()
+    sniffer.preferred = ["\t", ";", ","]  # A column's name may well hold a comma, and hardly a tab.
+    try:
+        return sniffer.sniff(header[:_SNIFFED_CHARACTERS], delimiters=",;\t|").delimiter
+    except csv.Error:  # The table has one column.
+        return "\t" if ".tsv" in path.name.lower() else ","
 
 
 def _are_rows(lines: list[str], columns: int) -> bool:

@@ -15,12 +15,11 @@ def read_lines(path: Path) -> Iterator[str]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     number = 0
     try:
-        # A strict decoder reads ahead, and so could not say which line is at fault.
-        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
             for number, line in enumerate(file, start=1):  # noqa: B007
-                line.encode()
                 yield line
-    except UnicodeEncodeError:
+    except UnicodeDecodeError as error:
+        number += 1 + error.object.count(b"\n", 0, error.start)  # The decoder reads ahead.
         raise ValueError(f"{path}, line {number}: this is not UTF-8 text. Save the file as UTF-8.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{path} cannot be unzipped after line {number}: {error}") from error

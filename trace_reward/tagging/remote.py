@@ -5,12 +5,12 @@ import json
 import logging
 import math
 import os
-import time
 import urllib.request
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from http import HTTPStatus
 from http.client import HTTPException
+from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
@@ -100,26 +100,27 @@ class RemoteTagger:
 
     def _post_patiently(self, body: bytes) -> bytes:
         """Tagging changes nothing on the server, so a request can be sent again, to any replica."""
-        patience, pause = _read_patience(), _FIRST_PAUSE_SECONDS
-        started, away_since = time.monotonic(), None
-        while True:
-            try:
-                return self._post(body, timeout=patience)
-            except (OSError, HTTPException) as error:
-                now = time.monotonic()
-                if _is_busy(error):
-                    away_since = None
-                elif away_since is None:
-                    away_since = now
-                    logger.warning("The tagger at %s is away (%s). Waiting up to %g s.", self.address, error, patience)
-                away_too_long = away_since is not None and now - away_since >= patience
-                if away_too_long or now - started >= _BUSY_PATIENCE_FACTOR * patience:
-                    raise ConnectionError(
-                        f"The tagger at {self.address} gave no answer in {now - started:.0f} s ({error}). Start it "
-                        f"with `trace-reward serve`, add replicas if it is busy, or raise {PATIENCE_VARIABLE}."
-                    ) from error
-            time.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_exponential
+
+        def retrying(curable: Callable[[BaseException], bool], seconds: float) -> Retrying:
+            pauses = wait_exponential(_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
+            stop = stop_after_delay(seconds)
+            return Retrying(stop=stop, wait=pauses, retry=retry_if_exception(curable), after=report, reraise=True)
+
+        def report(state: Any) -> None:
+            if state.attempt_number == 1 and _is_away(error := state.outcome.exception()):
+                logger.warning("The tagger at %s is away (%s). Waiting up to %g s.", self.address, error, patience)
+
+        patience = _read_patience()
+        # Nested, so that each sign of life starts the shorter wait anew.
+        while_busy, while_away = retrying(_is_busy, _BUSY_PATIENCE_FACTOR * patience), retrying(_is_away, patience)
+        try:
+            return while_busy(while_away, self._post, body, patience)
+        except (OSError, HTTPException) as error:
+            raise ConnectionError(
+                f"The tagger at {self.address} gave no answer ({error}). Start it with `trace-reward serve`, add "
+                f"replicas if it is busy, or raise {PATIENCE_VARIABLE}, which is {patience:g} s."
+            ) from error
 
     def _post(self, body: bytes, timeout: float) -> bytes:
         """Make one attempt. A refusal that waiting cannot cure is a `ValueError`."""
@@ -151,11 +152,15 @@ def _opener(direct: bool) -> urllib.request.OpenerDirector:
     return urllib.request.build_opener(urllib.request.ProxyHandler({} if direct else None), _NoRedirects)
 
 
-def _is_busy(error: Exception) -> bool:
+def _is_busy(error: BaseException) -> bool:
     """Whether the server is there, but has a full queue or has not answered yet."""
     if isinstance(error, HTTPError):
         return error.code in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.GATEWAY_TIMEOUT)
     return isinstance(error, TimeoutError)  # A time-out in connecting comes wrapped in a URLError.
+
+
+def _is_away(error: BaseException) -> bool:
+    return isinstance(error, OSError | HTTPException) and not _is_busy(error)
 
 
 def _chunks(sentences: Sequence[str]) -> Iterator[list[str]]:
