@@ -62,6 +62,7 @@ class Guards:
         """Return each of `FACTORS`, in [0, 1]."""
         question, derivation = reading.question, reading.derivation
         active = [sentence for sentence, guards in zip(reading.sentences, idle, strict=True) if not guards]
+        active += reading.tool_sentences
         factors = dict.fromkeys(FACTORS, 1.0)
         if self.min_contribution and not reading.is_derived:
             factors["min_contribution"] = effort(active, question, self.min_contribution)
@@ -71,7 +72,8 @@ class Guards:
         if self.derivation and derivation:
             factors["derivation"] = _derivation_factor(derivation)
         is_penalized = factors["derivation"] == _UNWRITTEN  # An unwritten last step and its result are one fault.
-        if self.stated_answer and not is_penalized and not is_written(reading.answer_sentence, reading.sentences):
+        written = [*reading.sentences, *reading.tool_sentences]
+        if self.stated_answer and not is_penalized and not is_written(reading.answer_sentence, written):
             factors["stated_answer"] = _UNWRITTEN
         if self.arithmetic:
             false = list(islice(uncorrected_calculations(reading), _MOST_FALSE_CALCULATIONS))

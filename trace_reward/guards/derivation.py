@@ -26,7 +26,12 @@ class Derivation:
     progress: float  # The greatest share of the question's numbers that any one result rests on.
 
 
-def derive(sentences: Sequence[ParsedSentence], question: Question, answer: ParsedSentence) -> Derivation | None:
+def derive(
+    sentences: Sequence[ParsedSentence],
+    question: Question,
+    answer: ParsedSentence,
+    tool_steps: Sequence[ParsedSentence] = (),
+) -> Derivation | None:
     """Follow the sentences to the answer. Return None where the question's answer is not computed.
 
     The answer must rest on half of the question's numbers, and on two where there are two. So a sum that only happens
@@ -37,18 +42,17 @@ def derive(sentences: Sequence[ParsedSentence], question: Question, answer: Pars
     working, ledger, givens = question.uncopied(sentences), Ledger(question), 0
     needed = max(min(2, ledger.given_count), math.ceil(_NEEDED_SHARE * ledger.given_count))
     goal = answer.numbers[0] if answer.numbers else None
+    unread = list(reversed(tool_steps))
     for sentence in [*working, answer]:
+        # A tool's step has no place among the sentences, so it is read as soon as its arguments are known.
+        while unread and (sentence is answer or ledger.knows(unread[-1].numbers[:-1])):
+            ledger.read(unread.pop(), by_tool=True)
         ledger.read(sentence)
-        if (
-            goal
-            and "0" in sentence.shape
-            and (givens := ledger.givens_behind(goal)) >= needed
-            and ledger.has_formula(goal)
-        ):
+        if goal and (givens := ledger.givens_behind(goal)) >= needed and ledger.has_formula(goal):
             return Derivation(True, by_formula=True, by_algebra=False, is_beyond_chance=True, progress=1.0)
     names_the_sum = _names_the_sum(working, question, answer)
     reached = givens >= needed or names_the_sum
-    by_algebra = question.kind is Kind.SYMBOLIC and _reached_by_algebra(working, question, answer)
+    by_algebra = question.kind is Kind.SYMBOLIC and _reached_by_algebra([*tool_steps, *working], question, answer)
     progress = min(1.0, ledger.most_givens_joined() / ledger.given_count)
     return Derivation(
         reached or by_algebra, False, by_algebra, names_the_sum or (reached and givens >= _MANY), progress

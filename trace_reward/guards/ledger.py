@@ -65,8 +65,12 @@ class Ledger:
     def most_givens_joined(self) -> int:
         return max(((sources & self._counted).bit_count() for sources in self._results.values()), default=0)
 
-    def read(self, sentence: ParsedSentence) -> None:
-        if "0" not in sentence.shape:
+    def knows(self, numbers: Iterable[Number]) -> bool:
+        return all(magnitude(number.value) in self._known for number in numbers)
+
+    def read(self, sentence: ParsedSentence, by_tool: bool = False) -> None:
+        """Take in a sentence. In a tool's step, the last number rests on all the others, with or without a formula."""
+        if "0" not in sentence.shape or not sentence.numbers:
             return
         expressions = sentence.expressions
         roots = [expression.root for expression in expressions if expression.root.operands]
@@ -80,7 +84,11 @@ class Ledger:
         sources: dict[int, int | None] = {}
         carried, has_variable = len(self._nearby), sentence.has_variable
         strays = spent = 0
+        *arguments, last = sentence.numbers
+        tool_result = last if by_tool and all(each.value != last.value for each in arguments) else None
         for number in sentence.numbers:
+            if number is tool_result and not strays and not self.has_formula(number):
+                self._promise(magnitude(number.value), _union(filter(None, sources.values())))
             if spent and self.has_formula(number):  # Later steps go on from the result, not from its operands.
                 del self._nearby[-spent:]
             if strays > _MOST_STRAYS:  # Among sprayed numbers, some are bound to give others.

@@ -8,6 +8,7 @@ from ..chat.prompts import has_media, prompt_text
 from ..grading import final_answer
 from ..locks import cached_property
 from ..segmentation import Span, SplitText
+from ..text.numbers import find_numbers
 from ..text.sentences import ParsedSentence
 from .derivation import Derivation, derive
 from .equations import Equation, find_equations
@@ -48,6 +49,16 @@ class Reading:
         return [ParsedSentence(self.reasoning, span.start, span.end) for span in spans]
 
     @cached_property
+    def tool_sentences(self) -> list[ParsedSentence]:
+        """Each tool call that returned a new number, written out as "48 / 2 = 24.0". An echo is no work."""
+        steps = [
+            ParsedSentence(f" {arguments} = {result[number.start : number.end]}")
+            for arguments, result in self.tool_steps
+            for number in find_numbers(result)[-1:]
+        ]
+        return [step for step in steps if len({number.value for number in step.numbers}) > 1]
+
+    @cached_property
     def question(self) -> Question:
         return read_question(self.question_text, prompt_text(self.prompt), has_media(self.prompt))
 
@@ -73,7 +84,7 @@ class Reading:
     def derivation(self) -> Derivation | None:
         """How far the reasoning works the answer out; None where the question's answer is not computed."""
         working = [each for each, loops in zip(self.sentences, self.repetition.within, strict=True) if not loops]
-        return derive(working, self.question, self.answer_sentence)
+        return derive(working, self.question, self.answer_sentence, self.tool_sentences)
 
     @property
     def is_derived(self) -> bool | None:

@@ -6,7 +6,7 @@ from ..locks import cached_property
 from ..segmentation import split_sentences
 from .expressions import Expression, find_expressions
 from .numbers import Number, Rational, find_numbers
-from .tokens import EQUATING, OPERATING, blank_number, read_kinds, read_places, read_words
+from .tokens import EQUATING, OPERATING, blank_number, read_kinds, read_places, read_words, with_plain_spaces
 from .vocabulary import stem
 
 _LIST_MARKER = re.compile(r"(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.):]|[Ss]tep \d{1,3}[.:]?)\**+\s++|\*\*){0,4}")
@@ -28,7 +28,7 @@ class ParsedSentence:
     def __init__(self, source: str, start: int = 0, end: int | None = None) -> None:
         marker = _LIST_MARKER.match(source, start, len(source) if end is None else end)
         self.source, self.start = source, marker.end() if marker else start
-        self.text = source[self.start : end]
+        self.text = with_plain_spaces(source[self.start : end])
         self.words = read_words(self.text)
         self.shape = tuple(map(blank_number, self.words))
 

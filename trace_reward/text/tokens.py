@@ -71,7 +71,13 @@ _TOKEN = re.compile(
 _MAY_SPAN_A_SPACE = re.compile(
     "|".join([r"\n[ \t]*[-*•]?\Z|\\\Z|\A\*\*\Z", *(max(phrase.split(), key=len) for phrase in _PHRASES)])
 )
+_OTHER_SPACE = re.compile(r"[^\S\x00-\x7f](?!(?<=\d.)\d{3})")
 _CACHED_TOKENS, _LONGEST_CACHED = 1 << 16, 500
+
+
+def with_plain_spaces(text: str) -> str:
+    """Return a text of the same length, with " " for each of Unicode's other spaces, unless it groups digits."""
+    return text if text.isascii() else _OTHER_SPACE.sub(" ", text)
 
 
 def read_words(text: str) -> Words:

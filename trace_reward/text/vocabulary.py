@@ -63,7 +63,7 @@ ASKS_QUANTITY = re.compile(
 @lru_cache(1 << 16)
 def stem(word: str) -> str:
     """Return the stem of a lower-case word, or nothing if it says nothing about a subject. Digits are kept."""
-    if word[0].isdigit():
+    if word[:1].isdigit():
         return word
     word = word.replace("’", "'").partition("'")[0].rpartition("-")[2]
     if not word.lstrip("\\").isalpha() or (len(word) == 1 and word.isascii()):
