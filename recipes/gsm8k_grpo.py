@@ -41,10 +41,10 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
         if not run.has_steps_left:
             return
         training.model_init_kwargs = {
-            "revision": model.model_revision,
             "attn_implementation": model.attn_implementation,
             "dtype": model.dtype,
             **(training.model_init_kwargs or {}),
+            "revision": run.revision,
         }
         quantization = get_quantization_config(model)
         trainer = GRPOTrainer(

@@ -86,7 +86,7 @@ def test_finished_work_stays_finished(monkeypatch, capsys):
 def test_an_unfinished_run_names_the_changed_rewards_and_resumes_when_told_to():
     unfinish(RUN / "train/run.json")
     shutil.rmtree(RUN / "train/checkpoint-2")
-    with pytest.raises(ValueError, match=r"guarded_trace_reward has changed meaning.*--allow_changes"):
+    with pytest.raises(ValueError, match=r"trace_reward has changed meaning.*--allow_changes"):
         ablate.main(Path("ablation.yaml"), Path("ablation"))
     with pytest.raises(SystemExit, match=r"guarded_trace_reward has changed meaning.*--allow_changes") as stop:
         gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml"])

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from ..files.migration import migrated
 from ..terminal import printable
 
 CONFIGS = Path(__file__).parent / "configs"
@@ -36,7 +37,7 @@ def read_config(name: str | Path) -> Settings:
         raise ValueError(f"{path} is not valid YAML: {error}") from error
     if not isinstance(config, dict | None):
         raise ValueError(f"{path} must hold `key: value` lines, got {str(config)[:80]!r}.")
-    return config or {}
+    return migrated(config or {})
 
 
 def with_config_path(argv: Sequence[str] | None) -> tuple[list[str], Settings]:

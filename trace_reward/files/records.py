@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from .migration import migrated
 from .output import replacing
 
 FORMAT_VERSION = 1
@@ -26,6 +27,7 @@ def write_record(path: Path, record: Mapping[str, Any]) -> None:
 
 
 def read_record(path: Path) -> Record | None:
+    """Read a record of any release under today's names, or return None if there is none."""
     if not path.exists():
         return None
     try:
@@ -34,7 +36,7 @@ def read_record(path: Path) -> Record | None:
         raise ValueError(f"{path} is damaged ({error}). Restore it, or choose another output_dir.") from error
     if not isinstance(record, dict) or record.get("format_version") != FORMAT_VERSION:
         raise ValueError(f"{path} is not of format_version {FORMAT_VERSION}. Upgrade, or choose another output_dir.")
-    return record
+    return migrated(record)
 
 
 def previous_record(path: Path) -> Record | None:
@@ -42,6 +44,18 @@ def previous_record(path: Path) -> Record | None:
     if (record := read_record(path)) is None and any(path.parent.glob("[!.]*")):
         raise FileExistsError(f"{path.parent} holds files but no {path.name}. Choose a new or empty output_dir.")
     return record
+
+
+def differences(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """List each setting that changed. Those inside mappings get dotted names."""
+    changes = []
+    for key in sorted({*before, *now}):
+        old, new = before.get(key), now.get(key)
+        if isinstance(old, Mapping) and isinstance(new, Mapping):
+            changes += [f"{key}.{change}" for change in differences(old, new)]
+        elif old != new:
+            changes.append(f"{key} was {old!r} and is now {new!r}")
+    return changes
 
 
 def as_json(value: Any) -> Any:

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from ..surrogates import SPELL_OUT
 from .output import replacing
-from .records import FORMAT_VERSION, Record, sole_writer, without_nan
-from .resume import differences
+from .records import FORMAT_VERSION, Record, differences, sole_writer, without_nan
 
 PLACES = 6  # As in the authors' scorer.
 SUFFIXES = (".json", ".jsonl")

@@ -62,18 +62,9 @@ def dry_run(plan: Plan, output_dir: Path | None, allow_changes: bool = False) ->
 
 def _check_stored_work(jobs: list[Job], allow_changes: bool) -> None:
     """Stop before anything runs if a folder holds work that its job would not continue as it began."""
+    all_finished = all(job.finished() for job in jobs)  # Runs that are left must be comparable with those done.
     for job in jobs:
-        if changes := job.changes():
-            raise ValueError(
-                f"{job.folder} holds work under other settings: {'; '.join(changes)}. Restore them, give the arm "
-                "a new name, or choose another output_dir."
-            )
-    changed = dict.fromkeys(change for job in jobs for change in job.changed_rewards())
-    if changed and not allow_changes and not all(job.finished() for job in jobs):
-        raise ValueError(
-            f"This ablation has runs left, and they would not be comparable with those done: {'; '.join(changed)}. "
-            "Choose another output_dir, or pass --allow_changes to go on."
-        )
+        job.check(all_finished, allow_changes)
 
 
 def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job]]:

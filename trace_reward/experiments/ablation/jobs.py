@@ -12,7 +12,8 @@ from pathlib import Path
 import yaml
 
 from ...files.records import Record, as_json, read_record, weights_digest, write_record
-from ...files.resume import changed_rewards, changes_since
+from ...runs.folder import RunFolder
+from ...runs.resume import check_resume
 from ..evaluation import arguments as eval_arguments
 from ..evaluation.outputs import EVAL_RECORD, read_outputs
 from ..training import run_folder
@@ -41,25 +42,24 @@ class Job:
         return self.folder.with_suffix(".log")
 
     def finished(self) -> bool:
-        record = read_record(self.folder / (run_folder.RUN_RECORD if self.trains else EVAL_RECORD))
+        if self.trains:
+            return RunFolder(self.folder).finished
+        record = read_record(self.folder / EVAL_RECORD)
         if record is None or not record["finished"]:
             return False
-        return self.trains or record["weights"] == weights_digest(self.settings["model_name_or_path"])
+        return record["weights"] == weights_digest(self.settings["model_name_or_path"])
 
-    def changes(self) -> list[str]:
-        """List how this job's settings and inputs differ from those of the work in its folder."""
+    def check(self, all_finished: bool, allow_changes: bool) -> None:
+        """Raise if the folder holds work that this job would not continue as it began."""
         if not self._holds_work():
-            return []
+            return
         if (stored := self._stored_identity()) is None:
-            return [f"{self.folder.name}.json, which says what it was started with, is missing"]
+            raise ValueError(f"{self.folder}.json, which says what it was started with, is missing. Restore it.")
         # An evaluated model is known by its weights, so that the ablation's folder can be moved.
         free = run_folder.FREE_TO_CHANGE if self.trains else (*eval_arguments.FREE_TO_CHANGE, "model_name_or_path")
-        return changes_since(stored, self._identity(), free=free, finished=True)
-
-    def changed_rewards(self) -> list[str]:
-        """List the rewards that have changed meaning since the work in this job's folder was done."""
-        stored = self._stored_identity()
-        return changed_rewards(stored, self._identity()) if stored and self._holds_work() else []
+        check_resume(
+            self.folder, stored, self._identity(), free=free, finished=all_finished, allow_changes=allow_changes
+        )
 
     @contextmanager
     def attempt(self, allow_changes: bool) -> Iterator[None]:
@@ -78,7 +78,7 @@ class Job:
 
     def _holds_work(self) -> bool:
         if self.trains:
-            return self.finished() or run_folder.last_checkpoint(self.folder) is not None
+            return self.finished() or bool(RunFolder(self.folder).checkpoints)
         return bool(read_outputs(self.folder))
 
     def _stored_identity(self) -> Record | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...files.records import Record, read_record
+from ...runs.folder import RunFolder
 from ..evaluation.outputs import (
     EVAL_RECORD,
     METRICS,
@@ -17,8 +18,7 @@ from ..evaluation.outputs import (
     summarize,
 )
 from ..evaluation.working import WORKING_METRICS
-from ..training.cost import read_log, step_cost
-from ..training.run_folder import RUN_RECORD
+from ..training.cost import step_cost
 from .jobs import wall_seconds
 from .plan import UNTRAINED, Plan
 
@@ -117,7 +117,7 @@ def _arm_figures(runs: Mapping[int, Evaluation]) -> Record:
 
 def _with_training(summary: Record, folder: Path) -> Record:
     """Add a training's curves and cost to the summary of its evaluation."""
-    log, record = read_log(folder), read_record(folder / RUN_RECORD) or {}
+    log, record = RunFolder(folder).log, RunFolder(folder).record or {}
     steps = [entry for entry in log if "reward" in entry]
     curves = {name: [entry[key] for entry in steps] for name, key in {"step": "step", **CURVES}.items()}
     cost = {"train_seconds": wall_seconds(folder), **step_cost(log, record["config"]), **record.get("peak_memory", {})}

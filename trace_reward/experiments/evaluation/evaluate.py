@@ -19,9 +19,9 @@ from ...files.records import (
     weights_digest,
     write_record,
 )
-from ...files.resume import changed_rewards, changes_since
 from ...rewards.accuracy import AccuracyReward
 from ...rewards.trace import TraceReward
+from ...runs.resume import check_resume
 from ...scorer import TraceScorer
 from ...tagging.devices import resolve_device, resolve_dtype
 from ..problems import Problem, load_problems, problems_digest
@@ -97,21 +97,12 @@ def _reconcile(folder: Path, record: Record, allow_changes: bool) -> Record:
     if previous is None or not read_outputs(folder):
         return record
 
-    def decisive(record: Record) -> Record:
-        # A folder is known by its weights, however its path is spelled.
-        config = record["config"] | ({"model_name_or_path": None} if record["weights"] else {})
-        return {key: record[key] for key in record.keys() & {"signature", "rewards", "problems", "weights"}} | config
-
-    before, now = decisive(previous), decisive(record)
-    if changes := changes_since(before, now, free=FREE_TO_CHANGE, finished=True):
-        raise ValueError(f"{folder} holds another evaluation: {'; '.join(changes)}. Choose another output_dir.")
-    if previous["finished"] or not (changes := changed_rewards(before, now)):
+    # A folder is known by its weights, however its path is spelled.
+    free = (*FREE_TO_CHANGE, "model_name_or_path") if record["weights"] else FREE_TO_CHANGE
+    if not check_resume(
+        folder, previous, record, free=free, finished=previous["finished"], allow_changes=allow_changes
+    ):
         return previous
-    if not allow_changes:
-        raise ValueError(
-            f"{folder} holds an unfinished evaluation, and {'; '.join(changes)}. Choose another output_dir, or pass "
-            "--allow_changes to judge the remaining completions by the new rewards."
-        )
     return {**record, "earlier": [*previous.pop("earlier", []), {**previous, "until": len(read_outputs(folder))}]}
 
 

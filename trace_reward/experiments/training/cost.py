@@ -1,8 +1,6 @@
 """What a training costs in time and memory."""
 
-import json
 import sys
-from pathlib import Path
 from statistics import fmean
 
 import psutil
@@ -20,11 +18,6 @@ def peak_memory(device: torch.device) -> Record:
 
         host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {"host_memory": host, "gpu_memory": torch.cuda.max_memory_reserved() if device.type == "cuda" else None}
-
-
-def read_log(folder: Path) -> list[Record]:
-    """Read the metrics that a finished training logged, one entry for each logged step."""
-    return json.loads((folder / "trainer_state.json").read_bytes())["log_history"]
 
 
 def generations_per_step(config: Record) -> float:

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pyarrow import parquet
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -13,6 +12,8 @@ from transformers import ProgressCallback
 from ...chat.completions import split_completion
 from ...chat.prompts import question_text
 from ...elements import Element
+from ...files.tables import read_rows
+from ...runs.folder import RunFolder
 from ...scorer import TraceScorer
 from ...terminal import printable
 
@@ -70,8 +71,7 @@ def show_completion(folder: Path, scorer: TraceScorer | None) -> None:
 
 
 def _last_completions(folder: Path) -> list[dict[str, Any]]:
-    tables = sorted(folder.glob("completions/*.parquet"))
-    return parquet.read_table(tables[-1]).to_pylist() if tables else []
+    return [row.values for table in RunFolder(folder).tables[-1:] for row in read_rows(table)]
 
 
 def _plain(text: str) -> Text:

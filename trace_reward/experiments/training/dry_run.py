@@ -11,12 +11,11 @@ import psutil
 from transformers import AutoTokenizer
 from trl import GRPOConfig
 
-from ...files.records import Record, read_record
+from ...runs.folder import RunFolder
 from ...terminal import printable
 from ..problems import Problem
-from .cost import duration, generations_per_step, gigabytes, read_log
+from .cost import duration, generations_per_step, gigabytes
 from .display import show_rewards
-from .run_folder import RUN_RECORD
 
 ONE_STEP = {
     **{"max_steps": 1, "logging_strategy": "steps", "logging_steps": 1, "log_completions": True},
@@ -39,8 +38,8 @@ def dry_run(training: GRPOConfig, problem: Problem) -> Iterator[None]:
 
 def review_step(folder: Path, problem: Problem, max_steps: int, seconds: float) -> float:
     """Show a one-step run that took `seconds`, loading included. Return the seconds that the whole run would take."""
-    record: Record = read_record(folder / RUN_RECORD) or {}
-    config, log = record["config"], read_log(folder)
+    run = RunFolder(folder)
+    record, config, log = run.record or {}, run.settings, run.log
     prompt = AutoTokenizer.from_pretrained(folder).apply_chat_template(
         problem["prompt"], tokenize=False, add_generation_prompt=True, **config["chat_template_kwargs"] or {}
     )

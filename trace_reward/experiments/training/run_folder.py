@@ -1,25 +1,26 @@
-"""A training run's folder: what it was started with, and where it resumes."""
+"""Open a training's folder: record what it is started with, and choose where it resumes."""
 
 import json
+import os
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from accelerate.utils import broadcast_object_list
+from transformers.utils import cached_file
 from trl import GRPOConfig, ModelConfig
 
 from ...files.records import Record, as_json, previous_record, sole_writer, versions, weights_digest, write_record
-from ...files.resume import changes_since
+from ...runs.folder import Checkpoint, RunFolder, question_key
+from ...runs.resume import check_resume
 from ..problems import Problem, problems_digest
 from .arguments import RecipeArguments
 from .cost import peak_memory
 from .display import show_completion
 from .rewards import RewardFunction, scorer_of, signatures
-
-RUN_RECORD = "run.json"
 
 # Settings, by how their names start, that do not change what is learned, or for which a signature or digest stands.
 FREE_TO_CHANGE = (
@@ -32,10 +33,11 @@ FREE_TO_CHANGE = (
 
 @dataclass(frozen=True)
 class Run:
-    """What is left of a run: whether any steps are, and the checkpoint to take them from."""
+    """What is left of a run: whether any steps are, the checkpoint to take them from, and the base model's commit."""
 
     has_steps_left: bool
     checkpoint: str | None = None
+    revision: str | None = None
 
 
 @contextmanager
@@ -53,41 +55,32 @@ def open_run(
             "lower per_device_train_batch_size or gradient_accumulation_steps."
         )
     [started] = broadcast_object_list([time.strftime("%Y%m%d-%H%M%S")])
-    folder = Path(training.output_dir.replace("{time}", started))
+    run = RunFolder(folder := Path(training.output_dir.replace("{time}", started)))
     training.output_dir = str(folder)
     leads, say = training.process_index == 0, training.distributed_state.print
     with sole_writer(folder) if leads else nullcontext():
-        record = _reconcile(folder, _describe(recipe, training, model, problems, rewards), recipe.allow_changes)
-        checkpoint = _checkpoint_to_resume(folder, training)
+        record = _reconcile(run, _describe(recipe, training, model, problems, rewards), recipe.allow_changes)
+        checkpoint = None if record["finished"] else _checkpoint_to_resume(run, training.resume_from_checkpoint)
         training.distributed_state.wait_for_everyone()  # Every rank has read the folder before one writes to it.
         if record["finished"]:
             say(f"{folder} holds this run, finished. Choose another output_dir to repeat it.")
             yield Run(has_steps_left=False)
             return
+        record["base_model"] = record.get("base_model") or _base_model(model, training)
         if leads:
-            write_record(folder / RUN_RECORD, record)
-        say(f"Training in {folder}" + (f", from {checkpoint.name}." if checkpoint else "."))
+            _set_aside(later for later in run.checkpoints if checkpoint and later.step > checkpoint.step)
+            write_record(run.record_path, record)
+        say(f"Training in {folder}" + (f", from {checkpoint.path.name}." if checkpoint else "."))
         final = checkpoint is not None and _is_final(checkpoint, training)
-        yield Run(not final, str(checkpoint) if checkpoint else None)
+        yield Run(not final, str(checkpoint.path) if checkpoint else None, record["base_model"]["revision"])
         if leads:
             if checkpoint and final:
-                _publish(checkpoint, folder)
+                _publish(checkpoint.path, folder)
             memory = {} if final else {"peak_memory": peak_memory(training.device)}
-            write_record(folder / RUN_RECORD, {**record, "finished": True, **memory})
+            write_record(run.record_path, {**record, "finished": True, **memory})
             if not recipe.dry_run:
                 say(f"Saved the trained model to {folder}.")
             show_completion(folder, scorer_of(rewards))
-
-
-def last_checkpoint(folder: Path) -> Path | None:
-    """Return the latest whole checkpoint. The trainer writes its state last, so one without it was cut short."""
-    steps = {}
-    for state in folder.glob("checkpoint-*/trainer_state.json"):
-        try:
-            steps[state.parent] = json.loads(state.read_bytes())["global_step"]
-        except ValueError:
-            continue
-    return max(steps, key=steps.__getitem__, default=None)
 
 
 def _describe(
@@ -100,6 +93,7 @@ def _describe(
     scorer = scorer_of(rewards)
     return {
         "signature": scorer.signature if scorer else None,
+        "tagger": _loadable(recipe.tagger or os.environ.get("TRACE_REWARD_TAGGER")),
         "rewards": signatures(rewards),
         "problems": {"count": len(problems), "digest": problems_digest(problems)},
         "weights": weights_digest(model.model_name_or_path),
@@ -108,52 +102,74 @@ def _describe(
         "versions": versions(),
         "finished": False,
         "earlier": [],
+        "questions": " ".join(sorted({question_key(problem["question"]) for problem in problems})),
     }
 
 
-def _reconcile(folder: Path, run: Record, allow_changes: bool) -> Record:
+def _base_model(model: ModelConfig, training: GRPOConfig) -> Record:
+    """Name the base model, the class as which TRL loads it, and the commit that its revision stands for today."""
+    name, revision = model.model_name_or_path, (training.model_init_kwargs or {}).get("revision", model.model_revision)
+    if (found := cached_file(name, "config.json", revision=revision)) is None:
+        raise FileNotFoundError(f"{name} holds no config.json. Name a whole model as model_name_or_path.")
+    [architecture, *_] = json.loads(Path(found).read_bytes()).get("architectures") or [None]
+    commit = None if Path(name).is_dir() else Path(found).parent.name
+    return {"name": _loadable(name), "class": architecture, "revision": commit}
+
+
+def _loadable(name: str | None) -> str | None:
+    """Spell a model's folder so that it loads from any working directory."""
+    return str(Path(name).resolve()) if name and Path(name).is_dir() else name
+
+
+def _reconcile(run: RunFolder, record: Record, allow_changes: bool) -> Record:
     """Return the record to go on with, given what the folder already holds."""
-    if (previous := previous_record(folder / RUN_RECORD)) is None:
-        return run
-    shared = run["config"].keys() & previous["config"].keys()  # A release of ours or of TRL may add a setting.
-
-    def decisive(record: Record) -> Record:
-        inputs = record.keys() & {"signature", "rewards", "problems", "weights", "processes"}
-        return {key: record[key] for key in inputs} | {key: record["config"][key] for key in shared}
-
-    changes = changes_since(decisive(previous), decisive(run), free=FREE_TO_CHANGE, finished=previous["finished"])
-    if not changes and (previous["finished"] or previous["versions"] == run["versions"]):
+    previous = previous_record(run.record_path)
+    if previous is None or not (previous["finished"] or run.checkpoints or run.holds_model):
+        return record  # Nothing was kept, as after running out of memory at the first step.
+    leave = {"finished": previous["finished"], "allow_changes": allow_changes, "any_change": True}
+    changed = check_resume(run.path, previous, record, free=FREE_TO_CHANGE, **leave)
+    if previous["finished"] and not changed:
         return previous
-    checkpoint = last_checkpoint(folder)
-    if checkpoint is None and not previous["finished"]:
-        return run  # Nothing was kept, as after running out of memory at the first step.
-    if changes and not allow_changes:
+    if not run.checkpoints:
+        raise ValueError(f"{run.path} holds a trained model and no checkpoint to resume. Choose another output_dir.")
+    if not changed and previous["versions"] == record["versions"]:
+        return record | previous
+    if all(previous["config"][key] == record["config"][key] for key in ("model_name_or_path", "model_revision")):
+        record["base_model"] = previous.get("base_model")  # Although the hub may have a later commit.
+    record["questions"] = " ".join(sorted({*record["questions"].split(), *previous.pop("questions", "").split()}))
+    earlier, until = previous.pop("earlier"), run.last_whole_checkpoint or run.checkpoints[-1]
+    return {**record, "earlier": [*earlier, {**previous, "until": until.path.name}]}
+
+
+def _checkpoint_to_resume(run: RunFolder, asked: str | bool | None) -> Checkpoint | None:
+    """Return the last whole checkpoint. Only that one is covered by the record, and overwrites no later one."""
+    whole, named = run.last_whole_checkpoint, bool(asked) and str(asked).lower() != "true"
+    if asked and (not run.checkpoints or (named and whole and Path(str(asked)).resolve() != whole.path.resolve())):
         raise ValueError(
-            f"{folder} holds a run with other settings: {'; '.join(changes)}. Choose another output_dir, or pass "
-            "--allow_changes to resume it under the new ones."
+            f"resume_from_checkpoint={asked} is not the last whole checkpoint in {run.path}. Leave it out, and pass "
+            "the run's folder as --output_dir: it resumes by itself."
         )
-    if checkpoint is None:
-        raise ValueError(f"{folder} holds a finished run with no checkpoint to resume. Choose another output_dir.")
-    earlier = previous.pop("earlier")
-    return {**run, "earlier": [*earlier, {**previous, "until": checkpoint.name}]}
+    damaged = [each for each in run.checkpoints if whole is None or each.step > whole.step]
+    was_killed_saving = len(damaged) == 1 and damaged[0].state is None
+    if damaged and not (whole and (named or was_killed_saving)):
+        offer = whole and f"go on from the last whole one with --resume_from_checkpoint {whole.path}"
+        faults = ". ".join(str(each.damage) for each in damaged)
+        raise ValueError(f"{faults}. Restore what is lost, or {offer or 'choose another output_dir'}.")
+    return whole
 
 
-def _checkpoint_to_resume(folder: Path, training: GRPOConfig) -> Path | None:
-    """Return the folder's last checkpoint. Only that one is covered by its record, and overwrites no later one."""
-    last, asked = last_checkpoint(folder), training.resume_from_checkpoint
-    if asked and (last is None or (str(asked).lower() != "true" and Path(asked).resolve() != last.resolve())):
-        raise ValueError(
-            f"resume_from_checkpoint={asked} is not the last checkpoint in {folder}. Leave it out, and pass the run's "
-            "folder as --output_dir: it resumes by itself."
-        )
-    return last
+def _set_aside(damaged: Iterable[Checkpoint]) -> None:
+    """Rename checkpoints that the trainer would write over."""
+    for checkpoint in damaged:
+        kept = checkpoint.path.with_name(f"damaged-{checkpoint.path.name}-{time.strftime('%Y%m%d-%H%M%S')}")
+        print(f"{checkpoint.damage}. It is kept as {kept.name}.")
+        checkpoint.path.rename(kept)
 
 
-def _is_final(checkpoint: Path, training: GRPOConfig) -> bool:
-    state = json.loads((checkpoint / "trainer_state.json").read_bytes())
+def _is_final(checkpoint: Checkpoint, training: GRPOConfig) -> bool:
     if training.max_steps > 0:
-        return state["global_step"] >= training.max_steps
-    return state["epoch"] >= training.num_train_epochs
+        return checkpoint.step >= training.max_steps
+    return (checkpoint.state or {})["epoch"] >= training.num_train_epochs
 
 
 def _publish(checkpoint: Path, folder: Path) -> None:
