@@ -136,8 +136,13 @@ def test_hostile_text_is_split(unit):
     assert len(split_completion(text).reasoning) <= len(text)
 
 
-@pytest.mark.parametrize("completion", [[1, 2, 3], [{"from": "gpt", "value": "It is 4."}]])
-def test_token_ids_and_sharegpt_turns_are_refused(completion):
+def test_sharegpt_turns_are_read_as_role_and_content():
+    turns = [{"from": "human", "value": "Is it 3?"}, {"from": "GPT", "value": "<think>2 + 2</think>4", "role": None}]
+    assert split_completion(turns) == split_completion("<think>2 + 2</think>4")
+
+
+@pytest.mark.parametrize("completion", [[1, 2, 3], 7])
+def test_token_ids_are_refused(completion):
     with pytest.raises(TypeError, match="a list of messages with `role` and `content`"):
         split_completion(completion)
 

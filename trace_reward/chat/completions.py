@@ -10,7 +10,8 @@ from .thoughts import ends_in_opening, split_text
 Message = Mapping[str, Any]
 Completion = str | Message | Sequence[Message] | None
 
-_MODEL_ROLES = ("assistant", "model", "ai", "gpt")
+_SHAREGPT_FIELDS = {"from": "role", "value": "content"}
+_ROLES = {"human": "user", "model": "assistant", "ai": "assistant", "gpt": "assistant", "observation": "tool"}
 _REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
 _TOOL_BLOCKS = ("tool_use", "tool_call", "tool_result", "tool_response")
 
@@ -55,20 +56,29 @@ def opens_thought(prompt: Completion, reasoning_tags: Iterable[Any]) -> bool:
 
 
 def _is_from_model(message: Message) -> bool:
-    return str(message.get("role", "assistant")).strip().lower() in _MODEL_ROLES
+    return message["role"] == "assistant"
 
 
 def as_messages(completion: Completion) -> list[Message]:
-    """Return a string, one message or many as a list of messages."""
+    """Return a string, one message or many as a list of messages, each with a `role` in TRL's spelling.
+
+    >>> as_messages([{"from": "human", "value": "Why?"}])
+    [{'role': 'user', 'content': 'Why?'}]
+    """
     if completion is None or isinstance(completion, str):
-        return [{"content": completion}]
-    if isinstance(completion, Mapping):
-        return [completion]
-    if isinstance(completion, Iterable):
-        messages = list(completion)
-        if all(isinstance(message, Mapping) and ("from" not in message or "role" in message) for message in messages):
-            return messages
-    raise TypeError(f"Expected a string, or a list of messages with `role` and `content`, got {str(completion)[:80]}.")
+        return [{"role": "assistant", "content": completion}]
+    messages = (
+        list(completion) if isinstance(completion, Iterable) and not isinstance(completion, Mapping) else [completion]
+    )
+    if not all(isinstance(message, Mapping) for message in messages):
+        raise TypeError(f"Expected a string, or a list of messages with `role` and `content`, got {completion!s:.80}.")
+    return list(map(_in_trls_spelling, messages))
+
+
+def _in_trls_spelling(message: Any) -> Message:
+    fields = {_SHAREGPT_FIELDS.get(key, key): value for key, value in message.items() if value is not None}
+    role = str(fields.get("role", "assistant")).strip().lower()
+    return fields | {"role": _ROLES.get(role, role)}
 
 
 def message_content(message: Message) -> tuple[str, list[str]]:

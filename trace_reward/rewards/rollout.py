@@ -135,6 +135,6 @@ def _characters(value: object) -> int:
     if isinstance(value, str):
         return len(value)
     if isinstance(value, Mapping):
-        fields = ("content", "text", "reasoning_content", "thinking", "reasoning")
+        fields = ("content", "value", "text", "reasoning_content", "thinking", "reasoning")
         return sum(_characters(value.get(key)) for key in fields)
     return sum(map(_characters, value)) if isinstance(value, list | tuple) else 0
