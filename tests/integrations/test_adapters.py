@@ -196,7 +196,7 @@ def test_the_trainers_own_options_come_before_the_variable(monkeypatch):
         ("{weights: {accuracy: 1", "YAML or JSON"),
         ("{weights: {accuracy: .nan}}", "weights must be"),
         ("{weights: {acuracy: 1}}", "Unknown reward"),
-        ("{mix: paper, weights: {accuracy: 1}}", "not both"),
+        ("{mix: paper, weights: {acuracy: 1}}", "Unknown reward .* accuracy"),
         ("{max_completion_length: 2k}", "number of tokens"),
         ("{verifier: 'nowhere:check'}", "Cannot import"),
         ("{eval_temperature: low}", "must be a number"),

@@ -1,6 +1,5 @@
 """The reward's options under a trainer other than TRL's, from its config or `$TRACE_REWARD_MIX`."""
 
-import math
 import os
 from collections.abc import Mapping, MutableSequence
 from dataclasses import dataclass, fields
@@ -10,8 +9,8 @@ import yaml
 
 from ..chat.completions import REASONING_TAGS
 from ..rewards.length import LengthReward
-from ..rewards.mixes import RewardMix, reward_mix
-from ..rewards.registry import RewardBuilder, checked_names, import_object
+from ..rewards.mixes import RewardMix, checked_weights, reward_mix
+from ..rewards.registry import RewardBuilder, import_object
 from ..scorer import TraceScorer
 
 MIX_VARIABLE = "TRACE_REWARD_MIX"
@@ -24,8 +23,8 @@ class Options:
 
     Attributes:
         mix: A mix's name; by default `gated`.
-        weights: Weights by reward name, in place of a mix.
-        verifier: `import.path:function` of a TRL reward function, which replaces the accuracy reward.
+        weights: Weights by reward name. They are laid over `mix`, and without it are a mix of their own.
+        verifier: `package.module.function` of a TRL reward function, which replaces the accuracy reward.
         max_completion_length: The limit that the length reward fits, where it is not the trainer's or is unknown.
         tokenizer: The policy's folder or hub id, to count tokens where the trainer passes only text.
         reasoning_tags: The markers that enclose reasoning.
@@ -47,10 +46,8 @@ class Options:
     eval_temperature: float | None = None
 
     def __post_init__(self) -> None:
-        if self.mix is not None and self.weights is not None:
-            raise ValueError("Give `mix` or `weights`, not both: the weights are a mix of their own.")
-        if self.weights is not None and not _are_weights(self.weights):
-            raise ValueError(f"weights must be such as {{accuracy: 1, trace: 0.5}}, got {self.weights!r}.")
+        if self.weights is not None and not checked_weights(self.weights) and self.mix is None:
+            raise ValueError("weights must be such as {accuracy: 1, trace: 0.5}, and they are empty.")
         limit = self.max_completion_length
         if limit is not None and (not isinstance(limit, int) or limit < 1):
             raise ValueError(f"max_completion_length must be a number of tokens, got {limit!r}.")
@@ -81,17 +78,11 @@ class Options:
         reading = {"reasoning_tags": self.reasoning_tags, "gold_column": self.gold_column}
         reading["verifier"] = None if self.verifier is None else import_object(self.verifier)
         limit = self.max_completion_length
-        if self.weights is None:
-            return reward_mix(self.mix or DEFAULT_MIX, limit, scorer=scorer, **reading)
+        if self.weights is None or self.mix is not None:
+            return reward_mix(self.mix or DEFAULT_MIX, limit, weights=self.weights, scorer=scorer, **reading)
         builder = RewardBuilder(lambda: scorer, LengthReward.for_limit(limit) if limit else LengthReward(), **reading)
-        rewards = [builder.build(name) for name in checked_names(list(self.weights))]
-        return RewardMix(rewards, {"reward_weights": list(self.weights.values())})
-
-
-def _are_weights(weights: object) -> bool:
-    if not isinstance(weights, Mapping) or not weights:
-        return False
-    return all(isinstance(weight, int | float) and math.isfinite(weight) for weight in weights.values())
+        weights = checked_weights(self.weights)
+        return RewardMix(list(map(builder.build, weights)), {"reward_weights": list(weights.values())})
 
 
 def _from_variable() -> dict[str, Any]:

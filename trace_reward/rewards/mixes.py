@@ -1,5 +1,6 @@
 """Rewards, weights and trainer settings that belong together."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -10,9 +11,9 @@ from ..scorer import TraceScorer
 from .accuracy import AccuracyReward
 from .base import Reward, RewardResult
 from .composite import SummedReward
-from .functions import RewardFunction, Verifier
+from .functions import RewardFunction, Verifier, as_reward
 from .length import LengthReward
-from .registry import RewardBuilder
+from .registry import REWARD_NAMES, RewardBuilder, checked_names
 from .rollout import Rollout
 
 
@@ -20,7 +21,7 @@ from .rollout import Rollout
 class MixDefinition:
     """Weights by reward name, and the `GRPOConfig` settings that give them their meaning."""
 
-    weights: Mapping[str, float]
+    weights: Mapping[Any, float]
     settings: Mapping[str, Any]
 
 
@@ -56,6 +57,14 @@ class RewardMix:
     config: dict[str, Any]
     name: str = "mix_reward"
 
+    def __post_init__(self) -> None:
+        names = [reward.__name__ for reward in self.reward_funcs]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(
+                f"Two rewards of the mix would be logged as {twice[0]}. Rename yours, or change the weight of the "
+                "mix's own by its name."
+            )
+
     @property
     def summed(self) -> SummedReward:
         """The mix as one reward, for a trainer that cannot take `config`. It logs each part under its own name."""
@@ -77,17 +86,33 @@ class RewardMix:
         return [replace(result, value=result.value or 0.0) for result in self.summed.evaluate(rollouts)]
 
 
-def mix_definition(name: str) -> MixDefinition:
-    """Return the mix of this name."""
+def mix_definition(
+    name: str, weights: Mapping[Any, float] | None = None, known: Sequence[str] = REWARD_NAMES
+) -> MixDefinition:
+    """Return the mix of this name, with `weights` laid over its own. They may name any of the `known` rewards."""
     if (definition := MIXES.get(str(name).strip().lower())) is None:
         raise ValueError(f"Unknown reward mix {name!r}. The mixes are: {', '.join(MIXES)}.")
-    return definition
+    changes = {} if weights is None else checked_weights(weights, known)
+    return replace(definition, weights={**definition.weights, **changes})
+
+
+def checked_weights(weights: Mapping[Any, Any], known: Sequence[str] = REWARD_NAMES) -> dict[Any, float]:
+    """Return weights as numbers, by the rewards' checked names. A key that is itself a reward stays as it is."""
+    try:
+        numbers = [float(weight) for weight in weights.values()]  # YAML reads 1e-1 as text.
+    except (AttributeError, TypeError, ValueError):
+        numbers = [math.nan]
+    if not all(map(math.isfinite, numbers)):
+        raise ValueError(f"weights must be such as {{accuracy: 1, trace: 0.5}}, got {weights!r}.")
+    names = iter(checked_names([key for key in weights if not callable(key)], known))
+    return {key if callable(key) else next(names): number for key, number in zip(weights, numbers, strict=True)}
 
 
 def reward_mix(
     name: str,
     max_completion_length: int | None = None,
     *,
+    weights: Mapping[Any, float] | None = None,
     scorer: TraceScorer | None = None,
     tokenizer: Any = None,
     reasoning_tags: Iterable[Any] = REASONING_TAGS,
@@ -101,6 +126,8 @@ def reward_mix(
             experimental `"no_gold"`, which needs no answer column. docs/mixes.md says where each fails.
         max_completion_length: The trainer's limit, which is then part of `config`. By default the length reward reads
             it from the trainer.
+        weights: Weights to lay over the mix's own, whose settings stay. A weight of 0 only logs, and a reward that the
+            mix lacks is added. A key is a reward's name, `package.module.function`, or your function itself.
         scorer: The `TraceScorer`. By default the process's own, which loads the paper's tagger at the first call.
         tokenizer: The policy's tokenizer, for a trainer that does not show its own, such as `AsyncGRPOTrainer`.
         reasoning_tags: The markers that enclose reasoning.
@@ -113,8 +140,10 @@ def reward_mix(
         >>> mix = reward_mix("paper", max_completion_length=2048)
         >>> [reward.__name__ for reward in mix.reward_funcs], mix.config["reward_weights"]
         (['trace_reward', 'accuracy_reward', 'length_reward'], [0.5, 1.0, 0.25])
+        >>> reward_mix("gated", weights={"gated_guarded_trace": 0, "consensus": 0.2}).config["reward_weights"]
+        [1.0, 0.0, 0.1, 0.2]
     """
-    definition = mix_definition(name)
+    definition = mix_definition(name, weights)
     if verifier is not None and "accuracy" not in definition.weights:
         raise ValueError(f'The mix {name!r} has no accuracy reward for a verifier to replace. Use "gated" or "paper".')
     if verifier is not None and gold_column is not None:
@@ -135,4 +164,4 @@ def reward_mix(
         tokenizer=tokenizer,
         verifier=verifier,
     )
-    return RewardMix([builder.build(reward) for reward in definition.weights], config)
+    return RewardMix([as_reward(key) if callable(key) else builder.build(key) for key in definition.weights], config)

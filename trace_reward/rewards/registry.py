@@ -76,14 +76,18 @@ REWARD_NAMES = tuple(_REWARDS)
 
 
 def checked_names(given: Sequence[str], known: Sequence[str] = REWARD_NAMES) -> list[str]:
-    """Return the names without the `_reward` that their logs add. Each must be known or an import path."""
-    names = [str(name).strip() for name in given]
+    """Return each name in its one spelling. It must be known, or be an import path, which then has a colon.
+
+    >>> checked_names(["Trace_reward", "my.rewards.brevity"])
+    ['trace', 'my.rewards:brevity']
+    """
+    names = [_with_colon(str(name).strip()) for name in given]
     names = [name if ":" in name else name.lower().removesuffix("_reward") for name in names]
     for name in names:
         if name not in known and ":" not in name:
             raise ValueError(
                 f"Unknown reward {name!r}. The rewards are: {', '.join(known)}. Name one of your own as "
-                "import.path:name."
+                "package.module.function."
             )
         if names.count(name) > 1:
             raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
@@ -91,16 +95,20 @@ def checked_names(given: Sequence[str], known: Sequence[str] = REWARD_NAMES) -> 
 
 
 def import_object(path: str) -> Any:
-    """Import `package.module:name`. As in TRL's scripts, the module may lie in the working directory."""
+    """Import `package.module.name` or `package.module:name`. As in TRL, it may lie in the working directory."""
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
-        return pkgutil.resolve_name(path)
+        return pkgutil.resolve_name(_with_colon(path))
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise ValueError(
-            f"Cannot import {path!r}: {error}. Write it as import.path:name, for a module that is installed or lies "
-            "in the working directory."
+            f"Cannot import {path!r}: {error}. Write it as package.module.name, for a module that is installed or "
+            "lies in the working directory."
         ) from error
+
+
+def _with_colon(name: str) -> str:
+    return name if ":" in name else ":".join(name.rsplit(".", 1))
 
 
 def _imported_reward(path: str) -> Reward:
