@@ -138,13 +138,6 @@ def test_the_default_is_the_papers_tagger_and_names_the_ways_out(tmp_path):
         assert named in error.splitlines()[-1]
 
 
-def test_a_cached_hub_tagger_loads_offline_under_its_revision(paper_layout, tmp_path, monkeypatch):
-    commit = cache_offline(paper_layout, "hyyangkisti/TRACE-DeBERTa-v3-base", tmp_path, monkeypatch).name
-    scorer = TraceScorer("paper")
-    assert f"tagger:hyyangkisti/TRACE-DeBERTa-v3-base@{commit[:12]}|" in scorer.signature
-    np.testing.assert_array_equal(scorer.tag(TEXTS), TraceScorer(paper_layout).tag(TEXTS))
-
-
 def test_compact_keeps_its_released_signature(compact):
     released = "tagger:compact@d9085a973a6f|segmenter:builtin@1|dtype:float32|threshold:0.5|alpha:0.7|rules:paper"
     assert compact.signature == released

@@ -32,9 +32,9 @@ from ..elements import ELEMENTS
 from ..files.tables import read_rows
 from ..rules import label_matrix
 from ..tagging.checkpoint import skips_pooler
+from ..tagging.hub import download
 from ..tagging.layout import strip_layout
 from ..tagging.manifest import DELTA_NAME, Manifest
-from ..tagging.sources import download
 from ..tagging.tokenizing import load_tokenizer
 from .settings import exit_on_mistake, with_config_path
 
@@ -149,7 +149,8 @@ def main(args: TaggerArguments, training: TaggerTrainingArguments) -> None:
     held_out = read_sentences([args.eval_file], teacher) if args.eval_file else None
 
     local = Path(args.model_name_or_path).is_dir()
-    backbone = Path(args.model_name_or_path).resolve() if local else download(args.model_name_or_path, None)
+    cure = "Give --model_name_or_path an encoder's hub id or folder."
+    backbone = Path(args.model_name_or_path).resolve() if local else download(args.model_name_or_path, None, cure)
     set_seed(training.seed)
     tokenizer = load_tokenizer(backbone)
     model = build_model(backbone, args, targets.mean(0))

@@ -1,6 +1,6 @@
 """Read a tagger's folder into a checked float32 transformers model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 
 from ..elements import ELEMENTS
 from .devices import is_out_of_memory
+from .hub import TOKENIZER_FILES
 from .isolation import isolated_loading
 from .manifest import DELTA_NAME, Manifest
 from .sources import find_backbone
@@ -19,7 +20,6 @@ from .tokenizing import load_tokenizer
 MAX_TOKENS = 512  # As in the authors' scorer.
 
 _WEIGHT_FILES = ["model.safetensors", "model-*.safetensors", "pytorch_model*"]
-_TOKENIZER_FILES = ["tokenizer*.json", "*.model", "vocab.*", "merges.txt", "*_tokens*.json"]
 
 
 def skips_pooler(config: Any) -> bool:
@@ -80,7 +80,7 @@ def load_checkpoint(folder: Path) -> Checkpoint:
             _apply_delta(model, delta)
         for parameter in model.parameters():  # They are mapped from their files, which may be overwritten mid-run.
             parameter.data = parameter.data.clone()
-        with _reading("tokenizer", base, _TOKENIZER_FILES):
+        with _reading("tokenizer", base, TOKENIZER_FILES):
             tokenizer = load_tokenizer(base)
 
     # Without its files, transformers builds a tokenizer that reads every word as unknown.
@@ -99,7 +99,7 @@ def load_checkpoint(folder: Path) -> Checkpoint:
 
 
 @contextmanager
-def _reading(part: str, folder: Path, patterns: list[str]) -> Iterator[None]:
+def _reading(part: str, folder: Path, patterns: Sequence[str]) -> Iterator[None]:
     """Turn a failure to read one part of a model into an `OSError` that names its files and the cure."""
     try:
         yield
