@@ -10,7 +10,6 @@ describes the settings.
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from datasets import Dataset
 from transformers import ProgressCallback, set_seed
 from trl import GRPOConfig, GRPOTrainer, ModelConfig, get_peft_config, get_quantization_config
 
@@ -18,9 +17,10 @@ from trace_reward import TraceScorer
 from trace_reward.experiments.problems import load_problems
 from trace_reward.experiments.settings import exit_on_mistake
 from trace_reward.experiments.training.arguments import RecipeArguments, parse_arguments
+from trace_reward.experiments.training.dataset import training_dataset
 from trace_reward.experiments.training.display import RewardProgress
 from trace_reward.experiments.training.dry_run import dry_run
-from trace_reward.experiments.training.rewards import needs_gold, recipe_rewards
+from trace_reward.experiments.training.rewards import has_own_reward, needs_gold, recipe_rewards
 from trace_reward.experiments.training.run_folder import open_run
 from trace_reward.integrations.trl import RewardWatch
 
@@ -51,7 +51,7 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
             model=model.model_name_or_path,
             reward_funcs=rewards,
             args=training,
-            train_dataset=Dataset.from_list(problems),
+            train_dataset=training_dataset(problems, with_columns=has_own_reward(recipe.reward_funcs)),
             callbacks=[RewardWatch()],
             peft_config=get_peft_config(model),
             **({} if quantization is None else {"quantization_config": quantization}),  # TRL 1.0 has no such argument.

@@ -1,18 +1,23 @@
+import json
+
 import pandas as pd
 import pytest
 import yaml
 
-from trace_reward.experiments.problems import DataArguments, load_problems
+from trace_reward.experiments.problems import DataArguments, load_problems, wording
 
 LINES = ['{"question": "Two and 2?", "answer": "2 + 2 = <<2+2=4>>4\\n#### 4"}', '{"question": "Née?", "answer": 0}']
 PROBLEMS = [
     {"prompt": [{"role": "user", "content": "Two and 2?\n\nThink."}], "question": "Two and 2?", "solution": "4"},
     {"prompt": [{"role": "user", "content": "Née?\n\nThink."}], "question": "Née?", "solution": "0"},
 ]
+CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "What is 2 + 2?"}]
+TEXT = {"type": "text", "text": "How many?"}
 
 
 def load(path, **settings):
-    return load_problems(DataArguments(str(path), instruction="Think.", **settings))
+    problems = load_problems(DataArguments(str(path), **{"instruction": "Think."} | settings))
+    return [{key: problem[key] for key in PROBLEMS[0]} for problem in problems]
 
 
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-8", "\n \n")])
@@ -24,11 +29,53 @@ def test_json_lines_as_people_save_them(tmp_path, encoding, end):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("a.json", "\n".join(LINES)), ("a.txt", "\n".join(LINES)), ("a.CSV", "Question;Answer\nTwo and 2?;4\nNée?;0")],
+    [
+        ("a.json", "\n".join(LINES)),
+        ("a.json", f"\ufeff\n[{','.join(LINES)}]"),
+        ("a.txt", "\n".join(LINES)),
+        ("a.CSV", "Question;Answer\nTwo and 2?;4\nNée?;0"),
+    ],
 )
 def test_other_names_and_formats(tmp_path, name, text):
     (tmp_path / name).write_text(text, "utf-8")
     assert load(tmp_path / name) == PROBLEMS
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.csv"])
+def test_a_column_of_chats_is_used_as_it_stands(tmp_path, name):
+    table = pd.DataFrame({"prompt": [CHAT], "reward_model": [{"style": "rule", "ground_truth": "4"}], "gold": [4]})
+    write = {"a.jsonl": lambda path: table.to_json(path, orient="records", lines=True), "a.csv": table.to_csv}
+    write.get(name, table.to_parquet)(tmp_path / name)
+    columns = {"question_column": "prompt", "answer_column": "gold" if name == "a.csv" else "reward_model"}
+    args = DataArguments(str(tmp_path / name), **columns)
+    [problem] = problems = load_problems(args)
+    assert (problem["prompt"], problem["question"], problem["solution"]) == (CHAT, "What is 2 + 2?", "4")
+    assert wording(args, problems) == {"instruction": "", "system_prompt": "Be brief."}
+    with pytest.warns(UserWarning, match="used without the system_prompt"):
+        assert load(tmp_path / name, **columns, instruction="", system_prompt="Other.")[0]["prompt"] == CHAT
+
+
+def test_a_system_prompt_opens_each_plain_question():
+    args = DataArguments("easy_problems", max_problems=2, instruction="Think.", system_prompt="Be brief.")
+    problems = load_problems(args)
+    assert problems[1]["prompt"] == [CHAT[0], {"role": "user", "content": f"{problems[1]['question']}\n\nThink."}]
+    assert wording(args, problems) == {"instruction": "Think.", "system_prompt": "Be brief."}
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ({"question": "How many?", "images": ["a.png"]}, "line 2: 'images' holds an image"),
+        ({"question": [{"role": "user", "content": [{"type": "image"}, TEXT]}]}, "line 2: 'question' holds an image"),
+        ({"question": [*CHAT, {"role": "assistant", "content": "4"}]}, "line 2: .* ends with the assistant's reply"),
+        ({"question": []}, "line 2: 'question' must hold"),
+    ],
+)
+def test_a_row_that_would_lose_or_leak_something_is_refused(tmp_path, row, message):
+    rows = [{"question": [{"role": "user", "content": [TEXT]}], "images": []}, row]
+    (tmp_path / "train.jsonl").write_text("\n".join(json.dumps(each | {"answer": 4}) for each in rows))
+    with pytest.raises(ValueError, match=message):
+        load(tmp_path)
 
 
 def test_without_a_need_for_gold_every_question_is_kept(tmp_path):

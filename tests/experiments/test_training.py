@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import pytest
 from datasets import Dataset
@@ -7,6 +8,7 @@ from safetensors.torch import load_file
 
 from trace_reward.experiments.training.display import show_completion
 from trace_reward.files.records import read_record, sole_writer, write_record
+from trace_reward.runs.folder import RunFolder
 
 
 def adapter(folder):
@@ -48,6 +50,32 @@ def test_the_no_gold_mix_needs_no_answer_column(train, tmp_path):
     record = read_record(tmp_path / "run/run.json")
     assert record["finished"] and "worked_consensus_reward" in record["rewards"]
     assert record["config"]["scale_rewards"] == "none"
+
+
+def test_a_reward_of_ones_own_gets_each_chats_other_columns(train, tmp_path, monkeypatch):
+    (tmp_path / "columns_reward.py").write_text(
+        "calls = []\ndef f(**keywords):\n  calls.append(keywords)\n  return [0] * 8"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    chats = [[{"role": "system", "content": "so"}, {"role": "user", "content": f"{n} apples ?"}] for n in (4, 6)]
+    rows = [{"tests": [1, "a"], "answer": "9"}, {"tests": "42", "level": {"of": 2}, "truncated": True}]
+    rows = [row | {"prompt": chat, "gold": 4} for row, chat in zip(rows, chats, strict=True)]
+    (data := tmp_path / "chats.json").write_text(json.dumps(rows))
+    flags = ["--dataset_name", data, "--question_column", "prompt", "--answer_column", "gold", "--instruction", ""]
+    flags += ["--reward_funcs", "columns_reward:f", "accuracy", "length", "--num_generations", 4, "--max_steps", 1]
+    train(tmp_path / "run", *flags)
+
+    [call] = sys.modules["columns_reward"].calls
+    first, second = (call["prompts"].index(chat) for chat in chats)
+    assert [call[name][first] for name in ("tests", "level", "answer", "solution")] == [[1, "a"], None, "9", "4"]
+    assert [call[name][second] for name in ("tests", "level", "input_truncated")] == ["42", {"of": 2}, True]
+    run = RunFolder(tmp_path / "run")
+    assert run.settings["system_prompt"] == "so" and run.trained_on(["6  Apples ?", "5 apples ?"]) == [True, False]
+    assert "gold_column:solution" in run.record["rewards"]["accuracy_reward"]
+
+    data.write_text(json.dumps([rows[0] | {"tests": []}, rows[1]]))
+    with pytest.raises(ValueError, match="columns was"):
+        train(tmp_path / "run", *flags)
 
 
 def test_a_killed_run_ends_with_the_same_adapter(train, tmp_path):

@@ -7,7 +7,7 @@ from typing import Any
 from ..files.records import Record, differences
 
 # What a record holds beside its `config` that decides a result.
-_INPUTS = ("signature", "problems", "weights", "processes")
+_INPUTS = ("signature", "problems", "columns", "weights", "processes")
 _RELEASE_NUMBERS = re.compile(r"(?<=parser:)\d+|@\d{1,3}\b")
 
 
@@ -49,10 +49,12 @@ def _comparable(stored: Record, current: Record, free: tuple[str, ...]) -> tuple
     if "config" in stored:
         shared = stored["config"].keys() & current["config"].keys()  # A release of ours or of TRL may add a setting.
         stored, current = (
-            {key: side.get(key) for key in _INPUTS} | {key: side["config"][key] for key in shared}
+            {key: side[key] for key in side.keys() & _INPUTS} | {key: side["config"][key] for key in shared}
             for side in (stored, current)
         )
     ignored = (*free, "signature") if _same_choices(stored.get("signature"), current.get("signature")) else free
+    if "columns" not in stored:  # Release 0.3 showed a user's reward none.
+        ignored += ("columns",)
     before, now = (
         {key: value for key, value in side.items() if key != "rewards" and not key.startswith(ignored)}
         for side in (stored, current)

@@ -63,7 +63,14 @@ def recipe_rewards(
     names = reward_names(recipe.reward_funcs)
     length = _length_reward(recipe, training.max_completion_length)
     builder = RewardBuilder(load_scorer, length, recipe.strict_accuracy, min_contribution=recipe.guard_min_contribution)
+    if has_own_reward(names):
+        builder.gold_column = "solution"  # The rows' other columns come along, and may be named like golds.
     return [_ADDED[name](builder, training) if name in _ADDED else builder.build(name) for name in names]
+
+
+def has_own_reward(names: Sequence[str]) -> bool:
+    """Whether any of the rewards is the user's, and so may read any column of the data."""
+    return not {*reward_names(names)} <= {*REWARD_NAMES, *_ADDED}
 
 
 def needs_gold(rewards: Sequence[RewardFunction]) -> bool:

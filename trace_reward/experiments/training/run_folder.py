@@ -16,11 +16,11 @@ from trl import GRPOConfig, ModelConfig
 from ...files.records import Record, as_json, previous_record, sole_writer, versions, weights_digest, write_record
 from ...runs.folder import Checkpoint, RunFolder, question_key
 from ...runs.resume import check_resume
-from ..problems import Problem, problems_digest
+from ..problems import Problem, columns_digest, problems_digest, wording
 from .arguments import RecipeArguments
 from .cost import peak_memory
 from .display import show_completion
-from .rewards import RewardFunction, scorer_of, signatures
+from .rewards import RewardFunction, has_own_reward, scorer_of, signatures
 
 # Settings, by how their names start, that do not change what is learned, or for which a signature or digest stands.
 FREE_TO_CHANGE = (
@@ -96,6 +96,8 @@ def _describe(
         "tagger": _loadable(recipe.tagger or os.environ.get("TRACE_REWARD_TAGGER")),
         "rewards": signatures(rewards),
         "problems": {"count": len(problems), "digest": problems_digest(problems)},
+        "columns": columns_digest(problems) if has_own_reward(recipe.reward_funcs) else None,
+        "wording": wording(recipe, problems),
         "weights": weights_digest(model.model_name_or_path),
         "processes": training.world_size,
         "config": as_json({**asdict(recipe), **asdict(model), **training.to_dict()}),
