@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from itertools import tee
 from typing import Any
 
 import numpy as np
@@ -124,8 +125,8 @@ class TraceScorer:
                 )
         pipeline = self._pipeline()
         with pipeline.lock:
-            spans = pipeline.segment(texts)
-            labels = pipeline.cached.tag([span.text for text in spans for span in text]) >= self.threshold
+            spans, ahead = tee(pipeline.segment(texts))
+            labels = pipeline.cached.tag(span.text for text in ahead for span in text) >= self.threshold
         codes = iter(np.packbits(labels, axis=1, bitorder="little").ravel().tolist())
         results, start = [], 0
         for text_spans in spans:

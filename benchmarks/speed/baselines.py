@@ -1,8 +1,10 @@
 """The peers on stock transformers: our rewrite of the authors' scorer, and a well-used pipeline."""
 
 import copy
+import os
 from collections.abc import Sequence
 from typing import Any
+from unittest import mock
 
 import torch
 import transformers
@@ -70,7 +72,8 @@ class SortedPipeline:
         distinct = list(dict.fromkeys(sentence for text in sentences for sentence in text))
         lengths = dict(zip(distinct, map(len, self._pipeline.tokenizer(distinct)["input_ids"]), strict=True))
         distinct.sort(key=lengths.__getitem__)
-        outputs = self._pipeline(distinct, batch_size=self._batch, truncation=True, max_length=512)
+        with mock.patch.dict(os.environ):  # It turns TOKENIZERS_PARALLELISM off, which would slow the other methods.
+            outputs = self._pipeline(distinct, batch_size=self._batch, truncation=True, max_length=512)
         labels = {
             sentence: [entry["label"] for entry in output if entry["score"] >= 0.5]
             for sentence, output in zip(distinct, outputs, strict=True)

@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -44,12 +45,14 @@ def traces(tmp_path):
     return tmp_path / "traces.jsonl"
 
 
-def test_the_baselines_compute_the_scores_that_we_do(paper_layout, pipeline, tmp_path):
+def test_the_baselines_compute_the_scores_that_we_do(paper_layout, pipeline, tmp_path, monkeypatch):
+    monkeypatch.delenv("TOKENIZERS_PARALLELISM", raising=False)
     ours = [result.score for result in TraceScorer(paper_layout, pipeline, dtype="float32").score(TEXTS)]
     assert AuthorsMethod(load_checkpoint(paper_layout), spacy.load(pipeline), CPU)(TEXTS) == pytest.approx(ours)
     pooled = save_paper_layout(tmp_path / "pooled", pooler_hidden_act="gelu")
     ours = [result.score for result in TraceScorer(pooled, dtype="float32").score(TEXTS)]
     assert SortedPipeline(load_checkpoint(pooled), CPU, torch.float32)(TEXTS) == pytest.approx(ours)
+    assert "TOKENIZERS_PARALLELISM" not in os.environ
 
 
 def test_onnx_runtime_computes_the_probabilities_that_we_do(paper_layout, tmp_path):

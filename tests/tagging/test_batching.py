@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tiny_models import sentences
 from trace_reward import TraceScorer
+from trace_reward.segmentation import SplitText
 from trace_reward.tagging import devices, model_tagger
 from trace_reward.tagging.backends.packed import PackedClassifier
 from trace_reward.tagging.batching import plan_batches
@@ -38,6 +39,21 @@ def test_no_probability_depends_on_its_batch(paper_layout, monkeypatch):
     monkeypatch.setattr(model_tagger, "_CHUNK_SENTENCES", 25)
     scorer = TraceScorer(paper_layout, dtype="float32", cache_size=0)
     np.testing.assert_allclose(scorer.tag(TEXTS), [scorer.tag([text])[0] for text in TEXTS], atol=1e-5)
+
+
+def test_the_model_starts_before_the_last_text_is_split(paper_layout, monkeypatch):
+    scorer = TraceScorer(paper_layout, dtype="float32", cache_size=0)
+    expected, forward = scorer.score(TEXTS), PackedClassifier.forward
+    texts, split_so_far = list(map(SplitText, TEXTS)), []
+
+    def watched(self, batch):
+        split_so_far.append(sum("spans" in vars(text) for text in texts))
+        return forward(self, batch)
+
+    monkeypatch.setattr(PackedClassifier, "forward", watched)
+    monkeypatch.setattr(model_tagger, "_CHUNK_SENTENCES", 10)
+    assert scorer.score(texts) == expected
+    assert split_so_far[0] <= 10 and split_so_far[-1] == len(texts)
 
 
 def test_a_call_tags_each_new_sentence_once_and_the_cache_is_bounded():

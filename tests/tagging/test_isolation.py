@@ -10,6 +10,7 @@ from transformers.utils import logging
 from tiny_models import save_paper_layout, sentences
 from trace_reward import TraceScorer
 from trace_reward.tagging.backends.packed import PackedClassifier
+from trace_reward.tagging.isolation import standard_arithmetic
 
 TEXTS = sentences([3, 20, 300])
 PRODUCTS = (torch.backends.cuda.matmul, torch.backends.mkldnn.matmul)
@@ -60,6 +61,13 @@ def test_tf32_is_off_while_the_tagger_runs(paper_layout, monkeypatch, allow_tf32
     if torch.backends.fp32_precision == "tf32":
         torch.backends.fp32_precision = "ieee"
     assert torch.backends.cuda.matmul.allow_tf32 == (torch.backends.fp32_precision != "ieee")
+
+
+def test_convolutions_are_exact_while_the_tagger_runs():
+    torch.backends.fp32_precision = "tf32"
+    with standard_arithmetic("cpu"):
+        assert not torch.backends.cudnn.enabled and torch.backends.mkldnn.conv.fp32_precision == "ieee"
+    assert torch.backends.cudnn.enabled and torch.backends.mkldnn.conv.fp32_precision == "tf32"
 
 
 def test_loading_shows_no_bar_and_leaves_the_users_bars_alone(paper_layout, capsys):

@@ -1,6 +1,6 @@
 """Split text into sentence spans, by the built-in rules or with a spaCy pipeline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..locks import cached_property
 from .builtin import VERSION, split_sentences
@@ -17,12 +17,12 @@ class SplitText(str):
 
 
 class BuiltinSegmenter:
-    """Splits texts with `split_sentences`."""
+    """Splits texts with `split_sentences`, each only when its turn comes."""
 
     name = f"builtin@{VERSION}"
 
-    def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
-        return [text.spans if isinstance(text, SplitText) else split_sentences(text) for text in texts]
+    def __call__(self, texts: Sequence[str]) -> Iterator[list[Span]]:
+        return (text.spans if isinstance(text, SplitText) else split_sentences(text) for text in texts)
 
 
 def load_segmenter(name: str | None) -> BuiltinSegmenter | SpacySegmenter:

@@ -2,7 +2,9 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, tee
+from typing import Any
 
 import numpy as np
 
@@ -22,13 +24,26 @@ class CachedTagger:
         self._size = size
         self._rows: OrderedDict[bytes, bytes] = OrderedDict()  # The least recently used comes first.
 
-    def tag(self, sentences: Sequence[str]) -> Probabilities:
-        keys = {sentence: _digest(sentence) for sentence in dict.fromkeys(sentences)}
+    def tag(self, sentences: Iterable[str]) -> Probabilities:
+        """Tag the sentences that are not cached. A tagger that `takes_iterators` gets each as soon as it is made."""
+        sentences, ahead = tee(sentences)
+        keys: dict[str, bytes] = {}
+
+        def uncached() -> Iterator[str]:
+            for sentence in ahead:
+                if sentence not in keys:
+                    keys[sentence] = _digest(sentence)
+                    if keys[sentence] not in self._rows:
+                        yield sentence
+
+        fresh = np.empty((0, len(ELEMENTS)), dtype=np.float32)
+        if first := list(islice(rest := uncached(), 1)):
+            given: Any = chain(first, rest) if getattr(self._tagger, "takes_iterators", False) else [*first, *rest]
+            fresh = np.asarray(self._tagger.tag(given), dtype=np.float32)
         rows = {sentence: self._rows[key] for sentence, key in keys.items() if key in self._rows}
-        if missing := [sentence for sentence in keys if sentence not in rows]:
-            fresh = np.asarray(self._tagger.tag(missing), dtype=np.float32)
-            _check_probabilities(fresh, missing)
-            rows.update(zip(missing, map(np.ndarray.tobytes, fresh), strict=True))
+        missing = [sentence for sentence in keys if sentence not in rows]
+        _check_probabilities(fresh, missing)
+        rows.update(zip(missing, map(np.ndarray.tobytes, fresh), strict=True))
         if self._size:
             for sentence, row in rows.items():
                 self._remember(keys[sentence], row)

@@ -40,13 +40,17 @@ def standard_arithmetic(device_type: str) -> Iterator[None]:
             stack.callback(torch.set_default_dtype, default_dtype)
             torch.set_default_dtype(torch.float32)
         stack.enter_context(_exact_float32_products())
+        # cuDNN convolves in `tf32` by default, and once that setting is changed, its default cannot be restored.
+        stack.callback(setattr, torch.backends.cudnn, "enabled", torch.backends.cudnn.enabled)
+        torch.backends.cudnn.enabled = False
         yield
 
 
 @contextmanager
 def _exact_float32_products() -> Iterator[None]:
     """Turn `tf32` off in both of torch's ways to set it, since CUDA raises an error when they disagree."""
-    backends: list[Any] = [torch.backends.cuda.matmul, torch.backends.mkldnn.matmul]  # type: ignore[attr-defined]
+    libraries: Any = torch.backends
+    backends = [libraries.cuda.matmul, libraries.mkldnn.matmul, libraries.mkldnn.conv]
     precisions = [backend.fp32_precision for backend in backends]
     for backend in backends:
         backend.fp32_precision = "ieee"

@@ -1,9 +1,9 @@
 """Run a checkpoint over sentences within a memory budget."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import torch
@@ -27,12 +27,14 @@ from .tokenizing import tokenizer_signature
 # A CPU is at full rate on small batches, and larger ones cost it page faults.
 # An accelerator needs enough work to hide its launches.
 _BATCH_TOKENS = {"cpu": 2048, "mps": 8192, "cuda": 32768}
-# A device works on one chunk while the host tokenizes the next.
+# A device works on one chunk while the host splits and tokenizes the next.
 _CHUNK_SENTENCES = 4096
 
 
 class ModelTagger:
     """Tags sentences with a transformers sequence classifier. `TraceScorer` documents the arguments."""
+
+    takes_iterators = True
 
     def __init__(
         self,
@@ -95,23 +97,21 @@ class ModelTagger:
             encoded = [encoding.ids for encoding in self._backend.encode_batch_fast(texts)]
         return [ids or [self._tokenizer.eos_token_id or 0] for ids in encoded]
 
-    def tag(self, sentences: Sequence[str]) -> Probabilities:
-        probabilities = np.empty((len(sentences), len(ELEMENTS)), dtype=np.float32)
-        if not len(sentences):
-            return probabilities
-        by_length = sorted(range(len(sentences)), key=lambda index: len(sentences[index]))
+    def tag(self, sentences: Iterable[str]) -> Probabilities:
+        """Tag sentences as they come, so that the device works while the host is still splitting later texts."""
         order: list[int] = []
         logits: list[Tensor] = []
+        remaining = iter(sentences)
         with torch.inference_mode(), standard_arithmetic(self.device.type), self._model_on_device() as model:
-            for start in range(0, len(sentences), _CHUNK_SENTENCES):
-                chunk = by_length[start : start + _CHUNK_SENTENCES]
-                ids = self.tokenize([sentences[index] for index in chunk])
+            while chunk := list(islice(remaining, _CHUNK_SENTENCES)):
+                ids, start = self.tokenize(chunk), len(order)
                 lengths, budget = [len(row) for row in ids], _BATCH_TOKENS[self.device.type]
                 for batch in plan_batches(lengths, budget, self._batch_bytes, self._sentence_bytes):
                     logits += self._logits(model, [ids[index] for index in batch])
-                    order += [chunk[index] for index in batch]
-            # The only point at which the host waits for the device.
-            probabilities[order] = torch.cat(logits).sigmoid().cpu().numpy()[:, self._columns]
+                    order += [start + index for index in batch]
+            probabilities = np.empty((len(order), len(ELEMENTS)), dtype=np.float32)
+            if order:  # The only point at which the host waits for the device.
+                probabilities[order] = torch.cat(logits).sigmoid().cpu().numpy()[:, self._columns]
             del model
         return probabilities
 
