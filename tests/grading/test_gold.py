@@ -41,6 +41,14 @@ GOLDS = [
     ('["Caf\\u00e9"]', ("Café",)),
     ("['\\\\frac{1}{2}']", ("\\frac{1}{2}",)),
     ('["\\frac{1}{2}"]', ("\\frac{1}{2}",)),
+    ("['7.2\\n']", ("7.2",)),
+    ('["\\nx = \\\\nu\\r\\n", "\\t5\\\\times 2"]', ("x = \\nu", "5\\times 2")),
+    ("['2\\nu \\neq 3\\times\\rho']", ("2\\nu \\neq 3\\times\\rho",)),
+    ("['5\\xa0km']", ("5\xa0km",)),
+    ('["a \\ud835\\udc65"]', ("a 𝑥",)),
+    ("a\ud800", ("a\ufffd",)),
+    (str({"style": "rule", "ground_truth": '["48\\n"]'}), ("48",)),
+    (10**999, ("1" + "0" * 999,)),
     ([56], ("56",)),
     ([2, 9], ("2, 9",)),
     ({"style": "rule", "ground_truth": "56"}, ("56",)),
@@ -64,7 +72,7 @@ GOLDS = [
 ]
 
 
-@pytest.mark.parametrize(("cell", "aliases"), GOLDS)
+@pytest.mark.parametrize(("cell", "aliases"), GOLDS, ids=range(len(GOLDS)))
 def test_golds_are_read_and_read_back(cell, aliases):
     gold = read_gold(cell)
     assert gold.aliases == aliases

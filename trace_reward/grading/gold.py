@@ -1,8 +1,8 @@
 """Read a gold answer from a data set's cell, or from the best of several columns."""
 
+import ast
 import contextlib
 import json
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,11 +26,15 @@ _NO_GOLD_AS_WRITTEN = ("NA", "None", "null", "NULL")
 _SPREADSHEET_ERROR = re.compile(r"#[^\s#]+[!?]|#N/?[A-Z]|Err:\d{3}|###+")  # Such as #DIV/0!, in any language.
 _MAX_WORDS = 30  # More, with no marked answer, is a worked solution.
 _MAX_ALIASES_CHARACTERS = 100_000
-_MAX_CHOICES = 10
+_MAX_DEPTH = 10  # Of lists and mappings inside a cell, saved as text or not.
+_LETTERS = "ABCDEFGHIJ"
 _WORD = re.compile(r"(?<!\S)[a-z]{2,}")
 _QUOTED_LIST = re.compile(r"\[\s*+(?:['\"].*['\"],?\s*)\]", re.DOTALL)
 _QUOTED = re.compile(r"\"((?:[^\"\\]|\\.)*+)\"|'((?:[^'\\]|\\.)*+)'", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:([\\'\"])|u([0-9a-f]{4}))")  # Not JSON's other escapes: they start \frac and \text.
+# A list may also be typed without escapes, so what spells a LaTeX command, such as \text or \nu, is no escape.
+_ESCAPE = re.compile(
+    r"\\(?:[\\'\"]|u[0-9a-fA-F]{4}|x[0-9a-f]{2}|[rt](?![a-z])|n(?!e |(?:u|e[qg]|ot|otin|abla|mid|[lg]eq)(?![a-z])))"
+)
 
 
 class _Source(IntEnum):
@@ -39,6 +43,10 @@ class _Source(IntEnum):
     ALONE = 0
     MARKED_IN_WORKING = 1
     UNMARKED_SENTENCE = 2
+
+
+_Found = tuple[tuple[str, ...], _Source]  # A cell's aliases, of which an unusable cell has none.
+_NOTHING: _Found = ((), _Source.ALONE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ class Gold:
     def text(self) -> str:
         """The gold as a string, which `read_gold` reads back as the same gold."""
         # An answer that would be misread alone, such as "None", stays in a box.
-        texts = [alias if _read_text(alias)[0] == (alias,) else f"\\boxed{{{alias}}}" for alias in self.aliases]
+        texts = [alias if _read_cell(alias)[0] == (alias,) else f"\\boxed{{{alias}}}" for alias in self.aliases]
         quoted = ['"' + re.sub(r'([\\"])', r"\\\1", text) + '"' for text in texts]
         return texts[0] if len(texts) == 1 else f"[{', '.join(quoted)}]"
 
@@ -61,7 +69,7 @@ def read_gold(value: object, choices: object = None) -> Gold | None:
 
     A cell holds a number, a bare answer, a solution that marks its answer, a list of aliases, or verl's `reward_model`.
     Between columns, a bare answer wins over one that has to be picked out of working, and else the first does.
-    With a list of `choices`, a whole number that is not one of them is the index of the right one, from 0.
+    With a list of `choices`, a letter or an index from 0 stands for that choice, unless it is itself one of them.
 
     >>> read_gold({"solution": "7 * 8 = 56, so the answer is 56.", "answer": "N/A"}).text
     '56'
@@ -70,10 +78,15 @@ def read_gold(value: object, choices: object = None) -> Gold | None:
     if not found:
         return None
     best = found[0][0]
-    if isinstance(choices, list | tuple) and best[0] in map(str, range(min(len(choices), _MAX_CHOICES))):
+    if isinstance(choices, list | tuple):
+        places = {name: at for at, letter in enumerate(_LETTERS[: len(choices)]) for name in (letter, str(at))}
         cells = value.values() if isinstance(value, Mapping) else [value]
-        if not any(cell == choice for cell in cells if isinstance(cell, str | Real) for choice in choices):
-            return Gold((f"({chr(ord('A') + int(best[0]))}) {choices[int(best[0])]}".strip()[:MAX_ANSWER_CHARACTERS],))
+        plain = [cell for cell in cells if isinstance(cell, str | int | float)]
+        if best[0] in places and not any(
+            isinstance(choice, str | int | float) and choice in plain for choice in choices
+        ):
+            text = "".join(_read_cell(choices[places[best[0]]])[0][:1])
+            return Gold((f"({_LETTERS[places[best[0]]]}) {text}".strip()[:MAX_ANSWER_CHARACTERS],))
     # A solution may end on the option's letter where the bare answer is its value, or the other way round.
     others = [aliases for aliases, source in found[1:] if source is _Source.MARKED_IN_WORKING]
     return Gold(best + next((aliases for aliases in others if _is_choice(aliases) != _is_choice(best)), ()))
@@ -89,7 +102,7 @@ def _is_choice(aliases: tuple[str, ...]) -> bool:
     return type_of(aliases[0]) is CHOICE
 
 
-def _read_columns(value: object) -> list[tuple[tuple[str, ...], _Source]]:
+def _read_columns(value: object) -> list[_Found]:
     cells = [value]
     if isinstance(value, Mapping) and len(value) == 1:
         cells = list(value.values())  # The column that the user named.
@@ -98,51 +111,58 @@ def _read_columns(value: object) -> list[tuple[tuple[str, ...], _Source]]:
     return [(aliases, source) for aliases, source in map(_read_cell, cells) if aliases]
 
 
-def _read_cell(value: object) -> tuple[tuple[str, ...], _Source]:
+def _read_cell(value: object, depth: int = 0) -> _Found:
     if hasattr(value, "tolist"):  # NumPy's and torch's arrays and scalars.
         value = value.tolist()
-    if isinstance(value, str):
+    if isinstance(value, str) and isinstance(value := _unpacked(value.strip()), str):
         return _read_text(value)
     if isinstance(value, Mapping):
         value = [value[key] for key in (*_ANSWER_KEYS, *GOLD_COLUMNS) if key in value]
     elif isinstance(value, list | tuple) and len(value) > 1 and all(isinstance(item, Real) for item in value):
-        return _read_text(", ".join(map(str, dict.fromkeys(value))))  # Different numbers are no aliases.
-    if isinstance(value, list | tuple):
-        items = [_read_cell(item) for item in value]
-        aliases = tuple(dict.fromkeys(alias for found, _ in items for alias in found))
-        return aliases, min((source for found, source in items if found), default=_Source.ALONE)
+        numbers = list(dict.fromkeys(map(_number_text, value)))  # Different numbers are no aliases.
+        return _read_text(", ".join(numbers)) if all(numbers) else _NOTHING
+    if not isinstance(value, list | tuple):
+        return _read_text(_number_text(value))
+    items = [_read_cell(item, depth + 1) for item in value] if depth < _MAX_DEPTH else []
+    aliases = tuple(dict.fromkeys(alias for found, _ in items for alias in found))
+    return aliases, min((source for found, source in items if found), default=_Source.ALONE)
+
+
+def _number_text(value: object) -> str:
+    """Write a number out; empty for one that is not finite or too long to be an answer, and for what is no number."""
     if isinstance(value, Rational):
-        return (str(value),), _Source.ALONE
-    is_finite = isinstance(value, Real | Decimal) and math.isfinite(value)
-    return (f"{value:.15g}",) if is_finite else (), _Source.ALONE
+        is_short = max(abs(int(value.numerator)), int(value.denominator)) < 10**MAX_ANSWER_CHARACTERS
+        return str(value) if is_short else ""
+    text = f"{value:.15g}" if isinstance(value, Real | Decimal) else ""
+    return text if text[-1:].isdigit() else ""
+
+
+def _unpacked(text: str) -> object:
+    """Return the list of strings or the `reward_model` that was saved as this text, or else the text."""
+    if text.startswith("{") and "ground_truth" in text:
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(text) if text.startswith("{'") else json.loads(text)
+        return None
+    if len(text) > _MAX_ALIASES_CHARACTERS or not _QUOTED_LIST.fullmatch(text):  # `[1, 6]` is an interval.
+        return text
+    strings = [double or single for double, single in _QUOTED.findall(text)]
+    return [_ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), string) for string in strings]
 
 
 @lru_cache(maxsize=1024)
-def _read_text(cell: str) -> tuple[tuple[str, ...], _Source]:
-    text = cell.strip()
+def _read_text(text: str) -> _Found:
     if text.isdecimal() and len(text) <= MAX_ANSWER_CHARACTERS:  # Most golds are.
         return (text,), _Source.ALONE
     if text in _NO_GOLD_AS_WRITTEN or _SPREADSHEET_ERROR.fullmatch(text):
-        return (), _Source.ALONE
-    if (aliases := _quoted_list(text)) is not None:
-        return _read_cell(aliases)
-    if text.startswith("{") and '"ground_truth"' in text:  # A `reward_model` that was saved as text.
-        with contextlib.suppress(ValueError):
-            return _read_cell(json.loads(text))
+        return _NOTHING
+    # JSON writes some characters as two surrogates. A lone one cannot be written to a log.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = split_completion(text).answer or text
     answer, source = _marked_answer(text) or (text, _Source.UNMARKED_SENTENCE if _is_sentence(text) else _Source.ALONE)
     plain = strip_formatting(answer[: MAX_ANSWER_CHARACTERS + 1])
     is_missing = not plain or _NO_GOLD.fullmatch(plain)
     is_working = len(_WORD.findall(answer)) > _MAX_WORDS or (source is _Source.UNMARKED_SENTENCE and _is_working(text))
     return () if is_missing or is_working or len(answer) > MAX_ANSWER_CHARACTERS else (answer,), source
-
-
-def _quoted_list(text: str) -> list[str] | None:
-    """Read a list of strings that was saved as text. `[1, 6]` is an interval."""
-    if len(text) > _MAX_ALIASES_CHARACTERS or not _QUOTED_LIST.fullmatch(text):
-        return None
-    strings = [double or single for double, single in _QUOTED.findall(text)]
-    return [_ESCAPE.sub(lambda escape: escape[1] or chr(int(escape[2], 16)), string) for string in strings]
 
 
 def _marked_answer(text: str) -> tuple[str, _Source] | None:
