@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ..tagging.sources import signed_by_content
 from .migration import migrated
 from .output import replacing
 
@@ -31,7 +32,7 @@ def read_record(path: Path) -> Record | None:
     if not path.exists():
         return None
     try:
-        record = json.loads(path.read_text(encoding="utf-8-sig"))
+        record = json.loads(signed_by_content(path.read_text(encoding="utf-8-sig")))
     except ValueError as error:
         raise ValueError(f"{path} is damaged ({error}). Restore it, or choose another output_dir.") from error
     if not isinstance(record, dict) or record.get("format_version") != FORMAT_VERSION:

@@ -1,0 +1,175 @@
+"""A training run's folder. No other module names its files."""
+
+import json
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+
+from ..files.migration import migrated
+from ..files.records import Record, digest, read_record
+from ..tagging.remote import is_address
+from ..tagging.sources import PAPER_REPOSITORY
+
+_STATE = "trainer_state.json"
+_TABLES = "completions"
+_WEIGHTS = ("*.safetensors", "*model*.bin")
+# What a checkpoint must hold, by the patterns that may stand for it. DeepSpeed keeps most in `global_step*`.
+_PARTS = {
+    "weights": (*_WEIGHTS, "pytorch_model_fsdp*", "global_step*"),
+    "optimizer.pt": ("optimizer*", "global_step*"),
+    "scheduler.pt": ("scheduler.pt", "global_step*"),
+    "rng_state.pth": ("rng_state*.pth",),
+}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A folder `checkpoint-<step>` of a run."""
+
+    path: Path
+
+    @property
+    def step(self) -> int:
+        return int(self.path.name.removeprefix("checkpoint-"))
+
+    @property
+    def state(self) -> Record | None:
+        """The trainer's state. It is written last, so None means that the save was cut short."""
+        return _read_state(self.path)
+
+    @property
+    def damage(self) -> str | None:
+        """Say why training cannot resume from here, or None. The trainer itself would skip a missing file."""
+        lacking = [part for part, patterns in _PARTS.items() if not _holds(self.path, patterns)]
+        broken = [file.name for file in sorted(self.path.iterdir()) if _is_truncated(file)]
+        faults = [*lacking, *broken, *([_STATE] if self.state is None else [])]
+        return f"{self.path} is damaged: it has no whole {', '.join(faults)}" if faults else None
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """The `output_dir` of a TRL trainer. Only a run of our recipe has a record; any run has the rest."""
+
+    path: Path
+
+    @classmethod
+    def around(cls, source: Path) -> "RunFolder | None":
+        """Return the run that `source` is, or whose checkpoint, `completions/` or logged table it is."""
+        inner = source.resolve() if source.is_dir() else source.resolve().parent
+        if inner.name == _TABLES or (source.is_dir() and inner.name.startswith("checkpoint-")):
+            source = inner.parent
+        run = cls(source)
+        return run if run.record_path.is_file() or (source / _TABLES).is_dir() or run.checkpoints else None
+
+    @property
+    def record_path(self) -> Path:
+        return self.path / "run.json"
+
+    @property
+    def record(self) -> Record | None:
+        """What the run was started with. docs/files.md lists the keys."""
+        return read_record(self.record_path)
+
+    @property
+    def finished(self) -> bool:
+        return bool((self.record or {}).get("finished"))
+
+    @property
+    def settings(self) -> Record:
+        """Every setting that the run trained with, by its flag. Chats give their own instruction and system prompt."""
+        record = self.record or {}
+        return record.get("config", {}) | record.get("wording", {})
+
+    @property
+    def base_model(self) -> Record:
+        """The base model's `name`, `class` and `revision`. Those that an earlier release did not record are None."""
+        record, settings = self.record or {}, self.settings
+        given = {"name": settings.get("model_name_or_path"), "class": None, "revision": settings.get("model_revision")}
+        return record.get("base_model", given)
+
+    @property
+    def tagger(self) -> str | None:
+        """The run's tagger, by a name that loads. A server is long gone, but the signature names what it served."""
+        record = self.record or {}
+        if (given := record.get("tagger") or self.settings.get("tagger")) and not is_address(given):
+            return given
+        named = (record.get("signature") or "").removeprefix("tagger:").partition("@")[0]
+        return {"compact": "compact", PAPER_REPOSITORY: "paper"}.get(named)
+
+    def trained_on(self, questions: Iterable[str]) -> list[bool] | None:
+        """Say of each question whether the run's data held it. None if the run did not record its questions."""
+        if "questions" not in (record := self.record or {}):
+            return None
+        seen = set(record["questions"].split())
+        return [question_key(question) in seen for question in questions]
+
+    @property
+    def checkpoints(self) -> list[Checkpoint]:
+        """All the checkpoints, whole or not, in the order of their steps."""
+        folders = (path for path in self.path.glob("checkpoint-*") if path.name.partition("-")[2].isdecimal())
+        return sorted((Checkpoint(path) for path in folders if path.is_dir()), key=lambda each: each.step)
+
+    @property
+    def last_whole_checkpoint(self) -> Checkpoint | None:
+        return next((each for each in reversed(self.checkpoints) if each.damage is None), None)
+
+    @property
+    def holds_model(self) -> bool:
+        """Whether the folder itself holds an adapter or a whole model."""
+        return _holds(self.path, _WEIGHTS)
+
+    def trained_model(self) -> Path:
+        """Return the folder of the trained weights. Those that lie in an unfinished run are of an earlier step."""
+        if self.record is None or self.finished:
+            return self.path
+        last = self.last_whole_checkpoint
+        cure = f", or name its last whole checkpoint, {last.path}" if last else ""
+        raise ValueError(f"The run in {self.path} has not finished, so its weights are not there yet. Resume it{cure}.")
+
+    @property
+    def state(self) -> Record:
+        """The trainer's latest state, or {}. A run that was extended has a later one in a checkpoint."""
+        last = next(filter(None, (each.state for each in reversed(self.checkpoints))), None)
+        states = filter(None, (_read_state(self.path), last))
+        return max(states, key=lambda state: state["global_step"], default={})
+
+    @property
+    def log(self) -> list[Record]:
+        """The logged metrics, one entry for each logged step."""
+        return self.state.get("log_history") or []
+
+    @property
+    def tables(self) -> list[Path]:
+        """The tables of logged rollouts, in the order of their steps."""
+        return sorted((self.path / _TABLES).glob("*.parquet"), key=lambda file: (len(file.name), file.name))
+
+
+def question_key(question: str) -> str:
+    """Identify a question in a run's record, whatever its spacing and letter case."""
+    return digest(question.casefold().split())
+
+
+def _read_state(folder: Path) -> Record | None:
+    try:
+        state = json.loads((folder / _STATE).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    return migrated(state) if isinstance(state, dict) and "global_step" in state else None
+
+
+def _holds(folder: Path, patterns: Iterable[str]) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in patterns)
+
+
+def _is_truncated(file: Path) -> bool:
+    """Whether a file of tensors lacks its end. torch saves a zip archive, and safetensors states its length."""
+    if file.suffix != ".safetensors":
+        return file.suffix in (".pt", ".pth") and not zipfile.is_zipfile(file)
+    try:
+        with safe_open(file, "numpy"):
+            return False
+    except SafetensorError:
+        return True
