@@ -24,6 +24,11 @@ class ChatFormat:
     template_options: Mapping[str, Any] | None = None
     stop_ids: Collection[int] | None = None
 
+    @classmethod
+    def of_trainer(cls, trainer: Any, tokenizer: Any) -> "ChatFormat":
+        """Return the format under one of TRL's trainers, which may be None."""
+        return cls(tokenizer, getattr(trainer, "chat_template_kwargs", None), getattr(trainer, "eos_token_ids", None))
+
     @cached_property
     def generation_prompt(self) -> str:
         """A prompt up to where the model takes over, which may be inside a thought."""

@@ -43,6 +43,8 @@ class RewardWatch(TrainerCallback):
         ```
     """
 
+    warns_of_gaming = True  # The rewards find this among the trainer's callbacks, and give no warning of their own.
+
     def __init__(self, stop: bool = False, accuracy: str | bool = True) -> None:
         self.stop, self.accuracy = stop, accuracy
         self._trainer: Any = None
@@ -56,7 +58,6 @@ class RewardWatch(TrainerCallback):
         columns = [column for column, _, _ in _weighted_rewards(trainer)]
         if isinstance(self.accuracy, str) and self.accuracy not in columns:
             raise ValueError(f"RewardWatch(accuracy={self.accuracy!r}) names none of: {', '.join(columns)}.")
-        _mark_watched(trainer.reward_funcs, True)
 
     def on_substep_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         """Read the trainer's table if it has just generated a training batch. Evaluation leaves the buffer alone."""
@@ -96,9 +97,6 @@ class RewardWatch(TrainerCallback):
             if state.is_world_process_zero:
                 self._announce(self._messages[-1], state.global_step)
             self._messages.clear()
-
-    def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        _mark_watched(self._trainer.reward_funcs, False)
 
     def _mix(self, columns: Mapping[str, Sequence[Any]]) -> WatchedMix:
         """Describe the trainer's mix, given its first batch."""
@@ -169,11 +167,3 @@ def _builtin_name(reward: Any) -> str:
     if isinstance(reward, ConsensusReward) and reward.require_work:
         return "worked_consensus"
     return reward.kind if isinstance(reward, Reward) and not isinstance(reward, FunctionReward) else ""
-
-
-def _mark_watched(rewards: Sequence[Any], is_watched: bool) -> None:
-    """Tell the rewards whether to leave their own warnings of gaming to this callback."""
-    for reward in rewards:
-        if isinstance(reward, Reward):
-            reward.is_watched = is_watched
-            _mark_watched(getattr(reward, "parts", ()), is_watched)

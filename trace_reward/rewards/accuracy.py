@@ -33,7 +33,7 @@ class AccuracyReward(Reward):
     kind = "accuracy"
     version = 3
     note_names = ("gold", "cut_off")  # What it takes to grade a logged run again.
-    term_names = ("unreadable", "truncated", "gave_up", "over_limit")
+    term_names = ("unreadable", "truncated", "unusable_gold", "gave_up", "over_limit")
     counted_terms = ("gave_up", "over_limit")
     needs_cut_off = True
 
@@ -49,19 +49,19 @@ class AccuracyReward(Reward):
         super().__init__(name, reasoning_tags, tokenizer)
         self.strict, self.gold_column = strict, gold_column
         self.gold_columns = GOLD_COLUMNS if gold_column is None else (gold_column,)
-        self._last: tuple[object, list[Verdict | None]] = (None, [])
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         golds = [read_gold(rollout.gold, rollout.columns.get("choices")) for rollout in rollouts]
         with batch_budget():
-            verdicts = self._verdicts(rollouts, golds)
-            self._warn_about(rollouts, verdicts)
+            verdicts = list(map(self._verdict, rollouts, golds))
+        self._warn_about(rollouts, verdicts)
         return [
             RewardResult(
                 None if verdict is None else float(verdict is Verdict.RIGHT),
                 {
                     "unreadable": verdict is Verdict.UNREADABLE,
                     "truncated": bool(rollout.cut_off),
+                    "unusable_gold": gold is None,
                     "gave_up": verdict is Verdict.GAVE_UP,
                     "over_limit": rollout.over_limit,
                 },
@@ -73,20 +73,10 @@ class AccuracyReward(Reward):
     def settings(self) -> dict[str, object]:
         return {**super().settings(), "strict": self.strict, "gold_column": self.gold_column or "default"}
 
-    def _verdicts(self, rollouts: Sequence[Rollout], golds: list[Gold | None]) -> list[Verdict | None]:
-        """Grade a batch. The last one is remembered, so that a gate on this reward grades nothing twice."""
-        batch = [(r.reply, r.question, r.cut_off, gold) for r, gold in zip(rollouts, golds, strict=True)]
-        key, verdicts = self._last
-        if key == (self.strict, batch):
-            return verdicts
-        with batch_budget() as budget:
-            verdicts = [
-                None if gold is None else grade(reply, gold, question=question, strict=self.strict, cut_off=cut_off)
-                for reply, question, cut_off, gold in batch
-            ]
-        if not budget.lost_workers:  # Else a right answer may have been given up.
-            self._last = ((self.strict, batch), verdicts)
-        return verdicts
+    def _verdict(self, rollout: Rollout, gold: Gold | None) -> Verdict | None:
+        if gold is None:
+            return None
+        return grade(rollout.reply, gold, question=rollout.question, strict=self.strict, cut_off=rollout.cut_off)
 
     def _warn_about(self, rollouts: Sequence[Rollout], verdicts: list[Verdict | None]) -> None:
         self._warn_if_truncated(rollouts)
@@ -95,19 +85,26 @@ class AccuracyReward(Reward):
             "have no readable answer",
             "Ask in the prompt for the final answer in \\boxed{}.",
         )
-        self._warn_if_most(
-            (verdict is None for verdict in verdicts),
-            "have an unusable gold",
-            "A gold is a number, a short expression, or a solution that marks its answer with #### or \\boxed{}.",
-        )
-        self._warn_if_most(
-            (columns_disagree(rollout.gold) for rollout in rollouts),
-            "have gold columns that disagree",
-            "Choose between `solution` and `answer` with AccuracyReward(gold_column=...).",
-        )
+        if None in verdicts:
+            self._warn_once(
+                "gold",
+                f"{_problem(rollouts[verdicts.index(None)])} has an unusable gold, so its answers are not graded. "
+                "`unusable_gold` in the logs is the share of those. A gold is a number, a short expression, or a "
+                "solution that marks its answer with #### or \\boxed{}.",
+            )
+        if disputed := next((rollout for rollout in rollouts if columns_disagree(rollout.gold)), None):
+            self._warn_once(
+                "columns",
+                f"{_problem(disputed)} has gold columns that disagree. Choose between `solution` and `answer` with "
+                "AccuracyReward(gold_column=...).",
+            )
         if gave_up := verdicts.count(Verdict.GAVE_UP):
             self._warn_once(
                 "gave_up",
                 f"The grader gave up on {gave_up} of {len(verdicts)} answers, which ran out of time or memory, and "
                 "gave them 0. If `gave_up` stays high in the logs, read the completions: look for power towers.",
             )
+
+
+def _problem(rollout: Rollout) -> str:
+    return f"The problem {rollout.question[:60]!r}" if rollout.question else "A problem"

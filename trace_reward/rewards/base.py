@@ -1,8 +1,9 @@
-"""The base class of the rewards, and what they return."""
+"""The base class of the rewards, which holds the one path from a trainer's call to values and logs."""
 
 import re
 import time
 import warnings
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
@@ -13,11 +14,11 @@ from ..chat.templates import text_tokenizer
 from ..grading.gold import GOLD_COLUMNS
 from .call import Call
 from .ranks import check_ranks_agree, gather
-from .rollout import Rollout
+from .rollout import Rollout, call_of
+from .user_code import class_fields
 
 PARSER_VERSION = 3  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
 _WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least this many completions.
-WANTED = "_wanted"  # A keyword with a flag for each completion. A gate clears it where the value cannot matter.
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,9 @@ class Reward:
     needs_tokens: bool = False
     needs_cut_off: bool = False
     needs_group: bool = False
+    needs_whole_batch: bool = False  # A gate may not leave the wrong answers out, since that could move a value.
     gold_columns: tuple[str, ...] = ()
-    # What a reward's own warning of gaming must know: whether a gate holds it, and whether RewardWatch warns instead.
-    is_gated: bool = False
-    is_watched: bool = False
+    gates: Sequence["Reward"] = ()  # The rewards that this one reads, and whose figures are not among its own.
 
     def __init__(
         self, name: str | None = None, reasoning_tags: Iterable[Any] = REASONING_TAGS, tokenizer: Any = None
@@ -79,53 +79,56 @@ class Reward:
             raise TypeError(f"tokenizer must be the policy's, from AutoTokenizer.from_pretrained; got {tokenizer!r}.")
         self.__name__ = name or re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", type(self).__name__).lower()
         self.reasoning_tags, self.tokenizer = tag_names(reasoning_tags), tokenizer
-        self._ranks_agree = False
-        self._warned: set[str] = set()
-        self._windows: dict[str, list[bool]] = {}
+        self._forget_calls()
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         """Return each rollout's reward with its terms."""
         raise NotImplementedError(f"{type(self).__name__} must implement evaluate(rollouts).")
 
-    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[Any]:
+    def __call__(self, completions: Any = None, **kwargs: Any) -> list[Any]:
         """Return each completion's reward, given the keywords that TRL's trainers pass."""
-        call = Call(completions, kwargs, self.tokenizer)
+        if completions is None and not self.needs_text and "completion_ids" in kwargs:
+            completions = [None] * len(kwargs["completion_ids"])
+        started, call = time.perf_counter(), Call(completions, kwargs, caller=self)
         if call.is_on_all_ranks and not self._ranks_agree:
             check_ranks_agree(self.__name__, self.signature)
             self._ranks_agree = True
-        started = time.perf_counter()
-        wanted = kwargs.get(WANTED) or [True] * len(completions)
-        results = self.evaluate_where(self._rollouts(call), wanted)
+        rollouts = self._rollouts(call)
+        results = self._evaluate_once(rollouts)
         if log_metric := kwargs.get("log_metric"):
-            seconds, evaluated = time.perf_counter() - started, list(compress(results, wanted))
-            if WANTED in kwargs and call.is_on_all_ranks:  # The ranks' means would be over unequal counts.
-                evaluated = [result for part in gather(evaluated)[0] for result in part]
-            for key, value in {**self.summarize(evaluated), "seconds": seconds}.items():
-                log_metric(f"{self.__name__}/{key}", float(value))
-        if log_extra := kwargs.get("log_extra"):
-            for key in self.note_names or dict.fromkeys(key for result in results for key in result.notes):
-                log_extra(f"{self.__name__}/{key}", [result.notes.get(key, "") for result in results])
-            if getattr(call.trainer, "eval_dataset", None) is not None:  # An evaluation logs into the same table.
-                log_extra(f"{self.__name__}/evaluation", [str(not call.trainer.model.training).lower()] * len(results))
+            log_metric(f"{self.__name__}/seconds", time.perf_counter() - started)
+        self._log(call, self.__name__, results)
+        for gate in self.gates:
+            if not call.is_listed(gate):  # Else the trainer's own call of it logs its figures.
+                gate._log(call, f"{self.__name__}/{gate.__name__}", gate.results(rollouts), unless_logged=True)
+        if getattr(call.trainer, "eval_dataset", None) is not None and (log_extra := kwargs.get("log_extra")):
+            is_evaluation = not call.trainer.model.training  # An evaluation logs into the same table.
+            log_extra(f"{self.__name__}/evaluation", [str(is_evaluation).lower()] * len(results))
         return [result.value for result in results]
 
-    def evaluate_where(self, rollouts: Sequence[Rollout], wanted: Sequence[bool]) -> list[RewardResult]:
-        """Evaluate only the wanted rollouts. The others get 0, with terms of 0 and no notes but `cut_off`."""
-        chosen = list(compress(rollouts, wanted))
-        results = list(self.evaluate(chosen))
-        if len(results) != len(chosen) or not all(isinstance(result, RewardResult) for result in results):
-            raise ValueError(
-                f"{type(self).__name__}.evaluate must return one RewardResult for each of its {len(chosen)} rollouts, "
-                f"and returned {results!r:.80}."
-            )
-        remaining = iter(results)
-        return [next(remaining) if flag else self._skipped(each) for each, flag in zip(rollouts, wanted, strict=True)]
+    def results(self, rollouts: Sequence[Rollout], wanted: Sequence[bool] | None = None) -> list[RewardResult]:
+        """Evaluate rollouts for another reward or a command, or return what this reward has already given them.
+
+        A gate says which are `wanted`. The others get 0, with terms of 0 and no notes but `cut_off`.
+        """
+        if call := call_of(rollouts):  # Each reward reads a call with its own tags, tokenizer and gold columns.
+            own = self._rollouts(call)
+            rollouts = [own[rollout.origin.row] for rollout in rollouts]
+        if wanted is None or self.needs_whole_batch:
+            return self._evaluate_once(rollouts)
+        results = iter(self._evaluate_once(list(compress(rollouts, wanted)), is_gated=True))
+        return [next(results) if flag else self._skipped(each) for each, flag in zip(rollouts, wanted, strict=True)]
 
     def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
         """Reduce a batch's terms to one figure each, for a trainer's log."""
         names = self.term_names or dict.fromkeys(name for result in results for name in result.terms)
         columns = {name: [result.terms[name] for result in results if name in result.terms] for name in names}
         return {name: sum(values) if name in self.counted_terms else mean(values) for name, values in columns.items()}
+
+    def tabulate(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
+        """Turn a batch's notes into columns, for a trainer's table of completions."""
+        names = self.note_names or dict.fromkeys(name for result in results for name in result.notes)
+        return {name: [result.notes.get(name, "") for result in results] for name in names}
 
     def settings(self) -> dict[str, object]:
         """Return the settings that decide a value, for the signature."""
@@ -138,10 +141,54 @@ class Reward:
     def signature(self) -> str:
         """One line that names all that decides this reward. Compare rewards only under equal signatures."""
         fields = {"reward": f"{self.kind or type(self).__name__}@{self.version}", **self.settings()}
-        return "|".join(f"{key}:{value}" for key, value in fields.items())
+        return "|".join(f"{key}:{value}" for key, value in (fields | class_fields(type(self))).items())
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(name={self.__name__!r})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what past calls left, and add the signature: `datasets` caches by a hash of the pickle."""
+        fresh = object.__new__(type(self))
+        vars(fresh).update(vars(self), _pickled_as=self._fingerprint())
+        fresh._forget_calls()
+        return vars(fresh)
+
+    def _fingerprint(self) -> str:
+        return self.signature
+
+    def _forget_calls(self) -> None:
+        self._ranks_agree = False
+        self._warned: set[str] = set()
+        self._windows: dict[str, list[bool]] = {}
+
+    def _evaluate_once(self, rollouts: Sequence[Rollout], is_gated: bool = False) -> list[RewardResult]:
+        def evaluate() -> list[RewardResult]:
+            results = list(self.evaluate(rollouts))
+            if len(results) != len(rollouts) or not all(isinstance(result, RewardResult) for result in results):
+                raise ValueError(
+                    f"{type(self).__name__}.evaluate must return one RewardResult for each of its {len(rollouts)} "
+                    f"rollouts, and returned {results!r:.80}."
+                )
+            if not ((call := call_of(rollouts)) and call.is_watched):
+                self._warn_of_gaming(results, is_gated)
+            return results
+
+        if not rollouts:
+            return []
+        key = (weakref.ref(self), self.signature, [rollout.origin.row for rollout in rollouts])
+        return list(rollouts[0].origin.batch.once(key, evaluate))
+
+    def _log(self, call: Call, name: str, results: list[RewardResult], unless_logged: bool = False) -> None:
+        """Log the figures of all ranks' results, since a mean of the ranks' means may be over unequal counts."""
+        if call.batch.once(("logged", weakref.ref(self)), lambda: name) != name and unless_logged:
+            return
+        if log_metric := call.keywords.get("log_metric"):
+            slices = gather(results)[0] if call.is_on_all_ranks else [results]
+            for key, value in self.summarize([result for part in slices for result in part]).items():
+                log_metric(f"{name}/{key}", float(value))
+        if log_extra := call.keywords.get("log_extra"):
+            for key, column in self.tabulate(results).items():
+                log_extra(f"{name}/{key}", column)
 
     def _skipped(self, rollout: Rollout) -> RewardResult:
         notes = {name: cut_off_note(rollout) if name == "cut_off" else "" for name in self.note_names}
@@ -155,7 +202,7 @@ class Reward:
                 'pass completion_ids=tokenizer(completions)["input_ids"].'
             )
         if not self.needs_text:
-            return call.lengths()
+            return call.rollouts(None, self.tokenizer, (), with_group=False)
         if self.gold_columns and not any(map(call.has, self.gold_columns)):
             raise ValueError(
                 f"{self.__name__} needs the gold answers in a column named "
@@ -163,14 +210,17 @@ class Reward:
                 f"{', '.join(call.column_names) or 'none'}. Rename one, or use AccuracyReward(gold_column=...)."
             )
         from_trainer = call.has("completion_ids") and (not call.has("log_metric") or "trainer_state" in call.keywords)
-        if self.needs_cut_off and from_trainer and call.tokenizer is None and not call.has("truncated"):
+        if self.needs_cut_off and from_trainer and call.trainer is None and self.tokenizer is None and not call.has("truncated"):
             self._warn_once(
                 "cut_off",
                 "This trainer does not say which completions were cut off, so a guess in an unfinished thought may "
                 f"be rewarded. Give the reward the policy's tokenizer: {type(self).__name__}(tokenizer=...).",
             )
         golds = self.gold_columns or [name for name in GOLD_COLUMNS if isinstance(call.keywords.get(name), list)]
-        return call.rollouts(self.reasoning_tags, golds, self.needs_group)
+        return call.rollouts(self.reasoning_tags, self.tokenizer, golds, self.needs_group)
+
+    def _warn_of_gaming(self, results: Sequence[RewardResult], is_gated: bool) -> None:
+        """Look for the signs that the policy games this reward. It is called in a run that has no RewardWatch."""
 
     def _warn_once(self, topic: str, message: str) -> None:
         if topic not in self._warned:

@@ -1,35 +1,37 @@
 """Turn the keywords with which TRL's trainers call a reward into Rollouts."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from ..chat.templates import ChatFormat, text_tokenizer
 from ..chat.truncation import token_count
+from .batch import Batch, batch_for, copied
 from .ranks import grouped, is_distributed
-from .rollout import Rollout
+from .rollout import Origin, Rollout
 
 LOGGERS = ("log_metric", "log_extra")
-_NOT_COLUMNS = {"prompts", "completion_ids", "trainer_state", "environments", "truncated", *LOGGERS}
+_OF_THE_TRAINER = ("trainer_state", *LOGGERS)
+_NOT_COLUMNS = {"completions", "prompts", "completion_ids", "environments", "truncated", *_OF_THE_TRAINER}
 
 
 class Call:
     """One call of a reward: a batch of completions, and the trainer's keywords.
 
     Args:
-        tokenizer: The policy's, for a trainer that does not show its own.
+        caller: The reward that is called. It shares its work with the others that get the same batch.
     """
 
-    # A trainer calls its rewards one after another with the same batch, so each finds it parsed here.
-    _last_parsed: ClassVar[dict[Hashable, Rollout]] = {}
-
-    def __init__(self, completions: Sequence[Any], keywords: Mapping[str, Any], tokenizer: Any = None) -> None:
-        if isinstance(completions, str | Mapping):
+    def __init__(self, completions: Sequence[Any], keywords: Mapping[str, Any], caller: object = None) -> None:
+        if not hasattr(completions, "__len__") or isinstance(completions, str | Mapping):
             raise TypeError("`completions` must be a list with one entry per rollout. Wrap a single one in a list.")
-        self.completions, self.keywords = completions, keywords
+        self.completions, self.keywords = completions, {**keywords, "completions": completions}
         # TRL tells a reward neither its limit nor its template, but the logger is a method of the trainer.
         owner = getattr(keywords.get("log_metric"), "__self__", None)
         self.trainer: Any = owner if hasattr(owner, "processing_class") else None
-        self.tokenizer = text_tokenizer(getattr(self.trainer, "processing_class", tokenizer))
+        # A batch outlives the call, so it must not hold the trainer, and with it the policy.
+        contents = {name: value for name, value in self.keywords.items() if name not in _OF_THE_TRAINER}
+        step = (id(self.trainer), getattr(keywords.get("trainer_state"), "global_step", None))
+        self.batch = Batch() if caller is None else batch_for(caller, contents, step)
 
     def has(self, name: str) -> bool:
         """Whether the call gives a value for this keyword."""
@@ -45,6 +47,16 @@ class Call:
         """Whether every rank makes this call. Outside a trainer one rank may call alone, and must wait for no other."""
         return is_distributed() and (self.trainer is not None or "trainer_state" in self.keywords)
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether the trainer has a callback, RewardWatch, that warns of gaming."""
+        callbacks = getattr(getattr(self.trainer, "callback_handler", None), "callbacks", ())
+        return any(getattr(callback, "warns_of_gaming", False) for callback in callbacks)
+
+    def is_listed(self, reward: object) -> bool:
+        """Whether the trainer itself calls this reward or function."""
+        return reward in getattr(self.trainer, "reward_funcs", ())
+
     def column(self, name: str) -> Sequence[Any]:
         """Return a keyword's value for each completion, all None if it is absent."""
         count = len(self.completions)
@@ -54,53 +66,65 @@ class Call:
             raise ValueError(f"`{name}` must be a list with one entry for each of the {count} completions.")
         return list(column)
 
-    def lengths(self) -> list[Rollout]:
-        """Return Rollouts that hold only each completion's length and its limit."""
-        limit = getattr(getattr(self.trainer, "args", None), "max_completion_length", None)
-        counts = (None if ids is None else token_count(ids, self.tokenizer) for ids in self.column("completion_ids"))
-        return [Rollout(tokens=count, token_limit=limit) for count in counts]
+    def keywords_at(self, rows: Sequence[int]) -> dict[str, Any]:
+        """Return the keywords for these completions alone."""
+        if list(rows) == list(range(len(self.completions))):
+            return self.keywords
+        columns = {name: list(value) for name, value in self.keywords.items() if self._is_column(value)}
+        return self.keywords | {name: [column[row] for row in rows] for name, column in columns.items()}
 
-    def rollouts(self, reasoning_tags: Iterable[Any], gold_columns: Sequence[str], with_group: bool) -> list[Rollout]:
-        """Return each completion's Rollout."""
+    def rollouts(
+        self, reasoning_tags: Iterable[Any] | None, tokenizer: Any, gold_columns: Sequence[str], with_group: bool
+    ) -> list[Rollout]:
+        """Return each completion's Rollout.
+
+        Args:
+            reasoning_tags: None leaves the text unread.
+            tokenizer: The policy's, for a trainer that does not show its own.
+        """
+        tokenizer = text_tokenizer(getattr(self.trainer, "processing_class", tokenizer))
+        limit = getattr(getattr(self.trainer, "args", None), "max_completion_length", None)
+        parsed, columns = [Rollout()] * len(self.completions), {}
+        if reasoning_tags is not None:
+            parsed = self.batch.once((reasoning_tags, tokenizer), lambda: self._parsed(reasoning_tags, tokenizer))
+            names = [name for name in self.column_names if self._is_column(self.keywords[name])]
+            columns = copied({name: self.column(name) for name in names})
         golds = {name: self.column(name) for name in gold_columns if self.has(name)}
-        columns = {name: self.column(name) for name in self.column_names if self._is_column(self.keywords[name])}
         rollouts = [
-            parsed.with_facts(
+            rollout.with_facts(
                 gold={name: column[row] for name, column in golds.items()} or None,
                 columns={name: column[row] for name, column in columns.items()},
-                tokens=length.tokens,
-                token_limit=length.token_limit,
+                tokens=None if ids is None else token_count(ids, tokenizer),
+                token_limit=limit,
             )
-            for row, (parsed, length) in enumerate(zip(self._parsed(reasoning_tags), self.lengths(), strict=True))
+            for row, (rollout, ids) in enumerate(zip(parsed, self.column("completion_ids"), strict=True))
         ]
-        if not with_group or not (self.has("prompts") or self.has("question")):
-            return rollouts
-        return grouped(rollouts, size=self._group_size(), across_ranks=self.is_on_all_ranks)
+        if with_group and (self.has("prompts") or self.has("question")):
+            rollouts = grouped(rollouts, size=self._group_size(), across_ranks=self.is_on_all_ranks)
+        for row, rollout in enumerate(rollouts):
+            vars(rollout)["origin"] = Origin(self.batch, row, self)
+        return rollouts
 
     def _is_column(self, value: Any) -> bool:
         is_list = hasattr(value, "__len__") and not isinstance(value, str | Mapping)
         return is_list and len(value) == len(self.completions)
 
-    def _parsed(self, reasoning_tags: Iterable[Any]) -> list[Rollout]:
-        chat_format, source, all_ids = None, None, [None] * len(self.completions)
-        if self.tokenizer is not None:
-            settings = [getattr(self.trainer, name, None) for name in ("chat_template_kwargs", "eos_token_ids")]
-            chat_format = ChatFormat(self.tokenizer, *settings)
-            templates = [getattr(self.tokenizer, name, None) for name in ("chat_template", "response_template")]
-            source = (id(self.tokenizer), repr((settings, templates)))
-            all_ids = [ids.tolist() if hasattr(ids, "tolist") else ids for ids in self.column("completion_ids")]
-        parsed: dict[Hashable, Rollout] = {}
-        earlier, keys = Call._last_parsed, []
-        rows = zip(self.completions, all_ids, *map(self.column, ("prompts", "question", "truncated")), strict=True)
-        for completion, ids, prompt, question, cut_off in rows:
-            facts = {"reasoning_tags": reasoning_tags, "question": question, "prompt": prompt, "cut_off": cut_off}
-            keys.append(key := (repr((completion, facts)), source, None if ids is None else hash(tuple(ids))))
-            if key not in parsed:
-                parsed[key] = earlier.get(key) or Rollout.from_completion(
-                    completion, ids=ids, chat_format=chat_format, **facts
-                )
-        Call._last_parsed = parsed
-        return [parsed[key] for key in keys]
+    def _parsed(self, reasoning_tags: Iterable[Any], tokenizer: Any) -> list[Rollout]:
+        chat_format = None if tokenizer is None else ChatFormat.of_trainer(self.trainer, tokenizer)
+        texts = copied({name: self.column(name) for name in ("completions", "prompts")})
+        rows = zip(*texts.values(), *map(self.column, ("question", "truncated", "completion_ids")), strict=True)
+        return [
+            Rollout.from_completion(
+                completion,
+                reasoning_tags=reasoning_tags,
+                question=question,
+                prompt=prompt,
+                cut_off=cut_off,
+                ids=ids.tolist() if hasattr(ids, "tolist") else ids,
+                chat_format=chat_format,
+            )
+            for completion, prompt, question, cut_off, ids in rows
+        ]
 
     def _group_size(self) -> int | None:
         size = getattr(self.trainer, "num_generations", None)

@@ -1,29 +1,63 @@
 """Rewards that are made of other rewards, and log those under their own name."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 from .base import Reward, RewardResult, mean
-from .call import LOGGERS
 from .functions import RewardFunction, as_reward
 from .rollout import Rollout
 
 
-class CompositeReward(Reward):
-    """Base class of a reward with `parts`. It needs what they need, and logs their terms as `<part>/<term>`."""
+@dataclass(frozen=True)
+class CombinedResult(RewardResult):
+    """A result with those of the rewards behind it. `counts` says whether it enters their logged figures."""
 
-    def __init__(self, name: str, parts: Sequence[Reward]) -> None:
+    parts: Sequence[RewardResult] = ()
+    counts: bool = True
+
+
+class CompositeReward(Reward):
+    """Base class of a reward with `parts` and `gates`. It needs what they need, and logs `<part>/<term>`."""
+
+    needs_text = False  # Each part reads the text for itself.
+
+    def __init__(self, name: str, parts: Sequence[Reward], gates: Sequence[Reward] = ()) -> None:
         super().__init__(name)
         self.parts = list(parts)
-        for keys in ("term_names", "note_names", "counted_terms"):
+        inner = (gate for part in parts for gate in part.gates)
+        self.gates = list({gate.__name__: gate for gate in (*gates, *inner) if gate not in parts}.values())
+        for keys in ("term_names", "note_names"):
             setattr(self, keys, tuple(f"{part.__name__}/{key}" for part in parts for key in getattr(part, keys)))
-        for need in ("needs_tokens", "needs_cut_off", "needs_group"):
-            setattr(self, need, any(getattr(part, need) for part in parts))
-        self.gold_columns = tuple(dict.fromkeys(column for part in parts for column in part.gold_columns))
+        rewards = [*gates, *parts]
+        for need in ("needs_tokens", "needs_cut_off", "needs_group", "needs_whole_batch"):
+            setattr(self, need, any(getattr(reward, need) for reward in rewards))
+        self.gold_columns = tuple(dict.fromkeys(column for reward in rewards for column in reward.gold_columns))
 
-    def _keywords_for_parts(self, kwargs: dict[str, Any]) -> dict[str, Any]:
-        """Put this reward's name before what its parts log. A column that is logged twice breaks TRL."""
-        return kwargs | {name: _PrefixedLogger(kwargs[name], self.__name__) for name in LOGGERS if kwargs.get(name)}
+    def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
+        by_part = self._by_part([result for result in results if cast(CombinedResult, result).counts])
+        return {f"{part.__name__}/{key}": value for part, own in by_part for key, value in part.summarize(own).items()}
+
+    def tabulate(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
+        by_part = self._by_part(results)
+        return {f"{part.__name__}/{key}": cells for part, own in by_part for key, cells in part.tabulate(own).items()}
+
+    def _by_part(self, results: Sequence[RewardResult]) -> list[tuple[Reward, list[RewardResult]]]:
+        combined = cast(Sequence[CombinedResult], results)
+        return [(part, [result.parts[index] for result in combined]) for index, part in enumerate(self.parts)]
+
+    def _combined(self, value: float | None, results: Sequence[RewardResult], counts: bool = True) -> CombinedResult:
+        """Return `value` with the parts' terms and notes, each under its reward's name."""
+        named = [(part.__name__, result) for part, result in zip(self.parts, results, strict=True)]
+        terms = {f"{name}/{key}": term for name, result in named for key, term in result.terms.items()}
+        notes = {f"{name}/{key}": note for name, result in named for key, note in result.notes.items()}
+        return CombinedResult(value, terms, notes, results, counts)
+
+    def _skipped(self, rollout: Rollout) -> RewardResult:
+        return self._combined(0.0, [part._skipped(rollout) for part in self.parts], counts=False)
+
+    def _fingerprint(self) -> str:
+        return self.kind  # The parts are pickled with theirs.
 
 
 class SummedReward(CompositeReward):
@@ -37,48 +71,27 @@ class SummedReward(CompositeReward):
         super().__init__(name, list(map(as_reward, rewards)))
         self.weights = list(weights)
 
-    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
-        kwargs = self._keywords_for_parts(kwargs)
-        columns = [part(completions, **kwargs) for part in self.parts]
-        for part, values in zip(self.parts, columns, strict=True):
-            if log_metric := kwargs.get("log_metric"):
-                log_metric(part.__name__, mean([value for value in values if value is not None]))
-            if log_extra := kwargs.get("log_extra"):
-                log_extra(part.__name__, values)
-        return [self._total(values) for values in zip(*columns, strict=True)]
-
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        results = []
-        for own in zip(*(part.evaluate(rollouts) for part in self.parts), strict=True):
+        results: list[RewardResult] = []
+        for own in zip(*(part.results(rollouts) for part in self.parts), strict=True):
+            scored = [weight * r.value for weight, r in zip(self.weights, own, strict=True) if r.value is not None]
             values = {part.__name__: result.value or 0.0 for part, result in zip(self.parts, own, strict=True)}
-            inner = combined_result(self._total([result.value for result in own]), self.parts, own)
-            results.append(RewardResult(inner.value, {**values, **inner.terms}, inner.notes))
+            total = self._combined(sum(scored) if scored else None, own)
+            results.append(replace(total, terms={**values, **total.terms}))
         return results
+
+    def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
+        values = self._values(results).items()
+        means = {name: mean([value for value in column if value is not None]) for name, column in values}
+        return means | super().summarize(results)
+
+    def tabulate(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
+        return self._values(results) | super().tabulate(results)
 
     @property
     def signature(self) -> str:
         parts = zip(self.weights, self.parts, strict=True)
         return " + ".join(f"{weight:g} * ({part.signature})" for weight, part in parts)
 
-    def _total(self, values: Sequence[float | None]) -> float | None:
-        scored = [weight * value for weight, value in zip(self.weights, values, strict=True) if value is not None]
-        return sum(scored) if scored else None
-
-
-def combined_result(value: float | None, parts: Sequence[Reward], results: Sequence[RewardResult]) -> RewardResult:
-    """Return `value` with the terms and notes of the rewards behind it, each under its reward's name."""
-    named = [(part.__name__, result) for part, result in zip(parts, results, strict=True)]
-    return RewardResult(
-        value,
-        {f"{name}/{key}": term for name, result in named for key, term in result.terms.items()},
-        {f"{name}/{key}": note for name, result in named for key, note in result.notes.items()},
-    )
-
-
-class _PrefixedLogger:
-    def __init__(self, log: Callable[[str, Any], None], prefix: str) -> None:
-        self._log, self._prefix = log, prefix
-        self.__self__ = getattr(log, "__self__", None)  # The trainer, which the parts read.
-
-    def __call__(self, key: str, value: Any) -> None:
-        self._log(f"{self._prefix}/{key}", value)
+    def _values(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
+        return {part.__name__: [result.value for result in own] for part, own in self._by_part(results)}

@@ -9,9 +9,9 @@ from ..chat.completions import REASONING_TAGS
 from ..grading import batch_budget, same_answer
 from ..guards.reading import Reading
 from ..guards.work import Work, read_work
+from ..trouble.advice import advice
 from ..trouble.signs import Winners
 from .base import Reward, RewardResult, mean
-from .collapse import warn_of_gaming
 from .rollout import Rollout
 
 _RESULTS_WEIGHT = 0.2
@@ -56,7 +56,6 @@ class ConsensusReward(Reward):
         super().__init__(name, reasoning_tags, tokenizer)
         self.require_work = require_work
         self.term_names = ("same_answer", "same_results", "unanswered", *(("backed", "effort") if require_work else ()))
-        self._winners = Winners()
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         if any(rollout.group is None for rollout in rollouts):
@@ -74,8 +73,6 @@ class ConsensusReward(Reward):
                     majorities[rollout.question] = _majority([vote.answer for vote in (own, *others)], equal)
         self._warn_of_faults(rollouts, results)
         self._winners.extend(majorities.items())
-        for sign in self._winners.takeover():
-            warn_of_gaming(self, "worked_consensus" if self.require_work else "consensus", sign, has_accuracy=False)
         return results
 
     def settings(self) -> dict[str, object]:
@@ -98,6 +95,15 @@ class ConsensusReward(Reward):
             value *= work(own).effort
             terms |= {"backed": float(backed), "effort": work(own).effort}
         return RewardResult(value if others else None, terms)
+
+    def _forget_calls(self) -> None:
+        super()._forget_calls()
+        self._winners = Winners()
+
+    def _warn_of_gaming(self, results: Sequence[RewardResult], is_gated: bool) -> None:
+        name = "gated_" * is_gated + "worked_" * self.require_work + "consensus"
+        for sign in self._winners.takeover():
+            self._warn_once("gaming", f"{sign} {advice([name], has_accuracy=False)}")
 
     def _warn_of_faults(self, rollouts: Sequence[Rollout], results: Sequence[RewardResult]) -> None:
         if rollouts and not any(rollout.group for rollout in rollouts):

@@ -1,55 +1,64 @@
 """Use a TRL reward function, plain or async, as a Reward or as the verifier that stands for accuracy."""
 
 import asyncio
-import hashlib
 import inspect
 import math
 import os
 import threading
-import weakref
 from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import Future
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from ..locks import ProcessLock
-from .base import WANTED, Reward, RewardResult
-from .call import Call
-from .rollout import Rollout
+from .base import Reward, RewardResult
+from .batch import copied
+from .call import LOGGERS
+from .rollout import Rollout, call_of
+from .user_code import code_fields
 
 RewardFunction = Callable[..., Any]
-READER = "_reader"  # A keyword that names the gate which asks for a verifier's values.
 NO_COLUMN = "A logged run lacks the data set's columns, so there give a reward that needs one by its logged name."
-_REMEMBERED_BATCHES = 1024  # AsyncGRPOTrainer has many groups in flight.
 
 
 class FunctionReward(Reward):
-    """Calls a TRL reward function, under any trainer, and checks what it returns."""
+    """Calls a TRL reward function, under any trainer, and checks what it returns.
+
+    Two of these on one function are equal, so that they share its run on a batch.
+    """
 
     kind = "function"
     needs_text = False
+    needs_whole_batch = True
 
     def __init__(self, function: RewardFunction) -> None:
         if not callable(function) or inspect.isclass(function):
             raise TypeError(f"Expected a reward function such as f(completions, **kwargs), got {function!r}.")
         super().__init__(name_of(function))
         self.function = function
-
-    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
-        keywords = {name: value for name, value in kwargs.items() if name not in (WANTED, READER)}
-        values = self.function(completions=completions, **keywords)
-        if inspect.isawaitable(values):
-            values = asyncio.run_coroutine_threadsafe(_awaited(values), _event_loop(os.getpid())).result()
-        return checked_values(self.__name__, values, len(completions))
+        self._code = {} if isinstance(function, Reward) else code_fields(function)
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        if isinstance(self.function, Reward):
-            values = [result.value for result in self.function.evaluate(rollouts)]
-        else:
-            values = FunctionReward.__call__(self, **self._checked(_keywords_of(rollouts))) if rollouts else []
-        return [RewardResult(value) for value in values]
+        values = self.function(**copied(self._keywords(rollouts))) if rollouts else []
+        if inspect.isawaitable(values):
+            values = asyncio.run_coroutine_threadsafe(_awaited(values), _event_loop(os.getpid())).result()
+        return list(map(RewardResult, checked_values(self.__name__, values, len(rollouts))))
 
-    def _checked(self, keywords: dict[str, Any]) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
+        return {"function": getattr(self.function, "signature", self.__name__), **self._code}
+
+    def __eq__(self, other: Any) -> bool:
+        return type(other) is type(self) and bool(other.function == self.function)
+
+    def __hash__(self) -> int:
+        return hash(self.__name__)
+
+    def _keywords(self, rollouts: Sequence[Rollout]) -> dict[str, Any]:
+        """Return the keywords of the trainer's call, or else those that TRL would pass."""
+        if call := call_of(rollouts):
+            keywords = call.keywords_at([rollout.origin.row for rollout in rollouts])
+            logs_elsewhere = call.is_listed(self.function)  # A column that is logged twice breaks TRL's table.
+            return keywords | {name: _log_nothing for name in LOGGERS if logs_elsewhere and call.has(name)}
+        keywords = _keywords_of(rollouts)
         try:
             inspect.signature(self.function, follow_wrapped=False).bind(**keywords)
         except TypeError as error:
@@ -58,71 +67,35 @@ class FunctionReward(Reward):
             ) from error
         return keywords
 
-    def settings(self) -> dict[str, object]:
-        return {"function": getattr(self.function, "signature", self.__name__)}
-
 
 class Verifier(FunctionReward):
-    """A function of the user's that says how right each rollout is: a value in [0, 1], or None to skip the rollout.
-
-    The rewards that read one batch share one run of it. A reward that asks again for the same batch gets a new run.
-    """
+    """A function of the user's that says how right each rollout is: a value in [0, 1], or None to skip the rollout."""
 
     kind = "verifier"
     note_names = ("verifier",)  # It shows `audit` which column of a logged run stands for accuracy.
 
     def __init__(self, function: RewardFunction) -> None:
         super().__init__(function)
-        self._lock = ProcessLock()
-        self._runs: dict[bytes, tuple[set[str], Future[list[float | None]]]] = {}
+        self._check = as_reward(function)
 
-    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
-        call = Call(completions, kwargs)
-        if any(reward is self.function for reward in getattr(call.trainer, "reward_funcs", ())):
+    def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
+        return self._check.summarize(results)
+
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        if (call := call_of(rollouts)) and self._check is not self.function and call.is_listed(self.function):
             self._warn_once(
                 "twice",
                 "This function runs twice a step, once for the trainer and once for a gate. In reward_funcs, replace "
                 "it with the gate's `.accuracy`, or use reward_mix(name, verifier=...).",
             )
-        columns = {name: kwargs.get(name) for name in ("prompts", *call.column_names)}
-        batch = (completions, columns, getattr(kwargs.get("trainer_state"), "global_step", None))
-        values = self._shared(batch, kwargs.get(READER, ""), partial(super().__call__, completions, **kwargs))
-        if log_extra := kwargs.get("log_extra"):
-            log_extra(f"{self.__name__}/verifier", list(map(_verdict, values)))
-        return values
-
-    def evaluate(self, rollouts: Sequence[Rollout], reader: str = "") -> list[RewardResult]:
-        run = partial(super().evaluate, rollouts)
-        values = self._shared((rollouts, _keywords_of(rollouts)), reader, lambda: [result.value for result in run()])
-        return [RewardResult(value, notes={"verifier": _verdict(value)}) for value in values]
-
-    def _shared(self, batch: object, reader: str, run: Callable[[], list[float | None]]) -> list[float | None]:
-        key = hashlib.blake2b(repr((os.getpid(), batch)).encode(errors="replace")).digest()
-        with self._lock:
-            if is_first := key not in self._runs or reader in self._runs[key][0]:
-                self._runs[key] = (set(), Future())
-            readers, values = self._runs[key]
-            readers.add(reader)
-            if len(self._runs) > _REMEMBERED_BATCHES:
-                del self._runs[next(iter(self._runs))]
-        if is_first:
-            try:
-                values.set_result(check_unit_interval(self.__name__, run()))
-            except BaseException as error:  # Those who wait for this run get it too, and a later call tries again.
-                self._runs.pop(key, None)
-                values.set_exception(error)
-        return list(values.result())
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_runs": {}}
-
-
-_verifiers: weakref.WeakValueDictionary[int, Verifier] = weakref.WeakValueDictionary()
+        results = self._check.results(rollouts)
+        check_unit_interval(self.__name__, [result.value for result in results])
+        return [replace(result, notes={"verifier": _verdict(result.value)}) for result in results]
 
 
 def as_verifier(function: RewardFunction) -> Verifier:
-    """Return the process's one Verifier for this function, so that every gate on it shares its runs."""
-    return function if isinstance(function, Verifier) else _verifiers.setdefault(id(function), Verifier(function))
+    """Return a Verifier as it is, and wrap any other reward or function."""
+    return function if isinstance(function, Verifier) else Verifier(function)
 
 
 def as_reward(function: RewardFunction) -> Reward:
@@ -158,6 +131,10 @@ def check_unit_interval(name: str, values: list[float | None]) -> list[float | N
                 "[0, 1], or be None to skip the rollout. Rescale it."
             )
     return values
+
+
+def _log_nothing(name: str, value: object) -> None:
+    pass
 
 
 def _verdict(value: float | None) -> str:

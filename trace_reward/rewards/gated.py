@@ -1,11 +1,10 @@
 """Give a shaping reward only to right answers."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from .base import WANTED, Reward, RewardResult
-from .composite import CompositeReward, combined_result
-from .functions import READER, RewardFunction, Verifier, as_reward, as_verifier, check_unit_interval, name_of
+from .base import Reward, RewardResult
+from .composite import CompositeReward
+from .functions import RewardFunction, as_reward, as_verifier, check_unit_interval, name_of
 from .rollout import Rollout
 
 
@@ -13,8 +12,9 @@ class GatedReward(CompositeReward):
     """Gives `reward` where the answer is right, 0 where it is wrong, and None where the gate skips the rollout.
 
     GRPO scales advantages within each group. Where every answer is wrong, an ungated shaping reward therefore trains
-    at full strength, whatever its weight. With a gate, such a group teaches nothing. The shaping reward is not
-    computed for a wrong answer, so the figures that it logs are taken over the right ones.
+    at full strength, whatever its weight. With a gate, such a group teaches nothing. A shaping `Reward` is not
+    computed for a wrong answer, so the figures that it logs are taken over the right ones. A plain function gets every
+    completion, as it would from TRL.
 
     Args:
         reward: The shaping reward: a `Reward` or any TRL reward function. It should not be negative, or a wrong answer
@@ -35,28 +35,15 @@ class GatedReward(CompositeReward):
 
     def __init__(self, reward: RewardFunction, accuracy: RewardFunction, name: str | None = None) -> None:
         self.reward, self._shaping = reward, as_reward(reward)
-        self._shaping.is_gated = True
         self.accuracy = accuracy if isinstance(accuracy, Reward) else as_verifier(accuracy)
-        super().__init__(name or f"gated_{name_of(reward)}", [self.accuracy, self._shaping])
-
-    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float | None]:
-        kwargs = self._keywords_for_parts(kwargs)
-        gates = self.accuracy(completions, **kwargs | {READER: self.__name__})
-        check_unit_interval(self.accuracy.__name__, gates)
-        values = self._shaping(completions, **kwargs | {WANTED: list(map(bool, gates))})
-        return list(map(_gated, gates, values))
+        super().__init__(name or f"gated_{name_of(reward)}", [self._shaping], gates=[self.accuracy])
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        accuracy = self.accuracy
-        gates = (
-            accuracy.evaluate(rollouts, self.__name__)
-            if isinstance(accuracy, Verifier)
-            else accuracy.evaluate(rollouts)
-        )
-        values = check_unit_interval(accuracy.__name__, [gate.value for gate in gates])
-        shapings = self._shaping.evaluate_where(rollouts, list(map(bool, values)))
+        gates = [result.value for result in self.accuracy.results(rollouts)]
+        check_unit_interval(self.accuracy.__name__, gates)
+        shapings = self._shaping.results(rollouts, wanted=list(map(bool, gates)))
         return [
-            combined_result(_gated(gate.value, shaping.value), self.parts, [gate, shaping])
+            self._combined(_gated(gate, shaping.value), [shaping], counts=bool(gate))
             for gate, shaping in zip(gates, shapings, strict=True)
         ]
 

@@ -67,18 +67,8 @@ class LengthReward(Reward):
         """Build the reward as it would be under a trainer whose `max_completion_length` is `limit`."""
         return cls(**_fitted(limit, min_tokens, soft_tokens)._asdict(), tokenizer=tokenizer)
 
-    def __call__(
-        self,
-        completions: Sequence[Any] | None = None,
-        completion_ids: Sequence[Sequence[int]] | None = None,
-        **kwargs: Any,
-    ) -> list[float]:
-        if completions is None:
-            completions = [] if completion_ids is None else [None] * len(completion_ids)
-        return super().__call__(completions, completion_ids=completion_ids, **kwargs)
-
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        results, overlong = [], []
+        results = []
         for rollout in rollouts:
             if rollout.tokens is None:
                 raise ValueError(
@@ -87,9 +77,15 @@ class LengthReward(Reward):
             shortest, longest, soft = self._bounds(rollout.token_limit)
             rise = rollout.tokens / shortest if shortest else 1.0
             results.append(RewardResult(max(0.0, min(1.0, rise, (longest - rollout.tokens) / soft))))
-            overlong.append(rollout.tokens > longest)
+            if self._follows_limit and rollout.token_limit is None and rollout.tokens > longest - soft:
+                self._warn_once(
+                    "limit",
+                    f"A completion has {rollout.tokens} tokens. No limit was set, so the reward assumes {longest}, "
+                    f"and falls from {longest - soft} on. Give reward_mix or the adapter your max_completion_length, "
+                    "or use LengthReward(max_tokens=...).",
+                )
         self._warn_if_most(
-            overlong,
+            (not self._follows_limit and (each.tokens or 0) > self.max_tokens for each in rollouts),
             f"are longer than {self.max_tokens} tokens, where this reward is always 0",
             "Use LengthReward(max_tokens=...) with your max_completion_length.",
         )

@@ -1,6 +1,7 @@
 """What rewards exchange between the ranks of a trainer. Every rank must make the same calls, in the same order."""
 
 import random
+import re
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -28,7 +29,8 @@ def gather(value: Any) -> tuple[list[Any], int]:
 
 def check_ranks_agree(name: str, signature: str) -> None:
     """Raise if a reward's signature is not the same on every rank."""
-    signatures, _ = gather(signature)
+    # A user's function may well be bound to its rank's own device or port.
+    signatures, _ = gather(re.sub(r"\|arguments:\w+", "", signature))
     for rank, other in enumerate(signatures):
         if other != signatures[0]:
             raise ValueError(
@@ -53,7 +55,7 @@ def grouped(rollouts: Sequence[Rollout], *, size: int | None, across_ranks: bool
     return everyone[start : start + len(rollouts)]
 
 
-def shuffled(values: list[float], seed: str, *, across_ranks: bool) -> list[float]:
+def shuffled(values: list[Any], seed: str, *, across_ranks: bool) -> list[Any]:
     """Deal all ranks' values out at random, and return this rank's share. Every rank must give the same seed."""
     slices, rank = gather(values) if across_ranks else ([values], 0)
     dealt = [value for part in slices for value in part]

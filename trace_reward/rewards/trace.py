@@ -9,8 +9,9 @@ from ..elements import abbreviate
 from ..locks import ProcessLock
 from ..scorer import TraceResult, TraceScorer, default_tagger
 from ..text.language import looks_english
+from ..trouble.advice import advice
 from .base import Reward, RewardResult, mean
-from .collapse import CollapseWatch, warn_of_gaming
+from .collapse import CollapseWatch
 from .rollout import Rollout
 
 VERY_SHORT = 2  # Sentences: the most that the formula needs for a perfect score.
@@ -29,6 +30,12 @@ def _default_scorer() -> TraceScorer:
         if (tagger := default_tagger()) not in _default_scorers:
             _default_scorers[tagger] = TraceScorer(tagger)
         return _default_scorers[tagger]
+
+
+@cache
+def _signature_on_cpu(tagger: str) -> str:
+    """Sign the default scorer without starting CUDA, which a process that is forked afterwards could not use."""
+    return TraceScorer(tagger, device="cpu").signature
 
 
 class TraceReward(Reward):
@@ -66,7 +73,6 @@ class TraceReward(Reward):
             raise TypeError(f"scorer must be a TraceScorer, such as TraceScorer('compact'), got {scorer!r}.")
         super().__init__(name, reasoning_tags, tokenizer)
         self._scorer = scorer
-        self._watch = CollapseWatch()
 
     @property
     def scorer(self) -> TraceScorer:
@@ -89,7 +95,7 @@ class TraceReward(Reward):
             }
             rewards.append(RewardResult(value, terms | own_terms, self._notes(result, rollout)))
             rollout.reading.release()
-        self._warn_of_faults(results, rollouts, [result.terms["repetition"] for result in rewards])
+        self._warn_of_faults(rollouts)
         return rewards
 
     def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
@@ -115,9 +121,20 @@ class TraceReward(Reward):
     def _notes(self, result: TraceResult, rollout: Rollout) -> dict[str, str]:
         return {"labels": _label_sequence(result)}
 
-    def _warn_of_faults(
-        self, results: Sequence[TraceResult], rollouts: Sequence[Rollout], repetitions: Sequence[float]
-    ) -> None:
+    def _fingerprint(self) -> str:
+        if self._scorer is not None:
+            return self.signature
+        return f"{super().signature}|{_signature_on_cpu(default_tagger())}"
+
+    def _forget_calls(self) -> None:
+        super()._forget_calls()
+        self._watch = CollapseWatch()
+
+    def _warn_of_gaming(self, results: Sequence[RewardResult], is_gated: bool) -> None:
+        if collapse := self._watch.update(results):
+            self._warn_once("gaming", f"{collapse} {advice(['gated_' * is_gated + self.kind], has_accuracy=None)}")
+
+    def _warn_of_faults(self, rollouts: Sequence[Rollout]) -> None:
         self._warn_if_truncated(rollouts)
         self._warn_if_most(
             (not rollout.reasoning and not rollout.over_limit for rollout in rollouts),
@@ -132,8 +149,6 @@ class TraceReward(Reward):
             "reason in a language other than English, which the taggers do not know",
             "Ask for reasoning in English, or train a tagger for that language.",
         )
-        if collapse := self._watch.update(results, repetitions):
-            warn_of_gaming(self, self.kind, collapse)
 
 
 def repetition_of(result: TraceResult, rollout: Rollout) -> float:

@@ -1,18 +1,18 @@
 """The recipe's rewards by name: the package's own, a shuffled control, and two of TRL's."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from dataclasses import replace
 
 from trl import GRPOConfig
 from trl.rewards import get_soft_overlong_punishment
 
-from ...rewards.base import Reward
-from ...rewards.call import Call
+from ...rewards.base import Reward, RewardResult
 from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
 from ...rewards.length import LengthReward
 from ...rewards.ranks import shuffled
 from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
+from ...rewards.rollout import Rollout, call_of
 from ...rewards.trace import TraceReward
 from ...scorer import TraceScorer
 from .arguments import RecipeArguments
@@ -27,10 +27,12 @@ class ShuffledTraceReward(TraceReward):
         super().__init__(scorer, name="shuffled_trace_reward")
         self.seed = seed
 
-    def __call__(self, completions: Sequence[Any], **kwargs: Any) -> list[float]:
-        seed = f"{self.seed}/{kwargs['trainer_state'].global_step}"  # So a resumed run shuffles as the first would.
-        across_ranks = Call(completions, kwargs).is_on_all_ranks
-        return shuffled(super().__call__(completions, **kwargs), seed, across_ranks=across_ranks)
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        results, call = super().evaluate(rollouts), call_of(rollouts)
+        assert call is not None  # Only the recipe builds this reward.
+        step = call.keywords["trainer_state"].global_step  # So a resumed run shuffles as the first would.
+        values = shuffled([r.value for r in results], f"{self.seed}/{step}", across_ranks=call.is_on_all_ranks)
+        return [replace(result, value=value) for result, value in zip(results, values, strict=True)]
 
 
 def _repetition_penalty() -> RewardFunction:
