@@ -66,6 +66,16 @@ class Rules:
         good, bad = (label_matrix(table.get(label, ()) for label in ELEMENTS) for table in (self.good, self.bad))
         return good.astype(np.int64) - bad
 
+    @cached_property
+    def _digest(self) -> str:
+        content = np.unique(self._state_matrix, axis=0).tobytes() + self._transition_values.tobytes()
+        return hashlib.sha256(content).hexdigest()[:8]
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Pickle to the same bytes in every process, which sets do not: `datasets` caches by them."""
+        good, bad = ({label: sorted(targets) for label, targets in table.items()} for table in (self.good, self.bad))
+        return Rules, (list(map(sorted, self.states)), good, bad)
+
 
 def _label_set(labels: Iterable[str]) -> frozenset[Element]:
     if isinstance(labels, str):
@@ -83,12 +93,7 @@ PAPER_RULES = Rules.paper()
 
 def rules_name(rules: Rules) -> str:
     """`paper`, or a digest of the tables."""
-
-    def digest(tables: Rules) -> str:
-        content = np.unique(tables._state_matrix, axis=0).tobytes() + tables._transition_values.tobytes()
-        return hashlib.sha256(content).hexdigest()[:8]
-
-    return "paper" if digest(rules) == digest(PAPER_RULES) else digest(rules)
+    return "paper" if rules._digest == PAPER_RULES._digest else rules._digest
 
 
 def transition_values(rules: Rules) -> NDArray[np.int64]:

@@ -67,7 +67,7 @@ def test_a_verifier_stands_for_accuracy_and_runs_once_for_each_batch(kind):
     with ThreadPoolExecutor(3) as pool:  # As AsyncGRPOTrainer calls them.
         assert list(pool.map(lambda reward: reward(**BATCH), mix.reward_funcs))[:2] == [accuracy, gated]
     assert [result.value for result in mix.evaluate(rollouts())] == pytest.approx(mix.summed(**BATCH))
-    assert len(verifier.calls) == 5
+    assert len(verifier.calls) == 4  # The sum shares the threads' batch.
 
 
 def test_a_gate_logs_which_wrong_answers_were_cut_off():

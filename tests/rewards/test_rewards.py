@@ -159,9 +159,10 @@ def test_the_gate_pays_right_answers_and_grades_once(monkeypatch):
     graded, grade = [], accuracy.grade
     monkeypatch.setattr(accuracy, "grade", lambda *args, **kwargs: graded.append(args) or grade(*args, **kwargs))
     grader, golds = AccuracyReward(), [25, 26, None]
-    rewards, logs = call(GatedReward(trace_reward, grader), [HONEST] * 3, solution=golds)
+    gated, completions = GatedReward(trace_reward, grader), [HONEST] * 3
+    rewards, logs = call(gated, completions, solution=golds)
     assert rewards == [trace_reward([HONEST])[0], 0, None]
-    assert call(grader, [HONEST] * 3, solution=golds)[0] == [1, 0, None]
+    assert call(grader, completions, solution=golds)[0] == [1, 0, None]
     assert len(graded) == 2
     assert all(key.startswith("gated_trace_reward/") for key in logs)
 

@@ -85,7 +85,7 @@ class Verdicts(Reward):
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         to_grade = [rollout.gold is not None and not _row(rollout).find(*self.columns) for rollout in rollouts]
-        results = self.grader.evaluate_where(rollouts, to_grade)
+        results = self.grader.results(rollouts, to_grade)
         for index, row in enumerate(map(_row, rollouts)):
             column = row.find(*self.columns)
             value = results[index].value if to_grade[index] else _or_none(fields.verdict(row, column))

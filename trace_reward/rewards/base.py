@@ -210,7 +210,13 @@ class Reward:
                 f"{', '.join(call.column_names) or 'none'}. Rename one, or use AccuracyReward(gold_column=...)."
             )
         from_trainer = call.has("completion_ids") and (not call.has("log_metric") or "trainer_state" in call.keywords)
-        if self.needs_cut_off and from_trainer and call.trainer is None and self.tokenizer is None and not call.has("truncated"):
+        if (
+            self.needs_cut_off
+            and from_trainer
+            and call.trainer is None
+            and self.tokenizer is None
+            and not call.has("truncated")
+        ):
             self._warn_once(
                 "cut_off",
                 "This trainer does not say which completions were cut off, so a guess in an unfinished thought may "

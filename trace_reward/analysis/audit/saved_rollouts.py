@@ -109,7 +109,7 @@ class SavedRollouts:
         if reward.needs_group:
             rollouts = with_groups(rollouts, list(self.table.group))
         chunks = (rollouts[start : start + _CHUNK] for start in range(0, len(rollouts), _CHUNK))
-        return [result for chunk in chunks for result in reward.evaluate_where(chunk, [True] * len(chunk))]
+        return [result for chunk in chunks for result in reward.results(chunk)]
 
     @property
     def first(self) -> SavedRollout:

@@ -149,8 +149,7 @@ def explain_side(name: str, traces: list[Trace], run: RunSettings, asked: Sequen
     rollouts = [saved_rollout(trace, run) for trace in traces]
     names = list(asked or run.weights or logged_rewards(rollouts[0].row))
     builder = SavedRewards(rollouts[0], run, lambda: scorer, importable=list(map(reward_name, asked)))
-    everyone = [True] * len(rollouts)
-    given = {name: reward.evaluate_where(rollouts, everyone) for name, reward in builder.build_alone(names).items()}
+    given = {name: reward.results(rollouts) for name, reward in builder.build_alone(names).items()}
     guarded = builder.guarded(names)
     reports = guarded.explain(rollouts) if guarded else [None] * len(rollouts)
     results = scorer.score(trace.reasoning for trace in traces)

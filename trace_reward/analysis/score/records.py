@@ -52,7 +52,7 @@ class Scoring:
         records = [build(trace, result) for trace, result in zip(traces, results, strict=True)]
         rollouts = [saved_rollout(trace, self.run) for trace in traces] if self.rewards or self.guarded else []
         for reward in self.rewards.values():
-            for record, given in zip(records, reward.evaluate_where(rollouts, [True] * len(rollouts)), strict=True):
+            for record, given in zip(records, reward.results(rollouts), strict=True):
                 record[reward.__name__] = _rounded(given.value)
         if self.guarded:
             reports = self.guarded.explain(rollouts)
