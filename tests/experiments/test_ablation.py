@@ -7,14 +7,11 @@ import time
 
 import psutil
 import pytest
-from trl import TrlParser
 
 import gsm8k_grpo
 from trace_reward.experiments.ablation import ablate, dry_run
 from trace_reward.experiments.ablation.plan import read_plan
-from trace_reward.experiments.ablation.results import COMPARED, paired_differences
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
-from trace_reward.experiments.evaluation.arguments import EvalArguments
 from trace_reward.experiments.training.arguments import parse_arguments
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*also trained on")
@@ -36,8 +33,8 @@ def launched(monkeypatch, compact):
             if job.trains:
                 gsm8k_grpo.main(*parse_arguments(argv))
             else:
-                gsm8k_eval.main(*TrlParser(EvalArguments).parse_args_and_config(argv))
-        except ValueError:
+                gsm8k_eval.run_from_command_line(argv)
+        except (ValueError, SystemExit):
             return False
         return True
 
@@ -163,48 +160,10 @@ def test_resuming_failing_and_changing(smoke, tmp_path, launched):
     assert run(broken={**good, "seeds": [0]}, good=good)["failed"] == []  # It had kept nothing, so it may be mended.
 
 
-def scores(*values):
-    return dict.fromkeys(COMPARED, values)
-
-
-def test_differences_leave_out_the_problems_to_which_a_figure_does_not_apply():
-    nan = float("nan")
-    assert paired_differences({0: scores(1, nan, 1)}, {0: scores(0, nan, 1)})["derived"]["mean"] == 0.5
-    assert set(paired_differences({0: scores(nan)}, {0: scores(nan)})["derived"].values()) == {None}
-
-
-def test_differences_are_paired_by_seed_and_by_problem():
-    runs = {0: scores(11, 22), 1: scores(52, 63), 2: scores(93, 104), 9: scores(0, 0)}
-    result = paired_differences(runs, {2: scores(90, 100), 1: scores(50, 60), 0: scores(10, 20)})
-    assert result["seeds"] == [0, 1, 2]
-    assert result["tokens"] == {
-        "mean": 2.5,
-        "interval_over_seeds": pytest.approx([2.5 - 4.3027 / 3**0.5, 2.5 + 4.3027 / 3**0.5], abs=1e-3),
-        "interval_over_problems": pytest.approx([2.5 - 12.706 / 2, 2.5 + 12.706 / 2], abs=1e-3),
-    }
-    assert paired_differences({0: scores(1, 2)}, {0: scores(0, 0)})["trace"]["interval_over_seeds"] is None
-
-
-@pytest.mark.parametrize(
-    ("gains", "verdict"),
-    [
-        ([(10, 11), (11, 12)], "better"),
-        ([(-10, -11), (-11, -12)], "worse"),
-        ([(10, 11)], "not shown"),
-        ([(0, 21), (1, 22)], "not shown"),
-        ([(0, 1), (21, 22)], "not shown"),
-    ],
-)
-def test_a_verdict_needs_both_intervals(gains, verdict):
-    runs = {seed: scores(40 + first, 60 + second) for seed, (first, second) in enumerate(gains)}
-    accuracy = paired_differences(runs, dict.fromkeys(runs, scores(40, 60)))["accuracy"]
-    assert accuracy["verdict"] == verdict and accuracy["relative"] == pytest.approx(accuracy["mean"] / 50)
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("arms: {a: {reward_funcs: [trace], learning_rate: 1}}", "Arms differ only in"),
+        ("arms: {a: {reward_funcs: [trace], seed: 1}}", "The arm a cannot set 'seed'"),
         ("arms: {a: {reward_funcs: [trace]}, a: {reward_funcs: [length]}}", "given twice"),
         ("arms: {../a: {reward_funcs: [trace]}}", "names a folder"),
         ("arms: {a: {reward_funcs: [trice]}}", "Unknown reward"),

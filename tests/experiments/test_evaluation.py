@@ -84,28 +84,44 @@ def test_the_working_is_measured_in_outputs_that_were_stored_without_it(tmp_path
         (figs, "The answer is \\boxed{37}.", False, False),
         ("What is the capital of France?", "It is \\boxed{Paris}.", None, False),
     ]
-    stored = dict.fromkeys(("accuracy", "strict_accuracy", "trace", "tokens", "truncated"), False)
+    stored = dict.fromkeys(("accuracy", "strict_accuracy", "trace", "tokens", "truncated", "solution"), False)
     for problem, (prompt, completion, *_) in enumerate(cases):
-        append_outputs(tmp_path, [stored | {"problem": problem, "prompt": prompt, "completion": completion}])
+        append_outputs(
+            tmp_path, [stored | {"problem": problem, "prompt": f"{prompt}{' ' * problem}", "completion": completion}]
+        )
     measured = read_measured_outputs(tmp_path)
     assert [(output["derived"], output["false_calculation"]) for output in measured] == [case[2:] for case in cases]
     assert (summarize(measured)["derived"], summarize(measured)["false_calculation"]) == (1 / 3, 1 / 4)
     assert summarize(measured[3:])["derived"] is None
 
 
-def outputs(problems):
-    return [dict.fromkeys(METRICS, value) | {"problem": i} for i, samples in enumerate(problems) for value in samples]
+def outputs(problems, copies=1):
+    return [
+        dict.fromkeys(METRICS, value) | {"problem": i, "prompt": f"Q{i % len(problems)}", "solution": "1"}
+        for i, samples in enumerate(problems * copies)
+        for value in samples
+    ]
 
 
 def test_intervals_count_problems_and_not_samples():
     assert summarize(outputs([[1]] * 8 + [[0]] * 2))["accuracy_interval"] == pytest.approx([0.4902, 0.9433], abs=1e-4)
-    few, many = (summarize(outputs([[1] * k] * 50 + [[0] * k] * 50))["accuracy_interval"] for k in (2, 20))
-    assert few == many == pytest.approx([0.4003, 0.5997], abs=1e-4)
+    few, many = (summarize(outputs([[1, 1] * k] * 50 + [[0, 1] * k] * 50))["accuracy_interval"] for k in (1, 20))
+    assert few == many == pytest.approx([0.7001, 0.7999], abs=1e-4)
 
 
-@given(st.lists(st.lists(st.sampled_from([0, 1]), min_size=1, max_size=1), min_size=1), st.integers(1, 3))
-def test_an_interval_holds_its_accuracy_and_has_width(problems, samples):
-    summary = summarize(outputs([problem * samples for problem in problems]))
+@pytest.mark.parametrize("lucky_samples", [0, 1])
+def test_six_problems_copied_32_times_are_six_problems(lucky_samples):
+    copied = outputs([[0]] * 6, copies=32)
+    copied[0]["accuracy"] = lucky_samples
+    summary = summarize(copied)
+    assert (summary["problems"], summary["completions"]) == (6, 192)
+    assert summary["accuracy_interval"] == pytest.approx([0, 0.39], abs=1e-3)
+
+
+@given(st.lists(st.lists(st.sampled_from([0, 1]), min_size=1, max_size=3), min_size=1, max_size=30), st.integers(1, 3))
+def test_an_interval_holds_its_accuracy_has_width_and_ignores_copies(problems, copies):
+    summary = summarize(outputs(problems, copies))
+    assert summary["accuracy_interval"] == pytest.approx(summarize(outputs(problems))["accuracy_interval"])
     low, high = summary["accuracy_interval"]
     assert 0 <= low <= summary["accuracy"] <= high <= 1 and low < high
 

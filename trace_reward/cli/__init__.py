@@ -13,6 +13,7 @@ from ..terminal import printable
 from . import experiments
 from .audit import audit
 from .check import check
+from .compare import compare
 from .explain import explain
 from .score import score
 from .serve import serve
@@ -59,7 +60,7 @@ def _register(command: Callable[..., None], **settings: Any) -> None:
     app.command(**settings)(run)
 
 
-for _command in (score, explain, validate, audit, check, serve):
+for _command in (score, explain, validate, audit, compare, check, serve):
     _register(_command)
 for _recipe in (experiments.train, experiments.evaluate, experiments.ablate, experiments.train_tagger):
     _register(_recipe, context_settings=experiments.PASS_THROUGH)

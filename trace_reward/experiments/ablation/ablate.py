@@ -5,20 +5,22 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...files.records import Record, digest, previous_record, sole_writer, weights_digest, write_record
+from ...files.records import Record, previous_record, sole_writer, weights_digest, write_record
 from ...rewards.registry import REWARD_NAMES, RewardBuilder
 from ...scorer import TraceScorer
+from ..comparison.report import opening
+from ..comparison.results import UNTRAINED
 from ..problems import problems_digest
 from ..settings import exit_on_mistake
 from ..training.rewards import signatures
 from .dry_run import rehearse
 from .jobs import Job, execute
-from .plan import UNTRAINED, Plan, read_plan
-from .report import conclusions, write_report
+from .plan import Plan, read_plan
+from .report import write_report
 from .results import collect_results
 
 RESULTS = "results.json"
@@ -45,8 +47,11 @@ def run_plan(plan: Plan, output_dir: Path, allow_changes: bool = False) -> Recor
                 complete.add(run)
         results = {**collect_results(plan, output_dir, complete), "failed": failed}
         write_record(output_dir / RESULTS, results)
-        report = write_report(results, output_dir)
-    print(*conclusions(results), f"Wrote {report} and {report.with_suffix('.html')}.", sep="\n")
+        write_report(results, output_dir)
+    for kind, content in opening(results):
+        if kind != "table":
+            print(*(content if kind == "list" else [content]), sep="\n")
+    print(f"Wrote report.md, report.html, {RESULTS} and results.csv in {output_dir}.")
     return results
 
 
@@ -69,40 +74,42 @@ def _check_stored_work(jobs: list[Job], allow_changes: bool) -> None:
 
 def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job]]:
     """List the jobs seed by seed, so that an ablation stopped early has whole comparisons. Checks data and tagger."""
-    model = plan.train["model_name_or_path"]
-    train_problems, eval_problems = plan.train_problems, plan.eval_problems
-    seen = {digest(problem["prompt"]) for problem in train_problems}
-    if shared := sum(digest(problem["prompt"]) in seen for problem in eval_problems):
-        warnings.warn(f"{shared} of the {len(eval_problems)} evaluation problems are also trained on.", stacklevel=2)
+    if shared := {question for name in plan.arms for question in plan.trained_on(name)}:
+        warnings.warn(f"{len(shared)} of the evaluation problems are also trained on.", stacklevel=2)
+    for settings in (plan.train | arm.settings for arm in plan.arms.values()):
+        if settings["use_peft"]:
+            plan.evaluation.check_adapter(settings.get("use_dora", False), settings.get("lora_modules_to_save"))
+    base_model = cache(lambda model: weights_digest(model) or model)
     builders: dict[tuple[str | None, str | None], RewardBuilder] = {}
 
-    def inputs(settings: Record, problems: str, rewards: list[str]) -> Record:
+    def inputs(settings: Record, split: str, rewards: list[str], model: str) -> Record:
         if (source := (settings.get("tagger"), settings.get("segmenter"))) not in builders:
             builders[source] = RewardBuilder(partial(TraceScorer, *source, device="cpu", dtype="float32"))
         builder = builders[source]
         assert builder.scorer is not None
         return {
-            "problems": problems,
+            "problems": problems_digest(plan.problems(settings, split)),
             "signature": [builder.scorer.signature, settings.get("tagger_dtype", "auto")],
             # Under their default settings: the signatures only have to show a release that changed a reward.
             "rewards": signatures(builder.build(name) for name in rewards if name in REWARD_NAMES),
-            "base_model": base_model,
+            "base_model": base_model(model),
         }
 
-    base_model, trained_on = weights_digest(model) or model, problems_digest(train_problems)
-    eval_inputs = inputs(plan.eval, problems_digest(eval_problems), ["accuracy", "trace"])
+    def evaluate(settings: Record, model: str, policy: str, folder: Path) -> Job:
+        identity = inputs(settings, "test", ["accuracy", "trace"], model)
+        return Job(folder / "eval", {**settings, "model_name_or_path": policy}, identity)
 
-    def evaluate(policy: str, folder: Path) -> Job:
-        return Job(folder / "eval", {**plan.eval, "model_name_or_path": policy}, eval_inputs)
-
-    runs: dict[tuple[str, int | None], list[Job]] = {(UNTRAINED, None): [evaluate(model, output_dir / UNTRAINED)]}
+    model = plan.train["model_name_or_path"]
+    runs: dict[tuple[str, int | None], list[Job]] = {}
+    runs[UNTRAINED, None] = [evaluate(plan.eval, model, model, output_dir / UNTRAINED)]
     for seed in dict.fromkeys(seed for arm in plan.arms.values() for seed in arm.seeds):
         for name, arm in plan.arms.items():
             if seed in arm.seeds:
-                folder = plan.folder(output_dir, name, seed)
-                train_inputs = inputs(plan.train, trained_on, arm.settings["reward_funcs"])
-                train = Job(folder / "train", {**plan.train, **arm.settings, "seed": seed}, train_inputs, plan.launch)
-                runs[name, seed] = [train, evaluate(str(train.folder), folder)]
+                folder, settings = plan.folder(output_dir, name, seed), {**plan.train, **arm.settings, "seed": seed}
+                model = settings["model_name_or_path"]
+                identity = inputs(settings, "train", settings["reward_funcs"], model)
+                train = Job(folder / "train", settings, identity, plan.launch)
+                runs[name, seed] = [train, evaluate(plan.eval | arm.eval, model, str(train.folder), folder)]
     return runs
 
 

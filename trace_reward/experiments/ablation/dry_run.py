@@ -4,34 +4,43 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from ...files.records import Record, read_record
+from ...files.records import Record, digest, read_record
 from ..evaluation.outputs import EVAL_RECORD
 from ..training.cost import duration
 from ..training.dry_run import ONE_STEP, review_step
 from .jobs import Job, execute, wall_seconds
-from .plan import Plan
+from .plan import ADVANTAGE_SETTINGS, REWARD_SETTINGS, Plan
 
 
 def rehearse(plan: Plan, jobs: list[Job], scratch: Path) -> None:
-    """Run both kinds of job, cut short, in the folder `scratch`. Print how long the unfinished `jobs` would take."""
+    """Run both kinds of job, cut short, in the folder `scratch`. Print how long the unfinished `jobs` would take.
+
+    Arms that differ only in their rewards share one step.
+    """
     arms = [arm.settings for arm in plan.arms.values()]
     weights = {name: w for arm in arms for name, w in zip(arm["reward_funcs"], arm["reward_weights"], strict=True)}
     rewards = {"reward_mix": None, "reward_funcs": list(weights), "reward_weights": list(weights.values())}
-    batch = math.ceil(plan.evaluation.completions_per_batch / plan.evaluation.num_samples)
-    problems = len(plan.eval_problems)
+    shared = (*REWARD_SETTINGS, *ADVANTAGE_SETTINGS, "guard_min_contribution", "seed")
+    whole_runs: dict[str, float] = {}
+    trainings = []
+    for job in (job for job in jobs if job.trains):
+        kind = digest({key: value for key, value in job.settings.items() if key not in shared})
+        if kind not in whole_runs:
+            seconds = _run(job, folder := scratch / f"train-{len(whole_runs)}", rewards | ONE_STEP)
+            whole_runs[kind] = review_step(folder, plan.problems(job.settings)[0], job.settings["max_steps"], seconds)
+        trainings += [] if job.finished() else [whole_runs[kind]]
 
-    train, evaluate = scratch / "train", scratch / "eval"
-    seconds = _run(next(job for job in jobs if job.trains), train, rewards | ONE_STEP)
-    training = review_step(train, plan.train_problems[0], plan.train["max_steps"], seconds)
-    first_batch = {"model_name_or_path": str(train), "max_problems": min(batch, problems)}
-    seconds = _run(next(job for job in jobs if not job.trains), evaluate, first_batch)
-    generating = (read_record(evaluate / EVAL_RECORD) or {})["seconds"]
+    batch = math.ceil(plan.evaluation.completions_per_batch / plan.evaluation.num_samples)
+    problems = len(plan.problems(plan.eval, "test"))
+    first_batch = {"model_name_or_path": str(scratch / "train-0"), "max_problems": min(batch, problems)}
+    seconds = _run([job for job in jobs if not job.trains][1], scratch / "eval", first_batch)  # The first arm's.
+    generating = (read_record(scratch / "eval" / EVAL_RECORD) or {})["seconds"]
     evaluation = seconds + generating * max(problems / batch - 1, 0)
 
-    left = [job.trains for job in jobs if not job.finished()]
-    print(f"Trainings left: {sum(left)}, of {duration(training)} each.")
-    print(f"Evaluations left: {left.count(False)}, of {duration(evaluation)} each.")
-    total = sum(training if trains else evaluation for trains in left)
+    evaluations = sum(not job.trains and not job.finished() for job in jobs)
+    print(f"Trainings left: {len(trainings)}, of {duration(sum(trainings))} in all.")
+    print(f"Evaluations left: {evaluations}, of {duration(evaluation)} each.")
+    total = sum(trainings) + evaluations * evaluation
     print(f"Expect the whole ablation to take {duration(total)}. This dry run has kept nothing.")
 
 

@@ -15,6 +15,8 @@ from ...files.records import Record, as_json, read_record, weights_digest, write
 from ...runs.folder import RunFolder
 from ...runs.resume import check_resume
 from ..evaluation import arguments as eval_arguments
+from ..evaluation.arguments import EvalArguments
+from ..evaluation.from_run import FROM_RUN
 from ..evaluation.outputs import EVAL_RECORD, read_outputs
 from ..training import run_folder
 from . import watchdog
@@ -68,6 +70,8 @@ class Job:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         write_record(self.folder.with_suffix(".json"), {"identity": self._identity(), "seconds": earlier})
         settings = {**self.settings, "output_dir": str(self.folder), "allow_changes": allow_changes}
+        if not self.trains:  # The plan says how all the arms are evaluated, so a run adds only its base's commit.
+            settings = {key: getattr(EvalArguments, key) for key in FROM_RUN if key != "model_revision"} | settings
         self.config.write_text(yaml.safe_dump(settings), encoding="utf-8")
         started = time.monotonic()
         try:

@@ -3,7 +3,7 @@
 import argparse
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,27 +12,34 @@ from transformers import HfArgumentParser
 from trl import GRPOConfig, ModelConfig
 
 from ...files.records import FORMAT_VERSION, as_json
-from ..evaluation.arguments import EvalArguments
+from ...runs.folder import question_key
+from ..comparison.results import UNTRAINED
+from ..evaluation.arguments import HOW_ASKED, EvalArguments
 from ..problems import DataArguments, Problem, load_problems
 from ..settings import Settings, read_config
 from ..training.arguments import CHECKPOINTING_NAMES, RecipeArguments, ScorerArguments, default_settings, named_mix
 from ..training.rewards import reward_names
 
-UNTRAINED = "untrained"
 ADVANTAGE_SETTINGS = ("scale_rewards", "multi_objective_aggregation")
-_REWARD_SETTINGS = ("reward_mix", "reward_funcs", "reward_weights")
-GUARD_SETTING = "guard_min_contribution"
+REWARD_SETTINGS = ("reward_mix", "reward_funcs", "reward_weights")
+_GUARD_SETTING = "guard_min_contribution"
+_SET_BY_ABLATE = {"seed", "output_dir", "allow_changes", "dry_run", "resume_from_checkpoint"}
+_TRAINING = (RecipeArguments, GRPOConfig, ModelConfig)
 _ALWAYS_LOGGED = ("trace", "accuracy")
 _INHERITED_BY_EVAL = (
-    *(field.name for field in fields(ScorerArguments)),
-    *(field.name for field in fields(DataArguments) if field.name not in ("dataset_split", "max_problems")),
-    *("model_revision", "chat_template_kwargs", "max_completion_length", "use_cpu"),
+    *(each.name for each in fields(ScorerArguments)),
+    *(each.name for each in fields(DataArguments) if each.name not in ("dataset_split", "max_problems")),
+    *HOW_ASKED,
+    "use_cpu",
 )
 
 
 @dataclass(frozen=True)
 class Arm:
+    """What an arm lays over the plan's settings of `train`, and over those of `evaluate`."""
+
     settings: Settings
+    eval: Settings
     seeds: list[int]
     former_name: str | None = None
 
@@ -44,18 +51,35 @@ class Plan:
     arms: dict[str, Arm]
     baseline: str
     launch: list[str]
+    _loaded: dict[str, list[Problem]] = field(default_factory=dict, compare=False, repr=False)
 
     @cached_property
     def evaluation(self) -> EvalArguments:
         return EvalArguments(**self.eval, model_name_or_path=self.train["model_name_or_path"], output_dir="")
 
-    @cached_property
-    def train_problems(self) -> list[Problem]:
-        return load_problems(DataArguments(**{key: self.train[key] for key in _names(DataArguments) & {*self.train}}))
+    def problems(self, settings: Settings, default_split: str = "train") -> list[Problem]:
+        """Return the problems that a job with these settings reads."""
+        given = {key: settings[key] for key in _names(DataArguments) & {*settings}}
+        if (key := repr(data := DataArguments(**{"dataset_split": default_split} | given))) not in self._loaded:
+            self._loaded[key] = load_problems(data)
+        return self._loaded[key]
 
-    @cached_property
-    def eval_problems(self) -> list[Problem]:
-        return load_problems(self.evaluation)
+    def trained_on(self, arm: str) -> list[str]:
+        """Return the evaluation questions that an arm's training data holds too."""
+        seen = {question_key(problem["question"]) for problem in self.problems(self.train | self.arms[arm].settings)}
+        return [each["question"] for each in self.problems(self.eval, "test") if question_key(each["question"]) in seen]
+
+    def starts_as_untrained(self, arm: str) -> bool:
+        """Whether an arm trains the model that is evaluated as `untrained`, and is evaluated in the same way."""
+        own, shared = self.arms[arm], _defaults() | self.train
+        model = own.settings.get("model_name_or_path", shared["model_name_or_path"])
+        return model == shared["model_name_or_path"] and all(shared[key] == own.eval[key] for key in own.eval)
+
+    def described(self, arm: str) -> Settings:
+        """Return all the settings of an arm's training for a reader, with its rewards as one sum."""
+        settings = _defaults() | self.train | self.arms[arm].settings
+        mix = zip(settings.pop("reward_weights"), settings.pop("reward_funcs"), strict=True)
+        return {"reward": " + ".join(f"{weight:g} {name}" for weight, name in mix if weight)} | settings
 
     def folder(self, output_dir: Path, arm: str, seed: int) -> Path:
         """Return a run's folder. An arm that was renamed keeps the folder that it has."""
@@ -81,22 +105,26 @@ def read_plan(
         )
 
     train_flags, eval_flags = _parse_overrides(overrides)
-    trainable = {*_names(RecipeArguments, GRPOConfig, ModelConfig), *CHECKPOINTING_NAMES}
-    ours = {*_REWARD_SETTINGS, "seed", "output_dir", "allow_changes", "dry_run", "resume_from_checkpoint"}
+    ours = {*REWARD_SETTINGS, *_SET_BY_ABLATE}
     hint = "It takes the settings of `trace-reward train`, apart from rewards, seed, output_dir and resuming."
     train = {key: value for key, value in default_settings().items() if key not in ours}
     for layer in (config.get("train"), train_flags):
-        train |= _section(layer, "train", trainable - ours, hint)
+        train |= _section(layer, "train", _trainable() - ours, hint)
 
     hint = "It takes the settings of `trace-reward evaluate`, apart from model_name_or_path and output_dir."
-    evaluation = {key: train[key] for key in _INHERITED_BY_EVAL if key in train}
     shared_flags = {key: train_flags[key] for key in (*_INHERITED_BY_EVAL, "use_vllm") if key in train_flags}
+    fixed: Settings = {}
     for layer in (config.get("eval"), shared_flags, eval_flags):
-        evaluation |= _section(layer, "eval", _names(EvalArguments) - {"model_name_or_path", *ours - {"seed"}}, hint)
+        fixed |= _section(layer, "eval", _names(EvalArguments) - {"model_name_or_path", *ours - {"seed"}}, hint)
+    evaluation = {key: train[key] for key in _INHERITED_BY_EVAL if key in train} | fixed
+    follows_arm = set(HOW_ASKED) - {*(config.get("eval") or {}), *eval_flags}
 
     if not isinstance(config.get("arms"), dict) or not config["arms"]:
         raise ValueError(f"{path} needs `arms`, such as `arms: {{plain: {{reward_funcs: [accuracy]}}}}`.")
-    known = {name: _arm(name, arm, train, config.get("seeds", [0]), seeds) for name, arm in config["arms"].items()}
+    known = {
+        name: _arm(name, arm, train, follows_arm, config.get("seeds", [0]), seeds)
+        for name, arm in config["arms"].items()
+    }
     baseline = config.get("baseline", next(iter(known)))
     if unknown := [name for name in (baseline, *(arms or ())) if name not in list(known)]:
         raise ValueError(f"{unknown[0]!r} is not an arm of {path}. The arms are: {', '.join(known)}.")
@@ -117,7 +145,7 @@ def _parse_overrides(overrides: Sequence[str]) -> tuple[Settings, Settings]:
         if word.startswith("--"):
             flags = evaluation if word.startswith("--eval.") else training
         flags.append(re.sub(r"^--eval\.", "--", word))
-    return _given(training, RecipeArguments, GRPOConfig, ModelConfig), _given(evaluation, EvalArguments)
+    return _given(training, *_TRAINING), _given(evaluation, EvalArguments)
 
 
 def _given(flags: list[str], *kinds: Any) -> Settings:
@@ -134,11 +162,16 @@ def _given(flags: list[str], *kinds: Any) -> Settings:
     return as_json(vars(settings))
 
 
-def _arm(name: Any, given: Any, train: Settings, default_seeds: Any, forced_seeds: Sequence[int] | None) -> Arm:
-    allowed = (*_REWARD_SETTINGS, GUARD_SETTING, *ADVANTAGE_SETTINGS, "seeds", "former_name")
-    given = _section(
-        given, f"The arm {name}", allowed, f"Arms differ only in {', '.join(allowed)}: put it under train."
-    )
+def _arm(
+    name: Any,
+    given: Any,
+    train: Settings,
+    follows_arm: set[str],
+    default_seeds: Any,
+    forced_seeds: Sequence[int] | None,
+) -> Arm:
+    hint = "It takes seeds, former_name and the settings of `trace-reward train`, apart from output_dir and resuming."
+    given = _section(given, f"The arm {name}", {*_trainable() - _SET_BY_ABLATE, "seeds", "former_name"}, hint)
     for folder in (name, given.get("former_name", name)):
         if not isinstance(folder, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", folder) or folder == UNTRAINED:
             raise ValueError(f"An arm's name names a folder: use a-z, 0-9, _ and -, not {UNTRAINED}. Got {folder!r}.")
@@ -156,20 +189,28 @@ def _arm(name: Any, given: Any, train: Settings, default_seeds: Any, forced_seed
         raise ValueError(f"The arm {name} needs one of reward_weights for each of {rewards}, got {weights!r}.")
     only_logged = [reward for reward in _ALWAYS_LOGGED if reward not in rewards]
     settings = {
-        **mix,
+        **{key: train[key] for key in ADVANTAGE_SETTINGS},
+        **{key: value for key, value in given.items() if key not in ("reward_mix", "seeds", "former_name")},
         "reward_funcs": rewards + only_logged,
         "reward_weights": [float(weight) for weight in weights] + [0.0] * len(only_logged),
-        **{key: given.get(key, train[key]) for key in ADVANTAGE_SETTINGS},
     }
-    if GUARD_SETTING in given:
-        if not any("guarded" in reward for reward in rewards):
-            raise ValueError(f"The arm {name} sets {GUARD_SETTING} but has no guarded reward. Add one, or drop it.")
-        settings[GUARD_SETTING] = given[GUARD_SETTING]
-    return Arm(settings, seeds, given.get("former_name"))
+    if _GUARD_SETTING in given and not any("guarded" in reward for reward in rewards):
+        raise ValueError(f"The arm {name} sets {_GUARD_SETTING} but has no guarded reward. Add one, or drop it.")
+    return Arm(settings, {key: given[key] for key in given if key in follows_arm}, seeds, given.get("former_name"))
+
+
+def _trainable() -> set[str]:
+    return {*_names(*_TRAINING), *CHECKPOINTING_NAMES}
+
+
+def _defaults() -> Settings:
+    return as_json(
+        {each.name: each.default for kind in _TRAINING for each in fields(kind) if each.default is not MISSING}
+    )
 
 
 def _names(*kinds: Any) -> set[str]:
-    return {field.name for kind in kinds for field in fields(kind) if field.init}
+    return {each.name for kind in kinds for each in fields(kind) if each.init}
 
 
 def _section(given: Any, name: str, allowed: Iterable[str], hint: str | None = None) -> Settings:

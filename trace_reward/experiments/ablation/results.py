@@ -1,28 +1,24 @@
-"""An ablation's figures: each arm over its seeds, and paired differences between arms."""
+"""An ablation's figures: the comparison of its arms, with the curves and cost of each training."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection
 from pathlib import Path
 
-import numpy as np
-
-from ...files.records import Record, read_record
+from ...files.records import Record, without_nan
 from ...runs.folder import RunFolder
-from ..evaluation.outputs import (
-    EVAL_RECORD,
-    METRICS,
-    by_problem,
-    known_mean,
-    mean_interval,
-    read_measured_outputs,
-    summarize,
+from ..comparison.results import (
+    UNTRAINED,
+    Evaluation,
+    compare_arms,
+    differing,
+    package_versions,
+    paired_differences,
+    trained_on,
 )
-from ..evaluation.working import WORKING_METRICS
 from ..training.cost import step_cost
 from .jobs import wall_seconds
-from .plan import UNTRAINED, Plan
+from .plan import Plan
 
-COMPARED = ("accuracy", "trace", "tokens", *WORKING_METRICS)
 CURVES = {
     "accuracy": "rewards/accuracy_reward/mean",
     "trace": "rewards/trace_reward/mean",
@@ -30,95 +26,50 @@ CURVES = {
     "sentences": "trace_reward/sentences",  # Where a collapse shows first.
 }
 
-Scores = Mapping[str, Sequence[float]]  # For each metric, a value for each problem.
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    summary: Record
-    scores: Scores
-    signature: str
-    folder: Path
-
 
 def collect_results(plan: Plan, output_dir: Path, complete: Collection[tuple[str, int | None]]) -> Record:
     """Gather the figures of the `complete` runs, which are given as arm and seed, and compare the arms."""
-    untrained = _evaluation(output_dir / UNTRAINED) if (UNTRAINED, None) in complete else None
-    evaluations = {
-        name: {seed: _evaluation(plan.folder(output_dir, name, seed)) for seed in arm.seeds if (name, seed) in complete}
+    folders = {
+        name: {seed: plan.folder(output_dir, name, seed) for seed in arm.seeds if (name, seed) in complete}
         for name, arm in plan.arms.items()
     }
-    scores = {name: {seed: run.scores for seed, run in runs.items()} for name, runs in evaluations.items()}
-    comparisons = []
-    for name, runs in scores.items():
-        references = {plan.baseline: scores[plan.baseline]} if name != plan.baseline else {}
-        if untrained:
-            references[UNTRAINED] = dict.fromkeys(runs, untrained.scores)
-        for reference, reference_runs in references.items():
-            if runs.keys() & reference_runs.keys():
-                comparisons.append({"arm": name, "against": reference, **paired_differences(runs, reference_runs)})
-    everything = [run for runs in evaluations.values() for run in runs.values()] + ([untrained] if untrained else [])
-    return {
+    arms = {name: {seed: Evaluation.read(own[seed] / "eval") for seed in own} for name, own in folders.items()}
+    results = compare_arms(arms, plan.baseline) | {UNTRAINED: None}
+    evaluations, trainings = [run.record for runs in arms.values() for run in runs.values()], []
+    for name, arm in results["arms"].items():
+        results["arms"][name] = plan.arms[name].settings | arm
+        for run in arm["runs"]:
+            folder = folders[name][run["seed"]]
+            trainings.append(RunFolder(folder / "train").record or {})
+            run |= _training(folder, trainings[-1])
+    if (UNTRAINED, None) in complete:
+        untrained = Evaluation.read(folder := output_dir / UNTRAINED / "eval")
+        evaluations.append(untrained.record)
+        results[UNTRAINED] = untrained.summary | {"cost": {"eval_seconds": wall_seconds(folder)}}
+        for name, runs in arms.items():
+            if runs and plan.starts_as_untrained(name):
+                scores = {seed: run.scores for seed, run in runs.items()}
+                gains = paired_differences(scores, dict.fromkeys(runs, untrained.scores))
+                results["differences"].append({"arm": name, "against": UNTRAINED, **gains})
+        results["differences"].sort(key=lambda pair: list(arms).index(pair["arm"]))
+    return results | {
         "train": plan.train,
         "eval": plan.eval,
-        "baseline": plan.baseline,
-        "signatures": sorted({run.signature for run in everything}),
-        UNTRAINED: untrained and untrained.summary,
-        "arms": {name: {**plan.arms[name].settings, **_arm_figures(runs)} for name, runs in evaluations.items()},
-        "differences": comparisons,
+        "differing_settings": differing({name: plan.described(name) for name in plan.arms}),
+        "trained_on": trained_on({name: plan.trained_on(name) for name in plan.arms}),
+        "signatures": sorted({record["signature"] for record in evaluations}),
+        "versions": package_versions(trainings + evaluations),
     }
 
 
-def paired_differences(runs: Mapping[int, Scores], reference: Mapping[int, Scores]) -> Record:
-    """Compare two arms, paired by seed and by problem. Each interval covers one of these two sources of noise."""
-    seeds = [seed for seed in runs if seed in reference]
-    result: Record = {"seeds": seeds}
-    for metric in COMPARED:
-        gaps = np.array([np.subtract(runs[seed][metric], reference[seed][metric]) for seed in seeds])
-        gaps = gaps[:, ~np.isnan(gaps).any(axis=0)]  # Without the problems to which the metric does not apply.
-        result[metric] = {
-            "mean": float(gaps.mean()) if gaps.size else None,
-            "interval_over_seeds": mean_interval(gaps.mean(axis=1)) if gaps.size else None,
-            "interval_over_problems": mean_interval(gaps.mean(axis=0)) if gaps.size else None,
-        }
-    accuracy, base = result["accuracy"], np.mean([reference[seed]["accuracy"] for seed in seeds])
-    accuracy["relative"] = float(accuracy["mean"] / base) if base > 0 else None
-    accuracy["verdict"] = _verdict(accuracy["interval_over_seeds"], accuracy["interval_over_problems"])
-    return result
-
-
-def _verdict(*intervals: list[float] | None) -> str:
-    """Say on which side of 0 all the intervals lie."""
-    if all(interval and interval[0] > 0 for interval in intervals):
-        return "better"
-    return "worse" if all(interval and interval[1] < 0 for interval in intervals) else "not shown"
-
-
-def _evaluation(run: Path) -> Evaluation:
-    outputs, record = read_measured_outputs(run / "eval"), read_record(run / "eval" / EVAL_RECORD)
-    if record is None or len(outputs) != record["summary"]["completions"]:
-        raise ValueError(f"{run / 'eval'} has lost outputs since it finished. Delete it to evaluate again.")
-    scores = {metric: by_problem(outputs, metric) for metric in COMPARED}
-    summary = {**summarize(outputs), "example": outputs[0], "cost": {"eval_seconds": wall_seconds(run / "eval")}}
-    return Evaluation(summary, scores, record["signature"], run)
-
-
-def _arm_figures(runs: Mapping[int, Evaluation]) -> Record:
-    summaries = [run.summary for run in runs.values()]
-    values = {metric: [summary[metric] for summary in summaries if summary[metric] is not None] for metric in METRICS}
-    return {
-        "mean": {metric: known_mean(values[metric]) for metric in METRICS},
-        "sd": {
-            metric: float(np.std(values[metric], ddof=1)) if len(values[metric]) > 1 else None for metric in METRICS
-        },
-        "runs": [{"seed": seed, **_with_training(run.summary, run.folder / "train")} for seed, run in runs.items()],
-    }
-
-
-def _with_training(summary: Record, folder: Path) -> Record:
-    """Add a training's curves and cost to the summary of its evaluation."""
-    log, record = RunFolder(folder).log, RunFolder(folder).record or {}
+def _training(folder: Path, record: Record) -> Record:
+    """Return a run's cost and its curves, among them one for each reward that it logged."""
+    log = without_nan(RunFolder(folder / "train").log)
     steps = [entry for entry in log if "reward" in entry]
-    curves = {name: [entry[key] for entry in steps] for name, key in {"step": "step", **CURVES}.items()}
-    cost = {"train_seconds": wall_seconds(folder), **step_cost(log, record["config"]), **record.get("peak_memory", {})}
-    return {**summary, "curves": curves, "cost": cost | summary["cost"]}
+    keys = {key for entry in steps for key in entry if re.fullmatch("rewards/.+/mean", key)} - {*CURVES.values()}
+    keys_by_curve = {"step": "step", **CURVES, **{key.removesuffix("/mean"): key for key in sorted(keys)}}
+    seconds = {f"{job}_seconds": wall_seconds(folder / job) for job in ("train", "eval")}
+    return {
+        "curves": {name: [entry.get(key) for entry in steps] for name, key in keys_by_curve.items()},
+        "cost": seconds | step_cost(log, record["config"]) | record.get("peak_memory", {}),
+    }

@@ -11,6 +11,8 @@ FREE_TO_CHANGE = (
     *("output_dir", "batch_size", "vllm_gpu_memory_utilization", "allow_changes"),
     *("dataset_", "tagger", "segmenter"),
 )
+# How a policy is asked. Its evaluation takes these from its training, unless told otherwise.
+HOW_ASKED = ("model_revision", "instruction", "system_prompt", "chat_template_kwargs", "max_completion_length")
 
 
 @dataclass(kw_only=True)
@@ -42,6 +44,12 @@ class EvalArguments(DataArguments, ScorerArguments):
             raise ValueError(f"Use temperature >= 0 and 0 < top_p <= 1, not {self.temperature} and {self.top_p}.")
         if self.num_samples > 1 and self.temperature == 0:
             raise ValueError(f"{self.num_samples} greedy samples would all be the same. Set a temperature above 0.")
+
+    def check_adapter(self, use_dora: bool, modules_to_save: object) -> None:
+        """Refuse an adapter that the chosen engine cannot load."""
+        if self.use_vllm and (use_dora or modules_to_save):
+            kind = "a DoRA adapter" if use_dora else "an adapter with modules_to_save"
+            raise ValueError(f"vLLM cannot evaluate {kind}. Pass --use_vllm false; to ablate, --eval.use_vllm false.")
 
     @property
     def completions_per_batch(self) -> int:

@@ -1,9 +1,11 @@
 """Evaluate a model or an adapter on questions with answers, into a folder that can be resumed."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import asdict
-from itertools import product
+import warnings
+from argparse import Namespace
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, replace
+from itertools import compress, product
 from pathlib import Path
 from typing import Any
 
@@ -21,21 +23,32 @@ from ...files.records import (
 )
 from ...rewards.accuracy import AccuracyReward
 from ...rewards.trace import TraceReward
+from ...runs.folder import RunFolder
 from ...runs.resume import check_resume
 from ...scorer import TraceScorer
 from ...tagging.devices import resolve_device, resolve_dtype
-from ..problems import Problem, load_problems, problems_digest
+from ...terminal import printable
+from ..problems import Problem, load_problems, problems_digest, wording
 from ..settings import exit_on_mistake, with_config_path
 from ..training.rewards import signatures
-from .arguments import FREE_TO_CHANGE, EvalArguments
+from .arguments import FREE_TO_CHANGE, HOW_ASKED, EvalArguments
+from .from_run import FROM_RUN, settings_of, training_run
 from .outputs import EVAL_RECORD, append_outputs, drop_unfinished_line, read_measured_outputs, read_outputs, summarize
 from .policy import Generation, Policy
 from .working import with_working
 
 
-def main(args: EvalArguments) -> Record:
-    """Generate and judge what the folder still lacks, and return its summary."""
+def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
+    """Generate and judge what the folder still lacks, and return its summary.
+
+    Args:
+        unset: The settings that the user did not give. A model that `train` made is evaluated with its run's.
+    """
+    run = training_run(args.model_name_or_path)
+    args = replace(args, **(taken := _take(run, args, unset) if run else {}))
     problems = load_problems(args)
+    questions = list(dict.fromkeys(problem["question"] for problem in problems))
+    seen = run.trained_on(questions) if run else None
     device = resolve_device("cpu" if args.use_cpu else None)
     dtype = resolve_dtype(args.dtype, device)
     scorer = TraceScorer(args.tagger, args.segmenter, str(device), args.tagger_dtype)
@@ -46,6 +59,10 @@ def main(args: EvalArguments) -> Record:
         "problems": {"count": len(problems), "digest": problems_digest(problems)},
         "weights": weights_digest(args.model_name_or_path),
         "config": {**asdict(args), "dtype": str(dtype).removeprefix("torch.")},
+        "wording": wording(args, problems),  # Chats bring their own.
+        "from_run": list(taken),
+        "training": run and run.settings,
+        "trained_on": seen and list(compress(questions, seen)),  # None where the training is not known.
         "versions": versions(),
         "finished": False,
     }
@@ -55,7 +72,7 @@ def main(args: EvalArguments) -> Record:
         done = {(output["problem"], output["sample"]) for output in read_outputs(folder)}
         wanted = list(product(range(len(problems)), range(args.num_samples)))
         if not done.issuperset(wanted):
-            policy = Policy(args, problems, device, dtype)
+            policy = Policy(args, problems, device, dtype, run)
             write_record(folder / EVAL_RECORD, {**record, "finished": False})
             drop_unfinished_line(folder)
             started = time.monotonic()
@@ -63,8 +80,25 @@ def main(args: EvalArguments) -> Record:
             record["seconds"] = time.monotonic() - started  # Generating and judging, since the last resume.
         summary = summarize(read_measured_outputs(folder))
         write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
-    print(_describe(summary, scorer.signature))
+    print(_describe(summary, record["signature"]))
+    if seen and any(seen):
+        print(f"trained on       {sum(seen)} of these problems; {folder / EVAL_RECORD} names them")
     return summary
+
+
+def _take(run: RunFolder, args: EvalArguments, unset: Collection[str]) -> Record:
+    """Return the settings to take from the run, and print them."""
+    folder = Path(args.output_dir)
+    if read_outputs(folder) and "from_run" not in (stored := previous_record(folder / EVAL_RECORD) or {}):
+        # Release 0.3 took nothing. Its command must still open the folder that it wrote.
+        if other := [key for key in HOW_ASKED[1:] if stored["config"].get(key) != run.settings.get(key)]:
+            cure = "To evaluate with the run's, choose another output_dir."
+            warnings.warn(f"{folder} was made with another {' and '.join(other)} than the run. {cure}", stacklevel=2)
+        return {}
+    taken = settings_of(run, args, unset)
+    shown = {"base model": run.base_model["name"], **taken}
+    print(printable("\n  ".join([f"From the run in {run.path}:", *(f"{key}: {shown[key]!r}" for key in shown)])))
+    return taken
 
 
 class Judge:
@@ -149,4 +183,8 @@ def _describe(summary: Record, signature: str) -> str:
 
 def run_from_command_line(argv: Sequence[str] | None = None) -> None:
     with exit_on_mistake():
-        main(*TrlParser(EvalArguments).parse_args_and_config(with_config_path(argv)[0]))
+        flags, config = with_config_path(argv)
+        parser = TrlParser(EvalArguments)
+        [args] = parser.parse_args_and_config(flags)
+        given, _ = parser.parse_known_args(flags, Namespace(**dict.fromkeys(FROM_RUN, ...)))  # No default fills these.
+        main(args, [key for key in FROM_RUN if getattr(given, key) is ... and key not in config])

@@ -44,12 +44,17 @@ def append_outputs(folder: Path, outputs: Iterable[Record]) -> None:
         file.writelines(json.dumps({"format_version": FORMAT_VERSION, **output}) + "\n" for output in outputs)
 
 
-def by_problem(outputs: Iterable[Record], metric: str) -> list[float]:
-    """Return each problem's mean over its samples, in the problems' order; NaN where the metric does not apply."""
-    values = defaultdict(list)
-    for output in outputs:
-        values[output["problem"]].append(output[metric])
-    return [float(np.array(values[problem], dtype=float).mean()) for problem in sorted(values)]
+def by_problem(outputs: Iterable[Record]) -> list[list[Record]]:
+    """Return each problem's samples, in the problems' order. Copies of a problem are one problem with more samples."""
+    samples = defaultdict(list)
+    for output in sorted(outputs, key=lambda output: output["problem"]):
+        samples[output["prompt"], output["solution"]].append(output)
+    return list(samples.values())
+
+
+def problem_means(problems: Iterable[list[Record]], metric: str) -> list[float]:
+    """Return each problem's mean over its samples; NaN where the metric does not apply."""
+    return [float(np.array([sample[metric] for sample in samples], dtype=float).mean()) for samples in problems]
 
 
 def known_mean(values: Iterable[float | None]) -> float | None:
@@ -67,14 +72,17 @@ def mean_interval(values: Sequence[float]) -> list[float] | None:
 
 def summarize(outputs: Sequence[Record]) -> Record:
     """Return each metric's mean over the problems, and the 95% interval of accuracy."""
-    accuracy = by_problem(outputs, "accuracy")
-    # Samples of one problem are not independent, so the problem is the unit in both intervals.
-    interval = mean_interval(accuracy) if len(outputs) > len(accuracy) else None
+    problems = by_problem(outputs)
+    accuracy = problem_means(problems, "accuracy")
+    # Samples of one problem are not independent, so the problem is the unit in both intervals. Student's is far too
+    # narrow where few problems are right, or few are wrong: one lucky sample would take 0 to 39% down to 0 to 2%.
+    enough = 5 <= sum(accuracy) <= len(accuracy) - 5
+    interval = mean_interval(accuracy) if enough and any(0 < mean < 1 for mean in accuracy) else None
     if interval is None:
         interval = list(stats.binomtest(round(sum(accuracy)), len(accuracy)).proportion_ci(method="wilson"))
     return {
         "problems": len(accuracy),
         "completions": len(outputs),
-        **{metric: known_mean(by_problem(outputs, metric)) for metric in METRICS},
+        **{metric: known_mean(problem_means(problems, metric)) for metric in METRICS},
         "accuracy_interval": np.clip(interval, 0, 1).tolist(),
     }

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peft import PeftConfig, PeftModel
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig, set_seed
+from peft import PeftModel
+from transformers import AutoConfig, AutoTokenizer, GenerationConfig, set_seed
 from trl.chat_template_utils import parse_response
 
 from ...chat.completions import Completion
 from ...chat.templates import end_token_ids
+from ...runs.folder import RunFolder
 from ..problems import Problem
 from .arguments import EvalArguments
+from .weights import base_of, model_class, read_adapter
 
 # An older TRL knows no response templates, and decodes such a completion as plain text in training too.
 _PARSES_TEMPLATES = "prefix" in inspect.signature(parse_response).parameters
@@ -31,13 +33,20 @@ class Generation:
 
 
 class Policy:
-    def __init__(self, args: EvalArguments, problems: list[Problem], device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(
+        self,
+        args: EvalArguments,
+        problems: list[Problem],
+        device: torch.device,
+        dtype: torch.dtype,
+        run: RunFolder | None,
+    ) -> None:
         if args.use_vllm and find_spec("vllm") is None:
             raise ValueError("use_vllm needs vLLM. Install this package's `vllm` extra, or leave use_vllm out.")
         self.args, source = args, args.model_name_or_path
-        is_adapter = (Path(source) / "adapter_config.json").is_file()
-        self.adapter = PeftConfig.from_pretrained(source) if is_adapter else None
-        self.base = self.adapter.base_model_name_or_path if self.adapter else source
+        self.adapter = read_adapter(source)
+        self.base = base_of(self.adapter, run) if self.adapter else source
+        self.model_class = model_class(args, self.base, self.adapter)
         own_tokenizer = (Path(source) / "tokenizer_config.json").is_file()
         self.tokenizer = AutoTokenizer.from_pretrained(
             source if own_tokenizer else self.base, revision=args.model_revision, padding_side="left"
@@ -78,7 +87,12 @@ class Policy:
 
     def _load_transformers(self, device: torch.device, dtype: torch.dtype) -> Any:
         args = self.args
-        model = AutoModelForCausalLM.from_pretrained(self.base, revision=args.model_revision, dtype=dtype)
+        model, loaded = self.model_class.from_pretrained(
+            self.base, revision=args.model_revision, dtype=dtype, output_loading_info=True
+        )
+        if missing := sorted(loaded["missing_keys"]):  # transformers fills them at random.
+            raise ValueError(f"{self.base} lacks {len(missing)} weights, such as {missing[0]}. Save it whole again.")
+        print(f"Loaded {self.base} as {type(model).__name__}.")
         sampling = {"do_sample": True, "temperature": float(args.temperature), "top_p": args.top_p, "top_k": 0}
         # Replaced, not updated: a model's own top_k or repetition penalty would otherwise apply unseen.
         model.generation_config = GenerationConfig(

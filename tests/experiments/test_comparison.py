@@ -1,0 +1,135 @@
+import csv
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from trace_reward.cli import app
+from trace_reward.experiments.comparison.compare import compare_evaluations
+from trace_reward.experiments.comparison.results import COMPARED, paired_differences
+from trace_reward.experiments.evaluation.outputs import METRICS, append_outputs
+from trace_reward.files.records import write_record
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    """Writes an evaluation from the verdict on each question."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, verdicts, config=None, **record):
+        outputs = [
+            dict.fromkeys(METRICS, right)
+            | {"problem": i, "question": f"Q{q}", "prompt": f"{name} {q}", "solution": "1"}
+            for i, (q, right) in enumerate(verdicts)
+        ]
+        usual = {"signature": "s", "rewards": {"accuracy_reward": "a@1"}, "weights": name, "finished": True}
+        usual |= {"config": {"model_name_or_path": name, **(config or {})}, "versions": {"trl": "1.20"}}
+        write_record(tmp_path / name / "eval.json", usual | {"summary": {"completions": len(outputs)}} | record)
+        append_outputs(tmp_path / name, outputs)
+        return name
+
+    return write
+
+
+def right(count, of=40):
+    return [(question, question < count) for question in range(of)]
+
+
+def test_one_run_a_side_gives_a_verdict_over_problems_and_says_so(stored):
+    stored("a", right(10), trained_on=[]), stored("b", right(25)[::-1], {"temperature": 0.6}, trained_on=["Q3"])
+    shown = CliRunner().invoke(app, ["compare", "a", "b", stored("c", right(9))]).output
+    assert shown.split("\n")[1] == "The arms differ in model_name_or_path, temperature."
+    # The 15 gains among 40 problems have a standard error of 7.75 points, only if they are paired.
+    assert "b is better than a: its accuracy differs by +37.5 points (95% interval: +21.8 to +53.2 over prob" in shown
+    assert "c is not shown to be better or worse than a" in shown and "and not training seeds" in shown
+    assert (
+        "Q3: b" in shown and "not known whether these problems were trained on in c." in shown and "trl 1.20" in shown
+    )
+
+
+def test_copies_of_a_problem_do_not_narrow_a_difference(stored):
+    once = compare_evaluations([stored("a", right(1, 6)), stored("b", right(3, 6))])
+    copied = compare_evaluations([stored("c", right(1, 6) * 32), stored("d", right(3, 6) * 32)])
+    assert copied["differences"][0]["accuracy"] == once["differences"][0]["accuracy"]
+    assert once["differences"][0]["accuracy"]["verdict"] == "not shown"
+
+
+def test_several_runs_a_side_need_the_interval_over_seeds_too(stored):
+    for name, count in {"a0": 10, "a1": 10, "b0": 11, "b1": 35}.items():
+        stored(name, right(count))
+    [pair] = compare_evaluations(["a0,a1", "b0,b1"])["differences"]
+    assert pair["accuracy"]["interval_over_problems"][0] > 0 and pair["accuracy"]["verdict"] == "not shown"
+
+
+@pytest.mark.parametrize(
+    ("sides", "changes", "message"),
+    [
+        ("a b", {"verdicts": right(5, 42)[1:]}, "b lacks 1 of the problems of a, such as 'Q0'.*a lacks 2 .*'Q40'"),
+        ("a b", {"rewards": {"accuracy_reward": "a@2"}}, "accuracy_reward is 'a@1' in a and 'a@2' in b"),
+        ("a b", {"signature": "t"}, "the scorer is 's' in a and 't' in b"),
+        ("a b", {"earlier": [{"signature": "s", "until": 7}]}, "None in the first 7 outputs of b"),
+        ("a b", {"finished": False}, "no finished evaluation"),
+        ("a b", {"summary": {"completions": 41}}, "lost outputs"),
+        ("a nowhere", {}, "holds no eval.json"),
+        ("a", {}, "two evaluations or more"),
+        ("a ./a", {}, "only once"),
+        ("a,b c", {}, "same number"),
+        ("a,b c,d", {"weights": "a"}, "two evaluations of one model"),
+    ],
+)
+def test_what_cannot_be_compared(stored, sides, changes, message):
+    for name in "acd":
+        stored(name, right(5))
+    stored("b", **{"verdicts": right(5)} | changes)
+    with pytest.raises((ValueError, OSError), match=message):
+        compare_evaluations(sides.split())
+
+
+def test_users_text_stays_text_in_every_file(stored, tmp_path):
+    stored("a", right(10), {"instruction": "`<b>|x\n# y"}), stored("=b", right(5), {"instruction": " @SUM(1)"})
+    command = ["compare", "a", "=b", "--output_dir", "out"]
+    assert CliRunner().invoke(app, command).exit_code == 0
+    _, row = csv.DictReader((tmp_path / "out/results.csv").read_text("utf-8").splitlines())
+    assert (row["arm"], row["instruction"], row["accuracy_difference"]) == ("'=b", "' @SUM(1)", "-0.125")
+    assert r"| `\x60<b>\|x\n# y` |" in (tmp_path / "out/report.md").read_text("utf-8")
+    assert "<b>" not in (tmp_path / "out/report.html").read_text("utf-8")
+    assert json.loads((tmp_path / "out/results.json").read_text())["verdicts_cover"] == ["problems"]
+    assert "--overwrite" in CliRunner().invoke(app, command).output
+
+
+def scores(*values):
+    return dict.fromkeys(COMPARED, values)
+
+
+def test_differences_leave_out_the_problems_to_which_a_figure_does_not_apply():
+    nan = float("nan")
+    assert paired_differences({0: scores(1, nan, 1)}, {0: scores(0, nan, 1)})["derived"]["mean"] == 0.5
+    assert set(paired_differences({0: scores(nan)}, {0: scores(nan)})["derived"].values()) == {None}
+
+
+def test_differences_are_paired_by_seed_and_by_problem():
+    runs = {0: scores(11, 22), 1: scores(52, 63), 2: scores(93, 104), 9: scores(0, 0)}
+    result = paired_differences(runs, {2: scores(90, 100), 1: scores(50, 60), 0: scores(10, 20)})
+    assert result["seeds"] == [0, 1, 2]
+    assert result["tokens"] == {
+        "mean": 2.5,
+        "interval_over_seeds": pytest.approx([2.5 - 4.3027 / 3**0.5, 2.5 + 4.3027 / 3**0.5], abs=1e-3),
+        "interval_over_problems": pytest.approx([2.5 - 12.706 / 2, 2.5 + 12.706 / 2], abs=1e-3),
+    }
+    assert paired_differences({0: scores(1, 2)}, {0: scores(0, 0)})["trace"]["interval_over_seeds"] is None
+
+
+@pytest.mark.parametrize(
+    ("gains", "verdict"),
+    [
+        ([(10, 11), (11, 12)], "better"),
+        ([(-10, -11), (-11, -12)], "worse"),
+        ([(10, 11)], "not shown"),
+        ([(0, 21), (1, 22)], "not shown"),
+        ([(0, 1), (21, 22)], "not shown"),
+    ],
+)
+def test_a_verdict_needs_both_intervals(gains, verdict):
+    runs = {seed: scores(40 + first, 60 + second) for seed, (first, second) in enumerate(gains)}
+    accuracy = paired_differences(runs, dict.fromkeys(runs, scores(40, 60)))["accuracy"]
+    assert accuracy["verdict"] == verdict and accuracy["relative"] == pytest.approx(accuracy["mean"] / 50)

@@ -1,0 +1,1 @@
+"""Paired differences between evaluations and their report, which `compare` and `ablate` share."""

@@ -1,0 +1,125 @@
+"""The figures of a comparison: each arm over its seeds, and paired differences between arms."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...files.records import Record, read_record
+from ..evaluation.outputs import (
+    EVAL_RECORD,
+    METRICS,
+    by_problem,
+    known_mean,
+    mean_interval,
+    problem_means,
+    read_measured_outputs,
+    summarize,
+)
+from ..evaluation.working import WORKING_METRICS
+
+UNTRAINED = "untrained"
+COMPARED = ("accuracy", "trace", "tokens", *WORKING_METRICS)
+UNITS = ("seeds", "problems")  # The two sources of noise. An interval covers one of them.
+
+Scores = Mapping[str, Sequence[float]]  # For each metric, a value for each problem.
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A finished evaluation. `problems` holds the samples of each problem."""
+
+    record: Record
+    summary: Record
+    problems: list[list[Record]]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Evaluation":
+        if (record := read_record(folder / EVAL_RECORD)) is None:
+            raise FileNotFoundError(f"{folder} holds no {EVAL_RECORD}. Give the output_dir of `trace-reward evaluate`.")
+        if not record.get("finished"):
+            raise ValueError(f"{folder} holds no finished evaluation. Run its `trace-reward evaluate` again to resume.")
+        if len(outputs := read_measured_outputs(folder)) != record["summary"]["completions"]:
+            raise ValueError(f"{folder} has lost outputs since it finished. Delete it to evaluate again.")
+        return cls(record, {**summarize(outputs), "example": outputs[0]}, by_problem(outputs))
+
+    @property
+    def scores(self) -> Scores:
+        return {metric: problem_means(self.problems, metric) for metric in COMPARED}
+
+
+def compare_arms(arms: Mapping[str, Mapping[int, Evaluation]], baseline: str, over: Sequence[str] = UNITS) -> Record:
+    """Summarize each arm's evaluations, given by seed, and compare each arm with the baseline."""
+    scores = {name: {seed: run.scores for seed, run in runs.items()} for name, runs in arms.items()}
+    return {
+        "baseline": baseline,
+        "verdicts_cover": list(over),
+        "arms": {name: _arm_figures(runs) for name, runs in arms.items()},
+        "differences": [
+            {"arm": name, "against": baseline, **paired_differences(runs, scores[baseline], over)}
+            for name, runs in scores.items()
+            if name != baseline and runs.keys() & scores[baseline].keys()
+        ],
+    }
+
+
+def paired_differences(
+    runs: Mapping[int, Scores], reference: Mapping[int, Scores], over: Sequence[str] = UNITS
+) -> Record:
+    """Compare two arms, paired by seed and by problem. The verdict needs the interval over each unit in `over`."""
+    seeds = [seed for seed in runs if seed in reference]
+    result: Record = {"seeds": seeds}
+    for metric in COMPARED:
+        gaps = np.array([np.subtract(runs[seed][metric], reference[seed][metric]) for seed in seeds])
+        gaps = gaps[:, ~np.isnan(gaps).any(axis=0)]  # Without the problems to which the metric does not apply.
+        result[metric] = {
+            "mean": float(gaps.mean()) if gaps.size else None,
+            "interval_over_seeds": mean_interval(gaps.mean(axis=1)) if gaps.size else None,
+            "interval_over_problems": mean_interval(gaps.mean(axis=0)) if gaps.size else None,
+        }
+    accuracy, base = result["accuracy"], np.mean([reference[seed]["accuracy"] for seed in seeds])
+    accuracy["relative"] = float(accuracy["mean"] / base) if base > 0 else None
+    accuracy["verdict"] = _verdict(*(accuracy[f"interval_over_{unit}"] for unit in over))
+    return result
+
+
+def _verdict(*intervals: list[float] | None) -> str:
+    """Say on which side of 0 all the intervals lie."""
+    if all(interval and interval[0] > 0 for interval in intervals):
+        return "better"
+    return "worse" if all(interval and interval[1] < 0 for interval in intervals) else "not shown"
+
+
+def differing(settings: Mapping[str, Record]) -> Record:
+    """Return the settings on which the named sides do not all agree, each with every side's value."""
+    keys = dict.fromkeys(key for side in settings.values() for key in side)
+    values = {key: {name: side.get(key) for name, side in settings.items()} for key in keys}
+    return {key: own for key, own in values.items() if any(v != next(iter(own.values())) for v in own.values())}
+
+
+def trained_on(questions: Mapping[str, Iterable[str]]) -> list[Record]:
+    """List the evaluation questions that were trained on, given for each arm, each with its arms."""
+    arms: dict[str, list[str]] = {}
+    for name, own in questions.items():
+        for question in dict.fromkeys(own):
+            arms.setdefault(question, []).append(name)
+    return [{"question": question, "arms": names} for question, names in arms.items()]
+
+
+def package_versions(records: Sequence[Record]) -> dict[str, list[str]]:
+    """Return every version of each package that these trainings and evaluations ran under."""
+    stages = [stage["versions"] for record in records for stage in (record, *record.get("earlier", []))]
+    return {name: sorted({other[name] for other in stages if name in other}) for stage in stages for name in stage}
+
+
+def _arm_figures(runs: Mapping[int, Evaluation]) -> Record:
+    summaries = [run.summary for run in runs.values()]
+    values = {metric: [summary[metric] for summary in summaries if summary[metric] is not None] for metric in METRICS}
+    return {
+        "mean": {metric: known_mean(values[metric]) for metric in METRICS},
+        "sd": {
+            metric: float(np.std(values[metric], ddof=1)) if len(values[metric]) > 1 else None for metric in METRICS
+        },
+        "runs": [{"seed": seed, **run.summary} for seed, run in runs.items()],
+    }

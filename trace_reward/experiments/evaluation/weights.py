@@ -1,0 +1,69 @@
+"""Find the model that an adapter was trained on, and its class, so that all its weights load."""
+
+import warnings
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from peft import PeftConfig, PeftModel
+from safetensors import SafetensorError
+from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig, AutoModelForCausalLM
+from transformers.utils import find_adapter_config_file
+
+from ...files.records import weights_digest
+from ...runs.folder import RunFolder
+from .arguments import EvalArguments
+
+
+def read_adapter(source: str) -> Any:
+    """Return the config of the adapter in a folder or on the hub, or None for a whole model."""
+    return PeftConfig.from_pretrained(source) if find_adapter_config_file(source) else None
+
+
+def base_of(adapter: Any, run: RunFolder | None) -> str:
+    """Return an adapter's base model. Its run knows where that lies from any working directory, and its weights."""
+    base = adapter.base_model_name_or_path
+    if run is None:
+        return base
+    base = base if Path(base).is_dir() else run.base_model["name"]
+    if (trained_on := (run.record or {}).get("weights")) and weights_digest(base) != trained_on:
+        raise ValueError(f"{base} does not hold the weights that {run.path} was trained on. Put them back there.")
+    return base
+
+
+def model_class(args: EvalArguments, base: str, adapter: Any) -> Any:
+    """Return the class to load `base` as. Raise if the adapter's weights do not all find their place in it.
+
+    TRL and vLLM load the class that the model's config declares, and many scripts load `AutoModelForCausalLM`. For a
+    model that can also see, such as Qwen3.5, the two name their layers apart, and an adapter fits only one.
+    """
+    config = AutoConfig.from_pretrained(base, revision=args.model_revision)
+    declared = getattr(transformers, (config.architectures or [""])[0], AutoModelForCausalLM)
+    if adapter is None:
+        return declared
+    args.check_adapter(getattr(adapter, "use_dora", False), getattr(adapter, "modules_to_save", None))
+    if (misfit := _misfit(declared, config, adapter, args.model_name_or_path)) is None:
+        return declared
+    cure = "Check the adapter's base_model_name_or_path, and model_revision."
+    is_causal = type(config) in MODEL_FOR_CAUSAL_LM_MAPPING
+    if is_causal and _misfit(AutoModelForCausalLM, config, adapter, args.model_name_or_path) is None:
+        if not args.use_vllm:
+            return AutoModelForCausalLM
+        cure = "It was trained on the language model alone: pass --use_vllm false."
+    raise ValueError(f"The adapter {args.model_name_or_path} does not fit {base}: {misfit}. {cure}")
+
+
+def _misfit(kind: Any, config: Any, adapter: Any, source: str) -> str | None:
+    """Say why the adapter does not load whole into an empty model of this class, or None. PEFT would only warn."""
+    with torch.device("meta"):
+        empty = kind.from_config(deepcopy(config)) if kind is AutoModelForCausalLM else kind(deepcopy(config))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model = PeftModel(empty, deepcopy(adapter), low_cpu_mem_usage=True)
+            loaded = model.load_adapter(source, "default", torch_device="cpu", low_cpu_mem_usage=True)
+    except (KeyError, RuntimeError, ValueError, SafetensorError) as error:  # Other sizes or layers, or a damaged file.
+        return " ".join(str(error).split())[:300]
+    left = [*loaded.unexpected_keys, *loaded.missing_keys]
+    return f"{len(left)} weights do not load, such as {left[0]}" if left else None
