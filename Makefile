@@ -3,9 +3,11 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 FLOORS ?= .venv-floors
 TRAINER_ENVS ?= .venv-trainers
+FIGURES ?= gpu-check.json
+GPU_PYTHON ?= 3.12
 TRAINERS := swift verl openrlhf unsloth vllm
 
-.PHONY: install demo docs test test-floors $(TRAINERS:%=test-%) lint gpu-check
+.PHONY: install demo docs test test-floors $(TRAINERS:%=test-%) lint gpu-check gpu-wheels
 
 install: $(INSTALLED)
 
@@ -57,8 +59,11 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Installs and downloads nothing, so that it runs on an isolated machine, with the packages of $(PYTHON).
+# It needs no network and leaves $(PYTHON) as it is, so that it runs on an isolated machine.
 gpu-check:
-	$(PYTHON) -c "import torch; assert torch.cuda.is_available(), 'This check needs a CUDA device.'"
-	$(PYTHON) -m pytest tests/tagging/test_forward.py tests/tagging/test_batching.py tests/tagging/test_tokenizing.py
-	$(PYTHON) -m benchmarks.speed --offline --device cuda --characters 500000
+	$(PYTHON) -m benchmarks.gpu_check --output $(FIGURES)
+
+# What such a machine usually lacks beside torch, transformers and peft. Copy .whl/ there with the working tree.
+gpu-wheels:
+	$(PYTHON) -m pip download --quiet --no-deps --only-binary=:all: --python-version $(GPU_PYTHON) -c constraints.txt -d .whl \
+		trl datasets dill multiprocess math-verify latex2sympy2_extended antlr4-python3-runtime

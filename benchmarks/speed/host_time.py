@@ -1,4 +1,4 @@
-"""What the rewards cost on the host, apart from the tagger: the time that no GPU can hide."""
+"""What the rewards cost on the host, tokenizing included: the time that no GPU can hide."""
 
 import json
 import random
@@ -6,14 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from ..data.real_traces import Trace, load_traces
 from .host_worker import GROUP
 from .setting import Setting
 from .workloads import generated_trace
 
-ROOT = Path(__file__).parents[2]
 _CHARACTERS = 3600  # About 1,000 tokens of mathematical reasoning.
 _TIMED = ("scorer", "trace_reward", "gated", "no_gold")
 
@@ -24,11 +21,11 @@ def host_time(setting: Setting) -> None:
     traces = long_traces(options.traces, options.completions + GROUP)
     batch.write_text(json.dumps([{key: trace[key] for key in ("completion", "question", "gold")} for trace in traces]))
     size = sum(len(trace["completion"]) for trace in traces) / len(traces)
-    print(f"\nCPU seconds for {len(traces) - GROUP} completions of {size:,.0f} characters, with a free tagger.")
-    print("| reward | its process | with math-verify's |\n| --- | --- | --- |")
+    print(f"\nCPU seconds for {len(traces) - GROUP} completions of {size:,.0f} characters, without the forward pass.")
+    print("| reward | its process | of which tokenizing | with math-verify's |\n| --- | --- | --- | --- |")
     for name in _TIMED:
-        own, child = np.min([_cpu_seconds(batch, name) for _ in range(options.repeats)], axis=0)
-        print(f"| {name} | {own:.2f} | {own + child:.2f} |", flush=True)
+        own, child, tokenizing = min(_cpu_seconds(batch, name, setting.name) for _ in range(options.repeats))
+        print(f"| {name} | {own:.2f} | {tokenizing:.2f} | {own + child:.2f} |", flush=True)
 
 
 def long_traces(paths: list[Path] | None, count: int) -> list[Trace]:
@@ -41,6 +38,6 @@ def long_traces(paths: list[Path] | None, count: int) -> list[Trace]:
     return rng.sample(nearest, len(nearest))
 
 
-def _cpu_seconds(batch: Path, name: str) -> list[float]:
-    command = [sys.executable, "-m", "benchmarks.speed.host_worker", str(batch), name]
-    return list(map(float, subprocess.check_output(command, cwd=ROOT).split()))
+def _cpu_seconds(batch: Path, name: str, tagger: str) -> list[float]:
+    command = [sys.executable, "-m", "benchmarks.speed.host_worker", str(batch), name, tagger]
+    return list(map(float, subprocess.check_output(command).split()))

@@ -1,7 +1,9 @@
-"""Time one reward or mix on a saved batch, with a tagger that costs nothing, and print its CPU seconds.
+"""Time one reward or mix on a saved batch, with a tagger whose model costs nothing, and print its CPU seconds.
 
-It prints its own seconds, and then those of the child process in which math-verify compares formulas. It uses the
-public interface alone, so that it runs under any release: `python host_worker.py BATCH.json gated`.
+    python benchmarks/speed/host_worker.py BATCH.json gated TAGGER
+
+It prints its own seconds, those of the child process in which math-verify compares formulas, and how many of its own
+went into tokenizing.
 """
 
 import json
@@ -17,13 +19,22 @@ import numpy as np
 import psutil
 
 from trace_reward import TraceReward, TraceScorer, reward_mix, split_completion
+from trace_reward.tagging.model_tagger import ModelTagger
 
 GROUP, TOKENS = 8, 1000
 _FORMULA = {"completion": r"So it is \boxed{(x+1)^2}.", "question": "Multiply x + 1 by itself.", "gold": "x^2+2x+1"}
 
 
 class FreeTagger:
+    """Tokenizes as a real tagger does, which is the host's work, and leaves the forward pass out."""
+
+    def __init__(self, name: str) -> None:
+        self._tokenize, self.seconds = ModelTagger(name, "cpu", "float32").tokenize, 0.0
+
     def tag(self, sentences: Sequence[str]) -> np.ndarray:
+        started = time.process_time()
+        self._tokenize(sentences)
+        self.seconds += time.process_time() - started
         return np.eye(8, dtype=np.float32)[[len(sentence) % 8 for sentence in sentences]]
 
 
@@ -37,9 +48,9 @@ class Trainer:
         pass
 
 
-def one_step(name: str) -> Callable[[list[dict[str, Any]]], object]:
+def one_step(name: str, scorer: TraceScorer) -> Callable[[list[dict[str, Any]]], object]:
     """Return a function that rewards a batch as a training step does."""
-    scorer, log = TraceScorer(FreeTagger()), Trainer().log
+    log = Trainer().log
     if name == "scorer":
         return lambda rows: scorer.score(split_completion(row["completion"]).reasoning for row in rows)
     rewards = [TraceReward(scorer)] if name == "trace_reward" else reward_mix(name, scorer=scorer).reward_funcs
@@ -67,9 +78,10 @@ def cpu_seconds() -> np.ndarray:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    batch, reward_step = json.loads(Path(sys.argv[1]).read_text()), one_step(sys.argv[2])
+    batch, tagger = json.loads(Path(sys.argv[1]).read_text()), FreeTagger(sys.argv[3])
+    reward_step = one_step(sys.argv[2], TraceScorer(tagger))
     # Imports, patterns and the child load here, on texts that the timed call does not hold.
     reward_step(batch[:GROUP] + [_FORMULA] * GROUP)
-    started = cpu_seconds()
+    started, tagger.seconds = cpu_seconds(), 0.0
     reward_step(batch[GROUP:])
-    print(*cpu_seconds() - started)
+    print(*cpu_seconds() - started, tagger.seconds)

@@ -4,8 +4,6 @@ import random
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import torch
-
 from trace_reward import TraceScorer
 from trace_reward.tagging import Tagger
 from trace_reward.tagging.backends import packed
@@ -65,8 +63,6 @@ def speed(setting: Setting) -> None:
             print(f"{label}: {times[fastest] / times[label]:.2f} times its fastest peer ({fastest}).")
         reached = flops / times[label]
         print(f"{label}: {reached / 1e9:,.0f} GOP/s, {reached / rate:.0%} of a bare product's {rate / 1e9:,.0f}.")
-    if device.type == "cuda":
-        _training_step_on_gpu(setting)
 
 
 def stages(setting: Setting) -> None:
@@ -108,15 +104,3 @@ def _peers(setting: Setting, checkpoint: Checkpoint) -> dict[str, Method]:
     elif "onnx" in wanted:
         print("ONNX Runtime is left out. It is timed on a CPU, with the packages onnx and onnxruntime installed.")
     return peers
-
-
-def _training_step_on_gpu(setting: Setting) -> None:
-    device = setting.tagger.device
-    torch.cuda.empty_cache()
-    with peak_growth(device) as peak:
-        tagger, rng = ModelTagger(setting.name, str(device), "auto"), random.Random(3)
-        sample = generated_text(20_000, rng)
-        characters = 1000 * len(sample) // sum(map(len, tagger.tokenize(sentences_of([sample]))))
-        texts = [generated_text(characters, rng) for _ in range(512)]
-        time = min(seconds(partial(_uncached(tagger), texts)) for _ in range(3))
-    print(f"\n512 generated completions of 1,000 tokens: {time:.2f} s, {peak[0]:.0f} MB at peak with the weights.")

@@ -1,32 +1,48 @@
-"""`make gpu-check` must start on a machine that has torch, transformers and pytest, and no network."""
+"""`make gpu-check`, rehearsed on a CPU with no more packages than an isolated GPU machine has."""
 
+import json
 import os
-import shlex
 import subprocess
 import sys
-from pathlib import Path
+import time
 
-ROOT = Path(__file__).parents[2]
-ABSENT = "spacy thinc cachetools trl datasets math_verify latex2sympy2_extended fastapi uvicorn pydantic onnxruntime"
-PROGRAM = """
-import runpy, sys
-sys.modules.update(dict.fromkeys({absent}))  # Importing a module that is None fails.
-import pytest
-assert pytest.main({tests}) == 0
-sys.argv = {benchmark}
-runpy.run_module(sys.argv[0], run_name="__main__")
+from benchmarks.gpu_check.__main__ import ROOT, SECONDS, run_part
+
+SITE = """
+import sys
+absent = "spacy thinc pydantic fastapi uvicorn tenacity backports.zstd wandb kernels".split()
+if {"parity", "rewards"} & set(sys.orig_argv):  # These need none of `make gpu-wheels`.
+    absent += "trl datasets dill multiprocess math_verify".split()
+sys.modules.update(dict.fromkeys(absent))  # Importing a module that is None fails.
 """
 
 
-def test_it_starts_without_the_other_dependencies(paper_layout, tmp_path):
-    recipe = (ROOT / "Makefile").read_text().partition("\ngpu-check:\n")[2].partition("\n\n")[0]
-    _, tests, benchmark = (shlex.split(line.partition("$(PYTHON)")[2]) for line in recipe.splitlines())
-    program = PROGRAM.format(
-        absent=ABSENT.split(),
-        tests=[*tests[2:], "-k", "authors_scorer", "--basetemp", str(tmp_path / "tests")],
-        benchmark=[*benchmark[1:], "--device=cpu", f"--tagger={paper_layout}", "--characters=400", "--repeats=1"],
-    )
-    env = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
-    done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
-    assert "spaCy is not installed" in done.stdout and "| ours, float32 |" in done.stdout
+def check(folder, *flags):
+    (folder / "sitecustomize.py").write_text(SITE)
+    flags += ("--size", "tiny", "--output", folder / "figures.json", "--wheels", folder)
+    env = {**os.environ, "PYTHONPATH": str(folder)}
+    status = subprocess.run([sys.executable, "-m", "benchmarks.gpu_check", *flags], cwd=ROOT, env=env).returncode
+    return status, json.loads((folder / "figures.json").read_text())["parts"]
+
+
+def test_every_part_runs_and_gives_its_figures(tmp_path):
+    status, parts = check(tmp_path, "--device", "cpu")
+    assert status == 0 and list(parts) == list(SECONDS), parts
+    assert parts["parity"]["tests"].keys() == {"passed"}
+    assert 90 < parts["rewards"]["tokens_each"] < 130
+    assert all(parts["rewards"][name]["seconds"] > 0 for name in ("trace_reward", "gated", "authors_method"))
+    assert 0 < parts["training"]["reward_share"] < 1 <= parts["training"]["sentences_each"]
+    assert parts["evaluation"]["model"] == "the trained adapter" and parts["evaluation"]["completions"] == 4
+
+
+def test_a_failure_is_recorded_and_the_next_part_still_runs(tmp_path):
+    status, parts = check(tmp_path, "--device", "cuda:99", "--parts", "parity", "rewards")
+    assert status == 1 and ["is not available" in part["error"] for part in parts.values()] == [True, True]
+
+
+def test_a_part_that_hangs_is_stopped_and_keeps_its_figures(tmp_path):
+    (figures := tmp_path / "part.json").write_text('{"so_far": 1}')
+    command = [sys.executable, "-c", "import time; time.sleep(600)"]
+    ended = run_part(command, dict(os.environ), time.monotonic() + 0.1, figures)
+    assert (ended["passed"], ended["error"], ended["so_far"]) == (False, "It ran out of time.", 1)
+    assert sum(SECONDS.values()) < 8 * 60

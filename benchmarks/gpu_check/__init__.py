@@ -1,0 +1,1 @@
+"""The check of a GPU machine: `make gpu-check`."""
