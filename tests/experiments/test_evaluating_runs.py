@@ -34,6 +34,8 @@ def plain(numbers):
 def qwen(tiny_policy, tmp_path_factory):
     folder, tokenizer = tmp_path_factory.mktemp("qwen"), AutoTokenizer.from_pretrained(tiny_policy)
     tokenizer.save_pretrained(folder)
+    # Its real processor needs torchvision.
+    (folder / "processor_config.json").write_text(json.dumps({"processor_class": type(tokenizer).__name__}))
     text = {"vocab_size": len(tokenizer), "hidden_size": 32, "intermediate_size": 32, "initializer_range": 0.2}
     text |= {"num_hidden_layers": 2, "layer_types": ["linear_attention", "full_attention"], "eos_token_id": 1}
     text |= {"num_attention_heads": 2, "num_key_value_heads": 1, "linear_num_key_heads": 1, "linear_num_value_heads": 1}
@@ -69,9 +71,9 @@ def evaluate(tmp_path, compact, monkeypatch):
     return run_command
 
 
-def greedy(model, qwen, outputs):
+def greedy(model, folder, outputs):
     """What the model writes for the outputs' prompts, without our code."""
-    tokenizer, texts = AutoTokenizer.from_pretrained(qwen), []
+    tokenizer, texts = AutoTokenizer.from_pretrained(folder), []
     for output in outputs:
         ids = tokenizer(output["prompt"], return_tensors="pt")["input_ids"]
         written = model.eval().generate(input_ids=ids, max_new_tokens=LENGTH, do_sample=False, eos_token_id=1)
@@ -83,7 +85,7 @@ def test_a_run_is_evaluated_as_it_was_trained(run, qwen, evaluate, tmp_path, cap
     outputs = evaluate(run, "trained")
     assert outputs[0]["prompt"] == "wait <eos> each bag holds 2 apples ?\n\ncheck <eos> <think>\n"
     base = Qwen3_5ForConditionalGeneration.from_pretrained(qwen)
-    untrained, trained = greedy(base, qwen, outputs), greedy(PeftModel.from_pretrained(base, run), qwen, outputs)
+    untrained, trained = greedy(base, run, outputs), greedy(PeftModel.from_pretrained(base, run), run, outputs)
     assert [output["completion"] for output in outputs] == trained != untrained
     shown = capsys.readouterr().out
     for words in (
@@ -132,7 +134,7 @@ def test_a_users_own_script_may_train_the_language_model_alone(qwen, evaluate, t
     for part in (model, AutoTokenizer.from_pretrained(qwen)):
         part.save_pretrained(folder := tmp_path / "own")
     outputs = evaluate(folder, "eval", f"--question_column task --answer_column gold --max_completion_length {LENGTH}")
-    assert [output["completion"] for output in outputs] == greedy(model, qwen, outputs)
+    assert [output["completion"] for output in outputs] == greedy(model, folder, outputs)
     assert read_record(tmp_path / "eval/eval.json")["trained_on"] is None
     if not merged:
         under_vllm = EvalArguments(model_name_or_path=str(folder), output_dir="", use_vllm=True)
