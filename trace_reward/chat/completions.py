@@ -1,7 +1,10 @@
 """The one parser: a completion of any shape in, its reasoning and its answer out."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from .delimiters import REASONING_TAGS, tag_names
@@ -23,6 +26,8 @@ class SplitCompletion:
     reasoning: str
     answer: str
     has_thought: bool
+    earlier_turns: Sequence[str] = field(default=(), repr=False, compare=False)  # The replies before `answer`.
+    tool_steps: Sequence[tuple[str, str]] = field(default=(), repr=False, compare=False)
 
 
 def split_completion(completion: Completion, *, reasoning_tags: Iterable[Any] = REASONING_TAGS) -> SplitCompletion:
@@ -31,22 +36,48 @@ def split_completion(completion: Completion, *, reasoning_tags: Iterable[Any] = 
     Reasoning is what the assistant put between tags, before a closing tag whose opening the template pre-filled,
     after a tag that it never closed, under a header such as gpt-oss's `analysis`, or in a reasoning field or block.
     Several thoughts are joined by a blank line. Tool use and whatever follows an end token belong to neither part.
+    The answer is the last turn, and is empty if the completion ends on a tool call.
 
     `reasoning_tags` holds names ("think"), opening markers ("[THINK]") or pairs of an opening and a closing marker.
 
     >>> split_completion("<think>4 * 6 = 24.</think>24").reasoning
     '4 * 6 = 24.'
     """
-    tags = tag_names(reasoning_tags)
+    tags, messages = tag_names(reasoning_tags), as_messages(completion)
     thoughts: list[str] = []
     replies: list[str] = []
-    for message in filter(_is_from_model, as_messages(completion)):
+    for message in filter(_is_from_model, messages):
         text, fields = message_content(message)
         tagged, turns = split_text(text, tags, prefilled=not fields)
         thoughts += fields + tagged
-        replies += turns
-    reasoning = "\n\n".join(filter(None, (part.strip() for part in thoughts or replies)))
-    return SplitCompletion(reasoning, replies[-1].strip() if replies else "", has_thought=bool(thoughts))
+        replies += [*turns, ""] if message.get("tool_calls") else turns
+    *earlier, answer = replies or [""]
+    return SplitCompletion(paragraphs(thoughts or replies), answer.strip(), bool(thoughts), earlier, _steps(messages))
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """Join texts by blank lines."""
+    return "\n\n".join(filter(None, map(str.strip, texts)))
+
+
+def _steps(messages: Sequence[Message]) -> list[tuple[str, str]]:
+    """Return the arguments and the result of each call that a tool answered. A result in the model's text is none."""
+    steps = []
+    for index, message in enumerate(messages):
+        if isinstance(calls := message.get("tool_calls"), list | tuple):
+            results = takewhile(lambda turn: turn["role"] == "tool", messages[index + 1 : index + 1 + len(calls)])
+            steps += [(_arguments(call), message_content(turn)[0]) for call, turn in zip(calls, results, strict=False)]
+    return steps
+
+
+def _arguments(call: Any) -> str:
+    """Return the values that a call passes, such as "48, 2". OpenAI's format holds them as JSON text."""
+    function = call.get("function", call) if isinstance(call, Mapping) else None
+    arguments = function.get("arguments") if isinstance(function, Mapping) else None
+    with suppress(ValueError, RecursionError):  # The model chose them, so they may be malformed or too large to write.
+        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+        return ", ".join(map(str, arguments.values())) if isinstance(arguments, Mapping) else ""
+    return ""
 
 
 def opens_thought(prompt: Completion, reasoning_tags: Iterable[Any]) -> bool:

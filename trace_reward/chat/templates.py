@@ -1,13 +1,18 @@
 """Ask a policy's own files how its replies start, split and end: its tokenizer, templates and generation config."""
 
+import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress, pairwise
 from typing import Any
 
 from ..locks import cached_property
-from .completions import Completion, SplitCompletion, as_messages, message_content, split_completion
+from .completions import Completion, SplitCompletion, as_messages, message_content, paragraphs, split_completion
 from .delimiters import END_TOKENS
+from .truncation import is_cut_off, token_count
+
+_EMPTY_THOUGHT_TOKENS = 32
 
 
 @dataclass(eq=False)
@@ -18,16 +23,22 @@ class ChatFormat:
         tokenizer: The policy's.
         template_options: The keywords with which the trainer applies the chat template.
         stop_ids: The tokens at which the trainer stops generating, if it says.
+        stop_strings: The texts at which it stops too.
     """
 
     tokenizer: Any
     template_options: Mapping[str, Any] | None = None
     stop_ids: Collection[int] | None = None
+    stop_strings: Sequence[str] = ()
 
     @classmethod
     def of_trainer(cls, trainer: Any, tokenizer: Any) -> "ChatFormat":
         """Return the format under one of TRL's trainers, which may be None."""
-        return cls(tokenizer, getattr(trainer, "chat_template_kwargs", None), getattr(trainer, "eos_token_ids", None))
+        given = getattr(getattr(trainer, "args", None), "generation_kwargs", None) or {}
+        if ids := getattr(trainer, "eos_token_ids", None):
+            ids = [*ids, *_listed(given.get("stop_token_ids")), *_listed(given.get("eos_token_id"))]
+        strings = [*_listed(given.get("stop")), *_listed(given.get("stop_strings"))]  # vLLM's name, and transformers'.
+        return cls(tokenizer, getattr(trainer, "chat_template_kwargs", None), ids, strings)
 
     @cached_property
     def generation_prompt(self) -> str:
@@ -41,27 +52,91 @@ class ChatFormat:
         if self.stop_ids:
             return {*self.stop_ids, tokenizer.pad_token_id}
         listed = [index for index, token in _added_tokens(tokenizer) if token.content in END_TOKENS]
-        return {*end_token_ids(tokenizer), *_declared_end_ids(tokenizer), *listed, tokenizer.pad_token_id}
+        return {*end_token_ids(tokenizer), *self._sure_stops, *listed, tokenizer.pad_token_id}
+
+    def is_cut_off(self, completion: Completion, ids: Sequence[int]) -> bool:
+        """Whether the policy's last turn ended on neither an end token nor a stop string."""
+        ids = self._own_turns(completion, ids)[-1]
+        if not is_cut_off(ids=ids, end_ids=self.end_ids):
+            return False
+        last = self.tokenizer.decode(ids[-1:]) if self.stop_strings else ""  # It may run on past the stop string.
+        return not any(
+            stop in self.tokenizer.decode(ids[-len(stop.encode()) - 1 :])[-len(stop) - len(last) :]
+            for stop in self.stop_strings
+        )
 
     def split(self, completion: Completion, ids: Sequence[int], prompt: str, tags: Iterable[Any]) -> SplitCompletion:
-        """Split a completion by the tokenizer's response template, or else by our tables. `ids` may be empty."""
-        messages = as_messages(completion)
-        if len(messages) != 1 or any(value for key, value in messages[0].items() if key not in ("role", "content")):
-            return split_completion(completion, reasoning_tags=tags)  # The trainer has parsed it.
-        if self._has_own_markers:
+        """Split a completion, leaving out an environment's turns where the `ids` show them. They may be empty."""
+        if (turns := self._own_turns(completion, ids))[0] is ids:
+            return self._split_turn(completion, ids, prompt, tags)
+        texts = self.tokenizer.batch_decode(turns, skip_special_tokens=True)
+        parts = [self._split_turn(text, turn, prompt, tags) for text, turn in zip(texts, turns, strict=True)]
+        thoughts = [part.reasoning for part in parts if part.has_thought]
+        *earlier, answer = (reply for part in parts for reply in (*part.earlier_turns, part.answer))
+        return SplitCompletion(paragraphs(thoughts or [*earlier, answer]), answer, bool(thoughts), earlier)
+
+    def _split_turn(self, turn: Completion, ids: Sequence[int], prompt: str, tags: Iterable[Any]) -> SplitCompletion:
+        """Split by the tokenizer's response template, or else by our tables."""
+        messages = as_messages(turn)
+        is_parsed = len(messages) != 1 or any(v for key, v in messages[0].items() if key not in ("role", "content"))
+        if self._has_own_markers and not is_parsed:
             # In a prompt that the template did not render, the parser would take the question for the reply.
             prefix = "" if self._parse("", prompt).get("content") else prompt
             parsed = self._parse(self.tokenizer.decode(ids) if ids else message_content(messages[0])[0], prefix)
-            completion = parsed if any(message_content(parsed)) else completion
-        parts = split_completion(completion, reasoning_tags=tags)
-        if parts.has_thought or self._stripped_ids.isdisjoint(ids):
+            turn = parsed if any(message_content(parsed)) else turn
+        parts, ids = split_completion(turn, reasoning_tags=tags), self._segments(ids)[0]
+        if not parts.has_thought and getattr(self.tokenizer, "response_template", None):  # It drops an empty one.
+            opening = split_completion(self.tokenizer.decode(ids[:_EMPTY_THOUGHT_TOKENS]), reasoning_tags=tags)
+            if opening.has_thought and not opening.reasoning:
+                return replace(parts, reasoning="", has_thought=True)
+        if is_parsed or (parts.has_thought and self._has_own_markers) or self._stripped_ids.isdisjoint(ids):
             return parts
-        # Trainers decode without special tokens, and the thought's markers may be among those.
+        # Trainers decode without special tokens, which may mark a thought, or a turn that the policy invented.
         whole = split_completion(self.tokenizer.decode(ids), reasoning_tags=tags)
-        reasoning, answer = whole.reasoning, whole.answer
+        if not whole.has_thought and (parts.has_thought or self._has_own_markers):
+            return parts
+        texts = [whole.reasoning, whole.answer, *whole.earlier_turns]
         for token in self.tokenizer.convert_ids_to_tokens(list(self._stripped_ids.intersection(ids))):
-            reasoning, answer = reasoning.replace(token, ""), answer.replace(token, "")
-        return SplitCompletion(reasoning.strip(), answer.strip(), has_thought=True) if whole.has_thought else parts
+            texts = [text.replace(token, "").strip() for text in texts]
+        return SplitCompletion(texts[0], texts[1], whole.has_thought, texts[2:])
+
+    def _own_turns(self, completion: Completion, ids: Sequence[int]) -> list[Sequence[int]]:
+        """Return the tokens of each turn of the policy's, in a completion that the trainer left as one message.
+
+        A policy cannot sample past a stop token, so what follows one starts with an environment's text. The policy
+        takes over after the template's header. An environment that writes no headers cannot be told from the policy.
+        """
+        first, *later = self._segments(ids)
+        if not later or len(as_messages(completion)) > 1:
+            return [ids]
+        texts, header = self.tokenizer.batch_decode(later), self._reply_header
+        if replies := [text.partition(header)[2] for text in texts if header and header in text]:
+            return [first, *(self.tokenizer.encode(r, add_special_tokens=False) for r in replies if r.strip())]
+        markers = tuple(token.content for _, token in _added_tokens(self.tokenizer))
+        is_own = [not text.lstrip().startswith(markers) for text in texts]
+        return [first, *(turn for turn in compress(later, is_own) if turn[-1] in self._sure_stops)]
+
+    def _segments(self, ids: Sequence[int]) -> list[Sequence[int]]:
+        """Split after each stop token that more than padding follows."""
+        count = token_count(ids, self.tokenizer)
+        if self._sure_stops.isdisjoint(ids[: max(count - 1, 0)]):
+            return [ids]
+        ends = [index + 1 for index in range(count - 1) if ids[index] in self._sure_stops]
+        return [ids[start:end] for start, end in pairwise([0, *ends, count])]
+
+    @cached_property
+    def _sure_stops(self) -> set[int]:
+        """The tokens at which generation stops. A base model may write others of `end_ids`, and go on."""
+        return set(self.stop_ids or (self.tokenizer.eos_token_id, *_declared_end_ids(self.tokenizer))) - {None}
+
+    @cached_property
+    def _reply_header(self) -> str:
+        """What the template puts before a reply, such as `<|im_start|>assistant`."""
+        in_a_chat = "".join(_render(self.tokenizer, ["user", "assistant"]).split("TEXT")[1:2])
+        header = os.path.commonprefix([in_a_chat, self.generation_prompt.rpartition("TEXT")[2]])  # noqa: RUF071
+        for token in self._sure_stops:
+            header = header.rpartition(self.tokenizer.decode([token]) or "TEXT")[2]
+        return header.strip()
 
     @cached_property
     def _stripped_ids(self) -> set[int]:
@@ -104,9 +179,12 @@ def _declared_end_ids(tokenizer: Any) -> list[int]:
     from transformers import GenerationConfig
 
     with suppress(OSError, AttributeError):
-        ends = GenerationConfig.from_pretrained(tokenizer.name_or_path, local_files_only=True).eos_token_id
-        return [ends] if isinstance(ends, int) else ends or []
+        return _listed(GenerationConfig.from_pretrained(tokenizer.name_or_path, local_files_only=True).eos_token_id)
     return []
+
+
+def _listed(setting: Any) -> list[Any]:
+    return [setting] if isinstance(setting, int | str) else list(setting or ())
 
 
 def _render(tokenizer: Any, roles: Sequence[str], **options: Any) -> str:

@@ -23,6 +23,7 @@ def _blocks(tags: tuple[Tag, ...]) -> str:
 
 
 _TOOL_GAP = "<tool_response/>"  # Stands in for tool output, which ends one turn of the model's and starts the next.
+_CALL_GAP = "<tool_call/>"
 _END = any_of(END_TOKENS)
 _TOOL_CALL = re.compile(_blocks(TOOL_CALLS), re.DOTALL)
 _TOOL_OUTPUT = re.compile(_blocks(TOOL_OUTPUTS), re.DOTALL)
@@ -57,13 +58,18 @@ _LONGEST_OPENING = 100
 def split_text(text: str, tags: tuple[Tag, ...], *, prefilled: bool) -> tuple[list[str], list[str]]:
     """Return a text's thoughts, and the turns of its reply. Tool output ends a turn.
 
-    `prefilled` says that the prompt may have opened a thought, so that a lone closing marker ends one.
+    A reply that ends on a tool call has not answered yet, so its last turn is empty. `prefilled` says that the prompt
+    may have opened a thought, so that a lone closing marker ends one.
     """
     message_thoughts, text = _split_messages(_without_vendors(text, tags))
     text = _END_TOKEN.split(_PADDING.sub("", _without_tool_use(text)), maxsplit=1)[0]
     thoughts, reply = _split_tags(text, tags, prefilled=prefilled and not message_thoughts)
-    turns = [turn for turn in _UNCLOSED_TOOL_USE.split(reply, maxsplit=1)[0].split(_TOOL_GAP) if turn.strip()]
-    return message_thoughts + [thought.replace(_TOOL_GAP, "\n") for thought in thoughts], turns or [""]
+    reply, *unclosed = _UNCLOSED_TOOL_USE.split(reply, maxsplit=1)
+    breaks_off_in_a_call = "".join(unclosed).lstrip().startswith("{")
+    ends_on_a_call = breaks_off_in_a_call or reply.replace(_TOOL_GAP, "").rstrip().endswith(_CALL_GAP)
+    turns = [turn for turn in reply.replace(_CALL_GAP, "").split(_TOOL_GAP) if turn.strip()]
+    thoughts = [thought.replace(_TOOL_GAP, "\n").replace(_CALL_GAP, "") for thought in thoughts]
+    return message_thoughts + thoughts, [*turns, ""] if ends_on_a_call or not turns else turns
 
 
 def ends_in_opening(text: str, tags: tuple[Tag, ...]) -> bool:
@@ -88,7 +94,7 @@ def _without_tool_use(text: str) -> str:
     text = _TOOL_OUTPUT.sub(_TOOL_GAP, _OUTPUT_AFTER_A_CALL.sub(rf"\1{_TOOL_GAP}", text))
     if _TOOL_GAP in text:
         text = _AFTER_TOOL_OUTPUT.sub(_TOOL_GAP, _BEFORE_TOOL_OUTPUT.sub(_TOOL_GAP, text))
-    return _TOOL_CALL.sub("", text)
+    return _TOOL_CALL.sub(_CALL_GAP, text)
 
 
 def _split_messages(text: str) -> tuple[list[str], str]:

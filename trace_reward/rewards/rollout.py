@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from ..chat.completions import REASONING_TAGS, Completion, opens_thought, split_completion
+from ..chat.completions import REASONING_TAGS, Completion, SplitCompletion, opens_thought, paragraphs, split_completion
 from ..chat.prompts import question_text
 from ..chat.templates import ChatFormat
 from ..chat.truncation import is_cut_off
+from ..grading import final_answer
+from ..grading.markers import find_markup, find_phrases
 from ..guards.reading import Reading
 from ..locks import cached_property
 from ..scorer import MAX_CHARACTERS
@@ -47,6 +49,7 @@ class Rollout:
         group: The other rollouts of the same problem; None if unknown.
         completion: The completion as the trainer gave it.
         columns: The values of the problem's data set row, by column.
+        tool_steps: The arguments and the result of each call that a tool answered, such as `("48 / 2", "24.0")`.
     """
 
     reasoning: str = ""
@@ -62,6 +65,7 @@ class Rollout:
     group: tuple["Rollout", ...] | None = field(default=None, repr=False)
     completion: Completion = field(default=None, repr=False, compare=False)
     columns: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    tool_steps: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def from_completion(
@@ -86,7 +90,9 @@ class Rollout:
         ends a prompt, and so whether the completion starts inside a thought. `cut_off` is a flag or a finish reason.
         With the policy's `chat_format`, the completion's `ids` show a cut-off, and markers that decoding stripped.
         """
-        cut_off = is_cut_off(cut_off, ids=ids, end_ids=chat_format.end_ids if chat_format else ())
+        cut_off = is_cut_off(cut_off)
+        if cut_off is None and chat_format and ids is not None:
+            cut_off = chat_format.is_cut_off(completion, ids)
         if rendered_prompt is None and isinstance(prompt, str):
             rendered_prompt = prompt
         elif rendered_prompt is None and prompt is not None and chat_format:
@@ -111,18 +117,21 @@ class Rollout:
             parts = split_completion(completion, reasoning_tags=reasoning_tags)
         if len(parts.reasoning) > MAX_CHARACTERS:
             return replace(known, over_limit=True)
-        reply, has_thought = parts.answer, parts.has_thought
+        reply, has_thought = _reply(parts, question, cut_off), parts.has_thought
         # A completion that is known to have ended by itself may have lost its closing tag as a special token.
         if not has_thought and cut_off is not False and opens_thought(rendered_prompt or prompt, reasoning_tags):
             reply, has_thought = "", True
         if cut_off is None and parts.reasoning and not reply:
             cut_off = True
-        return replace(known, reasoning=parts.reasoning, reply=reply, has_thought=has_thought, cut_off=cut_off)
+        steps = tuple(parts.tool_steps)
+        return replace(
+            known, reasoning=parts.reasoning, reply=reply, has_thought=has_thought, cut_off=cut_off, tool_steps=steps
+        )
 
     @cached_property
     def reading(self) -> Reading:
         """What the built-in rewards read from the texts. Its attributes are not public, and may change."""
-        return Reading(self.question, self.prompt, self.reasoning, self.reply, self.cut_off)
+        return Reading(self.question, self.prompt, self.reasoning, self.reply, self.cut_off, tool_steps=self.tool_steps)
 
     @cached_property
     def origin(self) -> Origin:
@@ -154,6 +163,16 @@ def with_groups(rollouts: Sequence[Rollout], keys: Sequence[Hashable]) -> list[R
         rollout.with_facts(group=tuple(rollouts[other] for other in members[key] if other != index))
         for index, (rollout, key) in enumerate(zip(rollouts, keys, strict=True))
     ]
+
+
+def _reply(parts: SplitCompletion, question: str, cut_off: bool | None) -> str:
+    """Return the last turn. If it only remarks on an earlier answer, return the turns from that answer on."""
+    if parts.earlier_turns and parts.answer and final_answer(parts.answer, cut_off=cut_off, question=question) is None:
+        turns = [*parts.earlier_turns, parts.answer]
+        for start in reversed(range(len(turns))):
+            if find_markup(turns[start])[0] or find_phrases(turns[start]):
+                return paragraphs(turns[start:])
+    return parts.answer
 
 
 def _characters(value: object) -> int:
