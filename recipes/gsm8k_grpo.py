@@ -1,7 +1,7 @@
 """Train a policy with GRPO on TRACE, accuracy and length rewards, or on another mix.
 
-    CUDA_VISIBLE_DEVICES=0 accelerate launch recipes/gsm8k_grpo.py              # one GPU; configs/default.yaml
-    accelerate launch recipes/gsm8k_grpo.py --config recipes/configs/cpu.yaml --reward_mix gated --max_steps 20
+    trace-reward train                                                # one GPU; configs/default.yaml
+    python recipes/gsm8k_grpo.py --config recipes/configs/cpu.yaml --reward_mix gated --max_steps 20
 
 Run it again with the same --output_dir to resume. `trace-reward train` runs this same file, and docs/training.md
 describes the settings.
@@ -10,10 +10,11 @@ describes the settings.
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from transformers import ProgressCallback, set_seed
-from trl import GRPOConfig, GRPOTrainer, ModelConfig, get_peft_config, get_quantization_config
+from transformers import ProgressCallback
+from trl import GRPOConfig, ModelConfig, get_peft_config, get_quantization_config
 
 from trace_reward import TraceScorer
+from trace_reward.experiments.devices import avoid_cudnn_attention
 from trace_reward.experiments.problems import load_problems
 from trace_reward.experiments.settings import exit_on_mistake
 from trace_reward.experiments.training.arguments import RecipeArguments, parse_arguments
@@ -22,6 +23,7 @@ from trace_reward.experiments.training.display import RewardProgress
 from trace_reward.experiments.training.dry_run import dry_run
 from trace_reward.experiments.training.rewards import has_own_reward, needs_gold, recipe_rewards
 from trace_reward.experiments.training.run_folder import open_run
+from trace_reward.experiments.training.trainer import RecipeTrainer
 from trace_reward.integrations.trl import RewardWatch
 
 
@@ -46,8 +48,9 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
             **(training.model_init_kwargs or {}),
             "revision": run.revision,
         }
+        avoid_cudnn_attention()
         quantization = get_quantization_config(model)
-        trainer = GRPOTrainer(
+        trainer = RecipeTrainer(
             model=model.model_name_or_path,
             reward_funcs=rewards,
             args=training,
@@ -56,13 +59,9 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
             peft_config=get_peft_config(model),
             **({} if quantization is None else {"quantization_config": quantization}),  # TRL 1.0 has no such argument.
         )
-        if training.use_vllm:  # A colocated engine has just reset the seed, so every run would draw the same noise.
-            set_seed(training.seed + training.process_index)
         if trainer.pop_callback(ProgressCallback):
             trainer.add_callback(RewardProgress)
         trainer.train(resume_from_checkpoint=run.checkpoint)
-        trainer.save_model()
-        trainer.save_state()
         if not (training.use_vllm and training.vllm_mode == "colocate"):  # That engine closes the process group itself.
             trainer.accelerator.end_training()
 

@@ -18,6 +18,7 @@ multi_objective_aggregation: sum_then_normalize
 loss_type: dapo
 beta: 0.0
 mask_truncated_completions: false
+vllm_importance_sampling_mode: token_truncate  # TRL's sequence_mask gives a long rollout less weight.
 
 # 8 problems of 8 completions a step.
 num_generations: 8

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import traceback
 
 import pytest
 from typer.testing import CliRunner
@@ -42,6 +43,23 @@ def test_help_shows_the_recipes_own_flags(command, flag, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     result = run(command, "--help")
     assert result.exit_code == 0 and flag in result.output
+
+
+def test_the_help_of_train_fits_two_screens_and_leads_to_the_rest(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    shown = run("train", "--help").output
+    assert len(shown.splitlines()) <= 48 and all(word in shown for word in ("--config", "demo", "--help_all"))
+    assert "--num_generations" in run("train", "--help_all").output
+
+
+def test_an_error_in_a_users_reward_keeps_its_traceback(tiny_policy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "faulty.py").write_text("def parse(completions, **_):\n    return [int('x')]\n")
+    flags = ["--model_name_or_path", tiny_policy, "--max_completion_length", 4, "--reward_weights", "faulty.parse=1"]
+    error = run("train", "--config", "demo", *flags).exception
+    assert isinstance(error, ValueError) and 'faulty.py", line 2' in "".join(traceback.format_exception(error))
 
 
 def test_an_unknown_config_lists_the_shipped_ones():

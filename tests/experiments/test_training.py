@@ -1,18 +1,30 @@
 import json
+import os
+import re
 import shutil
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import torch
 from datasets import Dataset
 from safetensors.torch import load_file
+from trl import GRPOTrainer
 
-from trace_reward.experiments.training.display import show_completion
+from trace_reward.experiments.training.display import show_completion, show_rewards
+from trace_reward.experiments.training.dry_run import review_step
+from trace_reward.experiments.training.trainer import RecipeTrainer
 from trace_reward.files.records import read_record, sole_writer, write_record
 from trace_reward.runs.folder import RunFolder
 
 
 def adapter(folder):
     return (folder / "adapter_model.safetensors").read_bytes()
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def unfinish(folder):
@@ -37,11 +49,31 @@ def test_the_demo_trains_records_and_shows_a_completion(train, tmp_path, capsys)
     assert (folder / "adapter_model.safetensors").stat().st_mtime_ns == written
 
 
-def test_a_dry_run_takes_one_step_of_the_planned_epochs_and_keeps_nothing(train, tmp_path, capsys):
+def test_a_dry_run_takes_two_steps_of_the_planned_epochs_and_keeps_nothing(train, tmp_path, capsys):
     train(tmp_path / "run", "--dry_run", "--max_steps", -1, "--num_train_epochs", 2, "--num_generations", 4)
     shown = capsys.readouterr().out
-    assert "step 1" in shown and "step 2" not in shown and list(tmp_path.iterdir()) == []
-    assert all(words in shown for words in ("sentences. <eos>", "first of 36 steps", "Peak memory", "Expect the whole"))
+    assert "step 2" in shown and "step 3" not in shown and list(tmp_path.iterdir()) == []
+    assert all(words in shown for words in ("sentences. <eos>", "each of 36 steps", "Peak memory", "Expect the whole"))
+
+
+def test_a_slow_first_step_counts_once_in_the_estimate(train, tmp_path):
+    train(tmp_path)
+    state = json.loads((tmp_path / "trainer_state.json").read_text())
+    for entry, seconds in zip(
+        state["log_history"], [{"step_time": 60}, {"step_time": 2}, {"train_runtime": 64}], strict=True
+    ):
+        entry.update(seconds)
+    (tmp_path / "trainer_state.json").write_text(json.dumps(state))
+    assert review_step(tmp_path, {"prompt": [{"role": "user", "content": "4"}]}, 500, 100) == 100 + 498 * 3
+
+
+def test_the_demo_trains_with_the_gated_mix(train, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.backends.cuda, "enable_cudnn_sdp", (switched := []).append)
+    train(tmp_path, "--reward_mix", "gated")
+    run = RunFolder(tmp_path)
+    assert run.finished and run.holds_model and "rewards/gated_guarded_trace_reward/mean" in run.log[1]
+    assert run.settings["scale_rewards"] == "none" and switched == [False]
+    assert run.base_model["class"] == "LlamaForCausalLM" and run.tagger == "compact"
 
 
 def test_the_no_gold_mix_needs_no_answer_column(train, tmp_path):
@@ -96,6 +128,53 @@ def test_a_killed_run_ends_with_the_same_adapter(train, tmp_path):
     assert (tmp_path / "completions/completions_00001.parquet").stat().st_mtime_ns == first_step
 
 
+def test_a_damaged_checkpoint_is_named_and_nothing_is_overwritten(train, tmp_path):
+    train(whole := tmp_path / "whole")
+    damages = {
+        "optimizer.pt": Path.unlink,
+        "rng_state.pth": lambda file: os.truncate(file, 100),
+        "adapter_model.safetensors": lambda file: os.truncate(file, file.stat().st_size - 1),
+    }
+    for name, damage in damages.items():
+        unfinish(folder := shutil.copytree(whole, tmp_path / name))
+        damage(folder / "checkpoint-2" / name)
+        before = contents(folder)
+        with pytest.raises(ValueError, match=rf"checkpoint-2 is damaged.* {name}\..*checkpoint \S+checkpoint-1\.$"):
+            train(folder)
+        assert contents(folder) == before
+    with pytest.raises(ValueError, match=r"has not finished.*checkpoint-1"):
+        RunFolder(folder).trained_model()
+    train(folder, "--resume_from_checkpoint", folder / "checkpoint-1")
+    assert adapter(folder) == adapter(whole) and len([*folder.glob("damaged-checkpoint-2*/optimizer.pt")]) == 1
+
+    unfinish(whole)
+    for state in whole.glob("*/trainer_state.json"):
+        state.write_text("{")
+    before = contents(whole)
+    for flags in ([], ["--allow_changes", "--seed", 1]):
+        with pytest.raises(ValueError, match=r"checkpoint-1 is damaged.*checkpoint-2 is damaged.*another output_dir"):
+            train(whole, *flags)
+    assert contents(whole) == before
+
+
+def test_a_run_whose_trainer_saved_no_weights_is_not_finished(train, tmp_path, monkeypatch):
+    monkeypatch.setattr(RecipeTrainer, "save_model", lambda *_, **__: None)
+    with pytest.raises(OSError, match="saved no weights"):
+        train(tmp_path, "--max_steps", 1, "--save_strategy", "no")
+    assert not RunFolder(tmp_path).finished
+
+
+def test_the_ranks_of_a_tensor_parallel_group_share_a_seed(monkeypatch):
+    monkeypatch.setattr(GRPOTrainer, "train", lambda _: torch.initial_seed())
+    trainer = object.__new__(RecipeTrainer)
+    vars(trainer).update(is_fsdp_enabled=False, save_state=list, save_model=list)
+    seeds = []
+    for rank in range(4):
+        trainer.args = SimpleNamespace(use_vllm=True, seed=10, process_index=rank, vllm_tensor_parallel_size=2)
+        seeds.append(trainer.train())
+    assert seeds == [10, 10, 11, 11]
+
+
 def test_another_signature_or_setting_resumes_only_when_allowed(train, tmp_path, paper_layout):
     train(tmp_path, "--max_steps", 1)
     with pytest.raises(ValueError, match=r"signature was 'tagger:compact.*--allow_changes"):
@@ -138,3 +217,14 @@ def test_a_shown_completion_stays_text(tmp_path, compact, capsys):
     show_completion(tmp_path, compact)
     shown = capsys.readouterr().out
     assert "[/b]?" in shown and "[red]4[/red]" in shown and "\x1b[2J" not in shown
+
+
+def test_messages_that_trl_stored_as_json_text_are_shown(tmp_path, capsys):
+    (tmp_path / "completions").mkdir()
+    finished = {"role": "assistant", "reasoning_content": "Two and two.", "content": "Four."}
+    turns = [[finished], [{"role": "assistant", "content": "Cut of"}]]
+    rows = [{"step": 1, "prompt": "2 + 2?", "completion": each, "advantage": 0.0} for each in turns]
+    Dataset.from_list(rows, on_mixed_types="use_json").to_parquet(tmp_path / "completions/completions_00001.parquet")
+    show_completion(tmp_path, None)
+    show_rewards(tmp_path)
+    assert re.search(r"(?s)Two and two\..*Four\..*Cut of", capsys.readouterr().out)

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,7 @@ def test_each_config_parses_and_fills_whole_groups(name, monkeypatch, compact):
     assert [reward.__name__ for reward in rewards] == ["trace_reward", "accuracy_reward", "length_reward"]
     assert rewards[2].max_tokens == training.max_completion_length < (training.vllm_max_model_length or 10**6)
     assert (model.use_peft, model.dtype, training.bf16) == (True, "float32", False)
+    assert training.vllm_importance_sampling_mode == "token_truncate"
 
 
 @pytest.mark.parametrize("path", ABLATIONS, ids=lambda path: path.stem)
@@ -100,6 +102,35 @@ def test_a_mix_by_name_is_the_one_in_code_and_its_settings_can_be_overridden(nam
     assert parse(tmp_path / "run.yaml", "--scale_rewards", "batch")[1].scale_rewards == "batch"
 
 
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("reward_mix: gated\nreward_weights: {Length_reward: 0, shuffled_trace: 1e-1, my.rewards.format: 2}", ""),
+        ("reward_mix: gated\nreward_weights: {length: 0, shuffled_trace: 5}", "shuffled_trace=.1 my.rewards:format=2"),
+        ("reward_mix: paper", "length=0 shuffled_trace=0.1 my.rewards.format=2 --reward_mix gated"),
+    ],
+)
+def test_weights_by_name_are_laid_over_a_mix_that_keeps_its_settings(tmp_path, text, flags):
+    (tmp_path / "run.yaml").write_text(text)
+    recipe, training, _ = parse(tmp_path / "run.yaml", *(f"--reward_weights {flags}".split() if flags else ()))
+    assert recipe.reward_funcs == ["accuracy", "gated_guarded_trace", "length", "shuffled_trace", "my.rewards:format"]
+    assert (training.reward_weights, training.scale_rewards) == ([1, 0.25, 0, 0.1, 2], "none")
+
+
+def test_a_config_beside_its_mix_keeps_its_own_settings_and_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUN_LABEL", "")
+    text = "reward_mix: gated\nreward_weights: [3, 2, 1]\nscale_rewards: batch\nenv: {RUN_LABEL: 7}"
+    (tmp_path / "run.yaml").write_text(text)
+    _, training, _ = parse(tmp_path / "run.yaml")
+    assert (training.reward_weights, training.scale_rewards, os.environ["RUN_LABEL"]) == ([3, 2, 1], "batch", "7")
+
+
+def test_one_process_refuses_several_gpus(monkeypatch):
+    monkeypatch.setattr(GRPOConfig, "n_gpu", 8)
+    with pytest.raises(ValueError, match=r"sees 8 GPUs.*CUDA_VISIBLE_DEVICES=0"):
+        parse("default")
+
+
 @pytest.mark.parametrize("name", ["gradient_checkpointing", "activation_checkpointing"])
 def test_checkpointing_goes_by_either_name(tmp_path, name):
     for value in (False, True):
@@ -119,6 +150,9 @@ def test_checkpointing_goes_by_either_name(tmp_path, name):
         ("- max_steps", "key: value"),
         ("reward_mix: best", "Unknown reward mix 'best'.*gated"),
         ("reward_mix: gated\nreward_funcs: [trace]", "Give it or reward_funcs"),
+        ("reward_weights: {trace: 0}", "Name one beside them"),
+        ("reward_mix: gated\nreward_weights: {lenght: 0}", "Unknown reward 'lenght'.*shuffled_trace"),
+        ("reward_weights: [1, .nan, 1]", "weights must be"),
     ],
 )
 def test_mistakes_in_a_config(tmp_path, text, message):

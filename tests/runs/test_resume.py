@@ -47,3 +47,16 @@ def test_leave_covers_rewards_in_unfinished_work_and_anything_in_a_training():
     for current, finished in ((edited, True), (reseeded, False)):
         with pytest.raises(ValueError, match=r"Choose another output_dir\.$"):
             check(current, finished=finished, allow_changes=True)
+
+
+@pytest.mark.parametrize("nest", [lambda settings: {"config": settings}, dict], ids=["run", "job"])
+def test_the_new_default_for_vllms_ratios_stops_only_unfinished_work_that_used_them(nest):
+    mode, is_run = "vllm_importance_sampling_mode", "config" in nest({})
+    for use_vllm in (False, True):
+        stored = {"rewards": {}, **nest({"use_vllm": use_vllm} | ({mode: "sequence_mask"} if is_run else {}))}
+        current = {"rewards": {}, **nest({"use_vllm": use_vllm, mode: "token_truncate"})}
+        assert check(current, stored, finished=True) is False
+        assert check(current, stored, allow_changes=True) is use_vllm
+    chosen = {"rewards": {}, **nest({"use_vllm": True, mode: "sequence_mask"})} | ({"wording": {}} if is_run else {})
+    with pytest.raises(ValueError, match=f"{mode} was"):
+        check(current, chosen, finished=True)

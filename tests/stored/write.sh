@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Writes, with a released checkout, the files that users may have stored, and packs them for test_stored.py.
-# Usage: write.sh RELEASED_CHECKOUT ARCHIVE. format-1.tar.gz came from commit bb120d1.
+# Usage: write.sh RELEASED_CHECKOUT ARCHIVE. old-names.tar.gz came from commit 106fe15, and format-1.tar.gz from
+# bb120d1, which had neither own rewards nor the guards' settings.
 set -euo pipefail
 release=$(realpath "$1") archive=$(realpath "$2")
 export PYTHONPATH="$release:$release/tests" OMP_NUM_THREADS=1
@@ -33,6 +34,9 @@ done
 for output in scores.json scores.jsonl; do
     python -m trace_reward.cli score --input traces.jsonl --output $output --tagger tagger --dtype float32
 done
+python -m trace_reward.cli score --input traces.jsonl --output guards.jsonl --tagger tagger --dtype float32 \
+    --reward guarded_trace
+echo 'def brevity(completions, **_): return [1 / (1 + len(str(each))) for each in completions]' > own.py
 
 cat > ablation.yaml <<'YAML'
 format_version: 1
@@ -42,10 +46,10 @@ train: {model_name_or_path: policy, dataset_name: problems.jsonl, tagger: tagger
   gradient_accumulation_steps: 1, max_completion_length: 12, max_steps: 2, save_steps: 1, warmup_steps: 0}
 eval: {dtype: float32, batch_size: 2}
 arms:
-  guarded: {reward_funcs: [guarded_trace, accuracy, length], reward_weights: [0.5, 1.0, 0.25]}
+  guarded: {reward_funcs: [guarded_trace, accuracy, "own:brevity"], guard_min_sentences: 2}
 YAML
 python "$release/recipes/ablate.py" --config ablation.yaml --output_dir ablation
 
 # Logs name the writer's own folders.
 tar czf "$archive" --owner=0 --group=0 --exclude='*.log' --exclude='*.png' \
-    policy tagger problems.jsonl traces.jsonl scores.json scores.jsonl ablation.yaml ablation
+    policy tagger problems.jsonl traces.jsonl scores.json scores.jsonl guards.jsonl own.py ablation.yaml ablation

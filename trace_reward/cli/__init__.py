@@ -43,7 +43,7 @@ def _options(
     pass
 
 
-def _register(command: Callable[..., None], **settings: Any) -> None:
+def _register(command: Callable[..., None]) -> None:
     """Add a command. A `ValueError` or an `OSError` is the user's mistake, so it gets no traceback."""
 
     @functools.wraps(command)
@@ -57,13 +57,14 @@ def _register(command: Callable[..., None], **settings: Any) -> None:
             typer.echo(f"Error: {printable(message)}", err=True)
             raise typer.Exit(1) from error
 
-    app.command(**settings)(run)
+    app.command()(run)
 
 
 for _command in (score, explain, validate, audit, compare, check, serve):
     _register(_command)
 for _recipe in (experiments.train, experiments.evaluate, experiments.ablate, experiments.train_tagger):
-    _register(_recipe, context_settings=experiments.PASS_THROUGH)
+    # These report mistakes themselves, since an error in a user's reward must keep its traceback.
+    app.command(context_settings=experiments.PASS_THROUGH)(_recipe)
 
 
 def main() -> None:

@@ -7,15 +7,20 @@ import os
 
 import typer
 
+from ..experiments.settings import exit_on_mistake
 from .options import require_extra
 
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
-_TRAINING_MODULES = ("trl", "peft", "datasets")
+
+
+def _require(extra: str, *modules: str) -> None:
+    with exit_on_mistake():
+        require_extra(extra, "trl", "peft", "datasets", *modules)
 
 
 def train(context: typer.Context) -> None:
     """Train a policy with GRPO. --config names a YAML file or a shipped config, such as demo, and flags override it."""
-    require_extra("train", *_TRAINING_MODULES)
+    _require("train")
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         # A lone process that saw several GPUs would spread its batch over them, and so change the step's size.
         os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
@@ -26,7 +31,7 @@ def train(context: typer.Context) -> None:
 
 def evaluate(context: typer.Context) -> None:
     """Evaluate a model or an adapter on questions with answers."""
-    require_extra("train", *_TRAINING_MODULES)
+    _require("train")
     from ..experiments.evaluation.evaluate import run_from_command_line
 
     run_from_command_line(context.args)
@@ -34,7 +39,7 @@ def evaluate(context: typer.Context) -> None:
 
 def ablate(context: typer.Context) -> None:
     """Train and evaluate several reward mixes over several seeds, and compare them."""
-    require_extra("train,report", *_TRAINING_MODULES, "matplotlib", "pandas")
+    _require("train,report", "matplotlib", "pandas")
     from ..experiments.ablation.ablate import run_from_command_line
 
     run_from_command_line(context.args)
@@ -42,7 +47,7 @@ def ablate(context: typer.Context) -> None:
 
 def train_tagger(context: typer.Context) -> None:
     """Fine-tune an encoder into a tagger."""
-    require_extra("train", *_TRAINING_MODULES, "sklearn")
+    _require("train", "sklearn")
     from ..experiments.tagger_training import run_from_command_line
 
     run_from_command_line(context.args)

@@ -1,8 +1,9 @@
 """GSM8K, or any other questions with answers, as the chat prompts that training and evaluation share."""
 
 import re
+import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -160,13 +161,17 @@ def data_rows(args: DataArguments) -> Iterator[Row]:
     return (Row(f"{args.dataset_name}, row {number}", dict(row)) for number, row in enumerate(_hub_rows(args), 1))
 
 
-def _hub_rows(args: DataArguments) -> Iterable[Mapping[str, Any]]:
+def _hub_rows(args: DataArguments, waits: Sequence[float] = (1, 4, 15, 40)) -> Iterable[Mapping[str, Any]]:
     from datasets import load_dataset
 
     config = args.dataset_config or ("main" if args.dataset_name == GSM8K else None)
     try:
         return load_dataset(args.dataset_name, config, split=args.dataset_split)
     except OSError as error:
+        # The hub's client retries a file after a rate limit, but not its question about the repository.
+        if waits and getattr(getattr(error, "response", None), "status_code", None) == 429:
+            time.sleep(waits[0])
+            return _hub_rows(args, waits[1:])
         raise OSError(
             f"{args.dataset_name!r} is not a local path, and cannot be loaded from the hub ({error}). Set dataset_name "
             "to a .jsonl or .parquet file, or to a folder of them."

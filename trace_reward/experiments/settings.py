@@ -63,7 +63,7 @@ def exit_on_mistake() -> Iterator[None]:
     except (ValueError, OSError) as error:
         if any(frame.name == "train" for frame in traceback.extract_tb(error.__traceback__)):
             raise
-        sys.exit(f"error: {printable(str(error))}")
+        sys.exit("error: " + printable("\n".join([str(error), *getattr(error, "__notes__", [])])))
 
 
 class _NoRepeatedKeys(yaml.SafeLoader):

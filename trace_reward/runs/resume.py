@@ -9,6 +9,7 @@ from ..files.records import Record, differences
 # What a record holds beside its `config` that decides a result.
 _INPUTS = ("signature", "problems", "columns", "weights", "processes")
 _RELEASE_NUMBERS = re.compile(r"(?<=parser:)\d+|@\d{1,3}\b")
+_SAMPLING_MODE = "vllm_importance_sampling_mode"
 
 
 def check_resume(
@@ -33,8 +34,10 @@ def check_resume(
         allow_changes: The user's leave to finish the work although a reward has changed.
         any_change: Whether that leave covers the settings too, and reopens finished work, as for a training.
     """
-    settings = differences(*_comparable(stored, current, free))
-    changes = settings or _changed_rewards(stored, current, finished)
+    before, now = _comparable(stored, current, free)
+    new_default = _take_new_default(stored, before, now)
+    settings = differences(before, now)
+    changes = settings or _changed_rewards(stored, current, finished) + ([] if finished else new_default)
     may_allow = any_change or not (settings or finished)
     if changes and not (allow_changes and may_allow):
         cure = ", or pass --allow_changes to go on all the same" if may_allow else ""
@@ -60,6 +63,16 @@ def _comparable(stored: Record, current: Record, free: tuple[str, ...]) -> tuple
         for side in (stored, current)
     )
     return before, now
+
+
+def _take_new_default(stored: Record, before: Record, now: Record) -> list[str]:
+    """Give work of release 0.3, which left it to TRL, today's sampling mode. Return that change if it matters."""
+    is_earlier_run = "config" in stored and "wording" not in stored  # It recorded TRL's default, and a job nothing.
+    left_to_trl = before.get(_SAMPLING_MODE) == ("sequence_mask" if is_earlier_run else None)
+    if not left_to_trl or now.get(_SAMPLING_MODE) != "token_truncate":
+        return []
+    before[_SAMPLING_MODE] = now[_SAMPLING_MODE]
+    return [f"{_SAMPLING_MODE} was 'sequence_mask' and is now 'token_truncate'"] if now.get("use_vllm") else []
 
 
 def _changed_rewards(stored: Record, current: Record, finished: bool) -> list[str]:

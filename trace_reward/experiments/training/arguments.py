@@ -1,20 +1,28 @@
 """The training recipe's settings. Each overrides the one before: default.yaml, the --config file, the flags."""
 
 import argparse
+import os
+import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import torch
 from trl import GRPOConfig, ModelConfig, TrlParser
 
 from ...rewards.guarded import MIN_CONTRIBUTION
-from ...rewards.mixes import MIXES, mix_definition
+from ...rewards.mixes import MIXES, checked_weights, mix_definition
 from ..problems import DataArguments
 from ..settings import CONFIGS, Settings, read_config, with_config_path
+from .rewards import RECIPE_REWARDS, reward_names
 
 # transformers 5.23 renamed this setting, and vLLM may need an earlier release. In a config, either name serves both.
 CHECKPOINTING_NAMES = ("activation_checkpointing", "gradient_checkpointing")
+_USAGE = """usage: trace-reward train [--config CONFIG] [--FLAG VALUE ...]
+
+Train a policy with GRPO. Flags override the config, which overrides default.yaml. Every field of TRL's GRPOConfig
+and ModelConfig is a flag too, such as --model_name_or_path, --output_dir and --max_steps. --help_all lists them.
+"""
 
 
 @dataclass
@@ -51,17 +59,30 @@ class RecipeArguments(DataArguments, ScorerArguments):
         default=None, metadata={"help": f"Rewards, weights and their settings by one name: {', '.join(MIXES)}."}
     )
     dry_run: bool = field(
-        default=False, metadata={"help": "Take one step, keep nothing, and print the time and memory to expect."}
+        default=False, metadata={"help": "Take two steps, keep nothing, and print the time and memory to expect."}
     )
 
     def __post_init__(self) -> None:
         if not isinstance(self.reward_funcs, list) or not self.reward_funcs:
             raise ValueError(f"reward_funcs must be a list such as [trace, accuracy], got {self.reward_funcs!r}.")
         if type(self.guard_min_contribution) is not int or self.guard_min_contribution < 0:
-            raise ValueError(f"guard_min_contribution must be a whole number from 0, got {self.guard_min_contribution!r}.")
+            raise ValueError(
+                f"guard_min_contribution must be a whole number from 0, got {self.guard_min_contribution!r}."
+            )
 
 
 class _Parser(TrlParser):
+    def format_help(self) -> str:
+        """Describe only the recipe's own flags: with TRL's, they would fill a thousand lines."""
+        shipped = [path.stem for path in sorted(CONFIGS.glob("*.yaml")) if "arms" not in read_config(path)]
+        flags = {
+            "config": f"A YAML file, or one of: {', '.join(shipped)}.",
+            **{flag.name: flag.metadata["help"] for flag in fields(RecipeArguments)},
+            "reward_weights": "A weight for each reward, or changes by name, such as length=0 my_rewards.format=0.2.",
+        }
+        lines = (textwrap.fill(f"  --{name:24}{text}", 120, subsequent_indent=" " * 28) for name, text in flags.items())
+        return "\n".join([_USAGE, *lines, ""])
+
     def set_defaults_with_config(self, **config: Any) -> list[str]:
         current = next(name for name in CHECKPOINTING_NAMES if name in GRPOConfig.__dataclass_fields__)
         renamed = {current if key in CHECKPOINTING_NAMES else key: value for key, value in config.items()}
@@ -94,37 +115,67 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments,
     if "arms" in config:
         raise ValueError("This config has `arms`, so it describes an ablation. Run it with `trace-reward ablate`.")
     parser = _Parser((RecipeArguments, GRPOConfig, ModelConfig))
-    if unknown := parser.set_defaults_with_config(**default_settings() | named_mix(config)):
+    if "--help_all" in argv:
+        print(TrlParser.format_help(parser))
+        parser.exit()
+    if unknown := parser.set_defaults_with_config(**default_settings()):
         raise ValueError(f"The installed TRL does not know these settings of default.yaml: {unknown}. Upgrade it.")
-    recipe, training, model = parser.parse_args_and_config([*_mix_flags(argv), *argv])
-    weights = training.reward_weights
-    if weights is not None and (not isinstance(weights, list) or len(weights) != len(recipe.reward_funcs)):
+    os.environ.update({name: str(value) for name, value in config.pop("env", {}).items()})  # As in TRL's configs.
+    settings, argv = _with_reward_flags(default_settings() | config | named_mix(config), argv)
+    if unknown := parser.set_defaults_with_config(**settings):
+        raise ValueError(f"Unknown arguments in the config: {unknown}. `trace-reward train --help_all` lists all.")
+    recipe, training, model = parser.parse_args_and_config(argv)
+    if training.reward_weights is not None:
+        training.reward_weights = _listed_weights(settings)
+    if training.n_gpu > 1:
         raise ValueError(
-            f"reward_weights must list one weight for each of {recipe.reward_funcs}, got {weights}. Set both."
+            f"This one process sees {training.n_gpu} GPUs, and would spread the policy and its batch over them. Set "
+            "CUDA_VISIBLE_DEVICES=0, as `trace-reward train` does, or start a process for each with accelerate."
         )
-    if weights is not None:
-        training.reward_weights = [float(weight) for weight in weights]  # YAML reads 1e-1 as text.
     if training.eval_strategy != "no":
         raise ValueError("This recipe does not evaluate as it trains. Run gsm8k_eval.py on its checkpoints.")
     return recipe, training, model
 
 
-def named_mix(settings: Settings) -> Settings:
-    """Return the settings of the mix that one layer names. They go beneath that layer's own."""
-    if (name := settings.get("reward_mix")) is None:
+def named_mix(layer: Settings) -> Settings:
+    """Spell out the mix that a config or an arm names, with its `reward_weights`. Lay the result over that layer."""
+    name, weights = layer.get("reward_mix"), layer.get("reward_weights")
+    changes = weights if isinstance(weights, dict) else None
+    if name is None:
+        if changes is not None:
+            raise ValueError("reward_weights by name change a mix. Name one beside them, such as reward_mix: gated.")
         return {}
-    if settings.get("reward_funcs") is not None:
-        raise ValueError(f"reward_mix: {name} chooses the rewards itself. Give it or reward_funcs.")
-    mix = mix_definition(name)
-    return {"reward_funcs": list(mix.weights), "reward_weights": list(mix.weights.values()), **mix.settings}
+    if layer.get("reward_funcs") is not None:
+        raise ValueError(
+            f"reward_mix: {name} chooses the rewards itself. Give it or reward_funcs. To change the mix, give "
+            "reward_weights by name."
+        )
+    mix = mix_definition(name, changes, RECIPE_REWARDS)
+    listed = list(mix.weights.values()) if weights is None or changes is not None else weights
+    settings = {key: layer.get(key, value) for key, value in mix.settings.items()}
+    return {"reward_funcs": list(mix.weights), "reward_weights": listed, **settings}
 
 
-def _mix_flags(argv: list[str]) -> list[str]:
-    """Spell out `--reward_mix` as the flags that it stands for, so that it overrides the config as they would."""
+def _with_reward_flags(settings: Settings, argv: list[str]) -> tuple[Settings, list[str]]:
+    """Lay the flags that choose the rewards over the settings. Return those, and the flags left for TRL's parser."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--config")  # It has been read.
     parser.add_argument("--reward_mix", "--reward-mix")
-    parser.add_argument("--reward_funcs", "--reward-funcs", nargs="*")
-    flags = []
-    for key, value in named_mix(vars(parser.parse_known_args(argv)[0])).items():
-        flags += [f"--{key}", *map(str, value if isinstance(value, list) else [value])]
-    return flags
+    parser.add_argument("--reward_funcs", "--reward-funcs", nargs="+")
+    parser.add_argument("--reward_weights", "--reward-weights", nargs="+")
+    given, others = parser.parse_known_args(argv)
+    flags = {key: value for key, value in vars(given).items() if value is not None and key != "config"}
+    if not any("=" in word for word in given.reward_weights or ()):
+        return settings | flags | named_mix(flags), others
+    changes = checked_weights(dict(word.partition("=")[::2] for word in flags.pop("reward_weights")), RECIPE_REWARDS)
+    settings = settings | flags | named_mix(flags)
+    weights = dict(zip(reward_names(settings["reward_funcs"]), _listed_weights(settings), strict=True)) | changes
+    return settings | {"reward_funcs": list(weights), "reward_weights": list(weights.values())}, others
+
+
+def _listed_weights(settings: Settings) -> list[float]:
+    """Return one weight for each of `reward_funcs`. As in TRL, each is 1 where none is given."""
+    names, weights = settings["reward_funcs"], settings["reward_weights"]
+    if weights is not None and (not isinstance(weights, list) or len(weights) != len(names)):
+        raise ValueError(f"reward_weights must list one weight for each of {names}, got {weights}. Set both.")
+    return list(checked_weights(dict(zip(names, weights or [1] * len(names), strict=True)), RECIPE_REWARDS).values())

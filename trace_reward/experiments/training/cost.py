@@ -10,14 +10,14 @@ from ...files.records import Record
 
 
 def peak_memory(device: torch.device) -> Record:
-    """Return the most bytes that this process has held, on the host and on its GPU."""
+    """Return the most bytes that this process has held on the host, and that its tensors took on its GPU."""
     if sys.platform == "win32":
         host = psutil.Process().memory_info().peak_wset
     else:
         import resource
 
         host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"host_memory": host, "gpu_memory": torch.cuda.max_memory_reserved() if device.type == "cuda" else None}
+    return {"host_memory": host, "gpu_memory": torch.cuda.max_memory_allocated() if device.type == "cuda" else None}
 
 
 def generations_per_step(config: Record) -> float:

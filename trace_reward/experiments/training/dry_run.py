@@ -1,4 +1,4 @@
-"""A dry run: one real step in a temporary folder, and what it says about the whole training."""
+"""A dry run: two real steps in a temporary folder, and what they say about the whole training."""
 
 import math
 import time
@@ -17,15 +17,16 @@ from ..problems import Problem
 from .cost import duration, generations_per_step, gigabytes
 from .display import show_rewards
 
+# The first step also compiles kernels, so only the second shows what a step costs.
 ONE_STEP = {
-    **{"max_steps": 1, "logging_strategy": "steps", "logging_steps": 1, "log_completions": True},
+    **{"max_steps": 2, "logging_strategy": "steps", "logging_steps": 1, "log_completions": True},
     **{"save_strategy": "no", "resume_from_checkpoint": None, "report_to": [], "push_to_hub": False},
 }
 
 
 @contextmanager
 def dry_run(training: GRPOConfig, problem: Problem) -> Iterator[None]:
-    """Make the block train for one step in a temporary folder, and then print what to expect of the whole run."""
+    """Make the block train for two steps in a temporary folder, and then print what to expect of the whole run."""
     planned_steps = training.max_steps
     with TemporaryDirectory(prefix="dry-run-") as folder:
         vars(training).update(ONE_STEP, output_dir=folder)
@@ -37,7 +38,7 @@ def dry_run(training: GRPOConfig, problem: Problem) -> Iterator[None]:
 
 
 def review_step(folder: Path, problem: Problem, max_steps: int, seconds: float) -> float:
-    """Show a one-step run that took `seconds`, loading included. Return the seconds that the whole run would take."""
+    """Show a trial that took `seconds`, loading included. Return the seconds that the whole run would take."""
     run = RunFolder(folder)
     record, config, log = run.record or {}, run.settings, run.log
     prompt = AutoTokenizer.from_pretrained(folder).apply_chat_template(
@@ -45,13 +46,17 @@ def review_step(folder: Path, problem: Problem, max_steps: int, seconds: float) 
     )
     print(f"\nThe first prompt, as the policy reads it:\n{printable(prompt)}\n")
     show_rewards(folder)
-    print(f"{log[0]['completions/clipped_ratio']:.0%} of the step's completions reached max_completion_length.")
+    print(f"{log[0]['completions/clipped_ratio']:.0%} of the first step's completions reached max_completion_length.")
 
     problems_per_step = config["generation_batch_size"] / config["num_generations"] * generations_per_step(config)
     epoch_steps = record["problems"]["count"] // problems_per_step
     steps = max_steps if max_steps > 0 else math.ceil(config["num_train_epochs"] * epoch_steps)
-    step, memory = log[-1]["train_runtime"], record["peak_memory"]
+    first, second = (entry["step_time"] for entry in log if "step_time" in entry)
+    training, memory = log[-1]["train_runtime"], record["peak_memory"]
+    generating = generations_per_step(config)  # Where steps share a batch, only the first has generated one.
+    step = second if generating >= 1 else generating * first + (1 - generating) * second
+    step += (training - first - second) / 2  # The optimizer and the logs.
     on_gpu = f", and {gigabytes(memory['gpu_memory'])} on the GPU" if memory["gpu_memory"] else ""
-    print(f"Loading took {duration(seconds - step)}, and the first of {steps:,} steps took {duration(step)}.")
+    print(f"Loading took {duration(seconds - training)}, and each of {steps:,} steps should take {duration(step)}.")
     print(f"Peak memory was {gigabytes(memory['host_memory'])} on the host{on_gpu}.")
-    return seconds + (steps - 1) * step
+    return seconds + (steps - 2) * step

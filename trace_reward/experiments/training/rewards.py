@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from trl import GRPOConfig
 from trl.rewards import get_soft_overlong_punishment
@@ -15,7 +16,9 @@ from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
 from ...rewards.rollout import Rollout, call_of
 from ...rewards.trace import TraceReward
 from ...scorer import TraceScorer
-from .arguments import RecipeArguments
+
+if TYPE_CHECKING:
+    from .arguments import RecipeArguments
 
 
 class ShuffledTraceReward(TraceReward):
@@ -51,15 +54,16 @@ _ADDED: dict[str, Callable[[RewardBuilder, GRPOConfig], RewardFunction]] = {
     "repetition_penalty": lambda *_: _repetition_penalty(),
     "soft_overlong_punishment": lambda b, _: get_soft_overlong_punishment(b.length.max_tokens, b.length.soft_tokens),
 }
+RECIPE_REWARDS = (*REWARD_NAMES, *_ADDED)
 
 
 def reward_names(given: Sequence[str]) -> list[str]:
     """Check names against all the rewards that a training knows."""
-    return checked_names(given, [*REWARD_NAMES, *_ADDED])
+    return checked_names(given, RECIPE_REWARDS)
 
 
 def recipe_rewards(
-    recipe: RecipeArguments, training: GRPOConfig, load_scorer: Callable[[], TraceScorer]
+    recipe: "RecipeArguments", training: GRPOConfig, load_scorer: Callable[[], TraceScorer]
 ) -> list[RewardFunction]:
     """Build the rewards in the order of `reward_funcs`. `load_scorer` is called only if one needs it."""
     names = reward_names(recipe.reward_funcs)
@@ -72,7 +76,7 @@ def recipe_rewards(
 
 def has_own_reward(names: Sequence[str]) -> bool:
     """Whether any of the rewards is the user's, and so may read any column of the data."""
-    return not {*reward_names(names)} <= {*REWARD_NAMES, *_ADDED}
+    return not {*reward_names(names)} <= {*RECIPE_REWARDS}
 
 
 def needs_gold(rewards: Sequence[RewardFunction]) -> bool:
@@ -91,7 +95,7 @@ def scorer_of(rewards: Sequence[RewardFunction]) -> TraceScorer | None:
     return next((reward.scorer for reward in ungated if isinstance(reward, TraceReward)), None)
 
 
-def _length_reward(recipe: RecipeArguments, max_completion_length: int | None) -> LengthReward:
+def _length_reward(recipe: "RecipeArguments", max_completion_length: int | None) -> LengthReward:
     longest = max_completion_length if recipe.length_max_tokens is None else recipe.length_max_tokens
     if longest is None:
         raise ValueError("Set max_completion_length: the length rewards take their bounds from it.")

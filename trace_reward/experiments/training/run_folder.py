@@ -71,11 +71,14 @@ def open_run(
             _set_aside(later for later in run.checkpoints if checkpoint and later.step > checkpoint.step)
             write_record(run.record_path, record)
         say(f"Training in {folder}" + (f", from {checkpoint.path.name}." if checkpoint else "."))
+        say(f"A batch is {training.generation_batch_size} completions, over {training.world_size} process(es).")
         final = checkpoint is not None and _is_final(checkpoint, training)
         yield Run(not final, str(checkpoint.path) if checkpoint else None, record["base_model"]["revision"])
         if leads:
             if checkpoint and final:
                 _publish(checkpoint.path, folder)
+            if not run.holds_model:
+                raise OSError(f"The trainer saved no weights in {folder}. Gather them from its last checkpoint.")
             memory = {} if final else {"peak_memory": peak_memory(training.device)}
             write_record(run.record_path, {**record, "finished": True, **memory})
             if not recipe.dry_run:

@@ -1,0 +1,65 @@
+"""TRL's trainer, as the recipe needs it to sample, save and publish."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from transformers import set_seed
+from trl import GRPOTrainer
+
+from ...runs.folder import RunFolder
+
+_STAGE = ".hub"
+
+
+class RecipeTrainer(GRPOTrainer):
+    """Pushes only the model to the hub, with a card that says how it was asked and rewarded."""
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        """Train, and save the model and the trainer's state."""
+        if self.args.use_vllm:
+            # A colocated engine has just reset the seed, so every run would draw the same noise. The ranks of one
+            # tensor-parallel group sample together, and must share theirs.
+            set_seed(self.args.seed + self.args.process_index // self.args.vllm_tensor_parallel_size)
+        result = super().train(*args, **kwargs)
+        if self.is_fsdp_enabled:  # Under FSDP2's default, a sharded state, `save_model` writes nothing.
+            self.accelerator.state.fsdp_plugin.set_state_dict_type("FULL_STATE_DICT")
+        self.save_state()
+        self.save_model()
+        return result
+
+    def create_model_card(self, *args: Any, **kwargs: Any) -> None:
+        super().create_model_card(*args, **kwargs)
+        if self.is_world_process_zero():
+            folder = Path(self.args.output_dir)
+            run = RunFolder(folder.parents[1] if folder.parent.name == _STAGE else folder)
+            shown = ("instruction", "system_prompt", "reward_funcs", "reward_weights", "scale_rewards")
+            facts = {key: run.settings[key] for key in shown} | {"signatures": (run.record or {})["rewards"]}
+            with (folder / "README.md").open("a", encoding="utf-8") as card:
+                card.write(f"\n\n## Prompt and rewards\n\n```json\n{json.dumps(facts, indent=2)}\n```\n")
+
+    def push_to_hub(self, **kwargs: Any) -> Any:
+        with self._staged() as stage:
+            commit = super().push_to_hub(**kwargs)
+        if self.is_world_process_zero():
+            shutil.rmtree(stage.parent)
+        return commit
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        with self._staged() as stage:
+            self.create_model_card(model_name=stage.name)
+            super()._push_from_checkpoint(checkpoint_folder)
+
+    @contextmanager
+    def _staged(self) -> Iterator[Path]:
+        """Give a push a folder of its own. It uploads all of `output_dir`, where the prompts and golds are logged."""
+        folder = Path(self.args.output_dir)
+        (stage := folder / _STAGE / folder.absolute().name).mkdir(parents=True, exist_ok=True)
+        self.args.output_dir = str(stage)
+        try:
+            yield stage
+        finally:
+            self.args.output_dir = str(folder)
