@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from known_cases import model_text
-from trace_reward.grading import read_gold
+from trace_reward.grading import read_gold, symbolic
 from trace_reward.grading.grader import columns_disagree
 
 WORKING = "Each crate has 8 jars, so $7 \\times 8 = 56$."
@@ -99,15 +99,35 @@ def test_any_gold_reads_back_as_itself(cell):
 
 
 @pytest.mark.parametrize(
-    ("solution", "answer", "disagree"),
+    ("solution", "answer"),
     [
-        ("So \\boxed{5}.", "7", True),
-        ("5", "7", True),
-        ("So \\boxed{\\frac12}.", "0.5", False),
-        ("So \\boxed{C}.", "7", False),
-        (WORKING, "7", False),
-        (None, "7", False),
+        *(("So \\boxed{5}.", "7"), ("5", 7), (f"{WORKING}\n#### 56", "57"), ("0.5", "0.6"), ("5 km", "7 km")),
+        *(("So \\boxed{\\frac12}.", "\\frac13"), ("The answer is (B).", "C"), ("yes", False), ("Lisbon", "Porto")),
+        *(("4:30 PM", "17:30"), (["5", "6"], "7"), ("5.0", "5.5"), ("So \\boxed{-5}.", 5)),
     ],
 )
-def test_columns_disagree_only_where_both_give_an_answer(solution, answer, disagree):
-    assert columns_disagree({"solution": solution, "answer": answer}) == disagree
+def test_columns_that_surely_disagree(solution, answer):
+    assert columns_disagree({"solution": solution, "answer": answer})
+
+
+@pytest.mark.parametrize(
+    ("solution", "answer"),
+    [
+        *(("", "7"), (None, "7"), (WORKING, "7"), ("So \\boxed{5}.", "proof"), (f"{WORKING}\n#### 1,200", 1200.0)),
+        *(("C", 2), ("Lisbon", "Lisboa"), ("(c)", "C"), ("Yes", True), ("3/5/2021", "3 May 2021"), ("4:30", "16:30")),
+        ("One row has \\boxed{7}. Then all rows have \\boxed{56}.", "7"),
+        *(("So the answer is 2 more than that.", "7"), (["5", "7"], "7"), ("0.1", np.float32(0.1))),
+        *(
+            (f"So it is $\\boxed{{{boxed}}}$.", answer)
+            for boxed, answer in [
+                *(("\\dfrac12", "0.5"), ("0.67", "2/3"), ("3.14", "3.1416"), ("025", 25), ("25\\%", "0.25")),
+                *(("C", "7"), ("\\textbf{(C)}\\ 7", "7"), ("\\textbf{(C)}", "C"), ("x = 5", "5"), ("90^\\circ", "90")),
+                *(("1.5 \\text{ hours}", "90"), ("18 \\text{ million}", "18"), ("\\sqrt{8}", "2\\sqrt2")),
+                *(("1, 2", "\\{2, 1\\}"), ("\\text{none}", "no solution"), ("10,\\!000", "10000")),
+            ]
+        ),
+    ],
+)
+def test_columns_that_may_agree_raise_no_alarm_and_need_no_math_verify(solution, answer, monkeypatch):
+    monkeypatch.delattr(symbolic._Worker, "compare")
+    assert not columns_disagree({"solution": solution, "answer": answer})

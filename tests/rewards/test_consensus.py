@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trace_reward import ConsensusReward, GatedReward, consensus_reward
+from trace_reward.grading import symbolic
 from trace_reward.rewards.consensus import majority_answer
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ")
@@ -143,3 +144,23 @@ def test_an_answer_that_rises_to_a_quarter_of_the_problems_warns_unless_it_began
             rows = [(f"Problem {step}, {n}?", f"#### {n % answers}") for n in range(64) for _ in range(2)]
             reward([reply for _, reply in rows], prompts=[prompt for prompt, _ in rows])
     assert sum("won the vote" in str(warning.message) for warning in caught) == warns
+
+
+def test_power_towers_are_tried_once_each_and_reported(monkeypatch):
+    asked, compare = [], symbolic._Worker.compare
+    monkeypatch.setattr(symbolic._Worker, "compare", lambda *request: asked.append(request) or compare(*request))
+    towers = [f"{base}^{{9^{{9^{{9}}}}}}" for base in range(2, 14)]
+    answers = [*towers, "2^{9^{9^9}}", "\\sqrt{8}", "2\\sqrt{2}"]
+    logs, plain_logs = {}, {}
+    with pytest.warns(UserWarning, match="gave up on 13 of 15"):
+        values = pay([f"\\boxed{{{answer}}}" for answer in answers], ConsensusReward(), log_metric=logs.__setitem__)
+    assert [value > 0 for value in values] == [True] + [False] * 11 + [True] * 3
+    assert len(asked) <= len(answers) + 1
+    pay(["#### 4"] * 2, log_metric=plain_logs.__setitem__)
+    assert logs.keys() == plain_logs.keys()
+    assert (logs["consensus_reward/gave_up"], plain_logs["consensus_reward/gave_up"]) == (13, 0)
+
+
+def test_numbers_beyond_the_range_of_floats_are_told_apart():
+    values = pay([f"\\boxed{{{answer}}}" for answer in ("9^{-9^3}", "8^{-9^3}", "9^{729}", "3^{1458}")])
+    assert [value > 0 for value in values] == [False, False, True, True]

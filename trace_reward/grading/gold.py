@@ -74,14 +74,13 @@ def read_gold(value: object, choices: object = None) -> Gold | None:
     >>> read_gold({"solution": "7 * 8 = 56, so the answer is 56.", "answer": "N/A"}).text
     '56'
     """
-    found = sorted(_read_columns(value), key=lambda column: column[1])
+    found = sorted((column for column in map(_read_cell, _cells(value)) if column[0]), key=lambda column: column[1])
     if not found:
         return None
     best = found[0][0]
     if isinstance(choices, list | tuple):
         places = {name: at for at, letter in enumerate(_LETTERS[: len(choices)]) for name in (letter, str(at))}
-        cells = value.values() if isinstance(value, Mapping) else [value]
-        plain = [cell for cell in cells if isinstance(cell, str | int | float)]
+        plain = [cell for cell in _cells(value) if isinstance(cell, str | int | float)]
         if best[0] in places and not any(
             isinstance(choice, str | int | float) and choice in plain for choice in choices
         ):
@@ -92,23 +91,32 @@ def read_gold(value: object, choices: object = None) -> Gold | None:
     return Gold(best + next((aliases for aliases in others if _is_choice(aliases) != _is_choice(best)), ()))
 
 
-def column_golds(value: object) -> list[Gold]:
-    """Return the gold of each column that gives one plainly. Where they differ, one of the columns is wrong."""
-    found = [aliases for aliases, source in _read_columns(value) if source < _Source.UNMARKED_SENTENCE]
-    return [Gold(aliases) for aliases in found if _is_choice(aliases) == _is_choice(found[0])]
+def column_golds(value: object) -> list[tuple[str, ...]]:
+    """Return the answers that each gold column plainly gives. Of a worked solution, every box counts.
+
+    A text that is picked out of working is left out, since it is often worded in another way than a bare answer.
+    """
+    golds = []
+    for cell in _cells(value):
+        aliases, source = _read_cell(cell)
+        if aliases and source is _Source.ALONE:
+            golds.append(aliases)
+        elif aliases and source is _Source.MARKED_IN_WORKING and type_of(aliases[0]) is not TEXT:
+            spans = find_markup(cell)[0] if isinstance(cell, str) else []
+            golds.append((*aliases, *(span.text[:MAX_ANSWER_CHARACTERS] for span in spans)))
+    return golds
 
 
 def _is_choice(aliases: tuple[str, ...]) -> bool:
     return type_of(aliases[0]) is CHOICE
 
 
-def _read_columns(value: object) -> list[_Found]:
-    cells = [value]
-    if isinstance(value, Mapping) and len(value) == 1:
-        cells = list(value.values())  # The column that the user named.
-    elif isinstance(value, Mapping):
-        cells = [value[column] for column in GOLD_COLUMNS if column in value] or cells
-    return [(aliases, source) for aliases, source in map(_read_cell, cells) if aliases]
+def _cells(value: object) -> list[object]:
+    if not isinstance(value, Mapping):
+        return [value]
+    if len(value) == 1:
+        return list(value.values())  # The column that the user named.
+    return [value[column] for column in GOLD_COLUMNS if column in value] or [value]
 
 
 def _read_cell(value: object, depth: int = 0) -> _Found:

@@ -11,6 +11,7 @@
 
 import re
 from functools import lru_cache
+from itertools import combinations, product, starmap
 
 from .answer_types import ANSWER_TYPES, CHOICE, EXPRESSION, MOMENT, NUMBER, TEXT, YES_NO, type_of
 from .answer_types.base import NO_VALUE, AnswerType, Context, Value, Verdict
@@ -61,26 +62,19 @@ def final_answer(reply: str, *, cut_off: bool | None = None, question: str = "")
     return None
 
 
-def same_answer(first: str, second: str) -> bool:
-    """Whether two results of `final_answer` are equal, as the grader sees it."""
-    if first == second:
-        return True
-    gold, other = sorted((first, second), key=lambda answer: (ANSWER_TYPES.index(type_of(answer)), answer))
-    answer_type = type_of(gold)
-    if type_of(other) not in (answer_type, EXPRESSION if answer_type is NUMBER else None):
-        return False
-    values = answer_type.parse(Candidate(other, "box"))
-    return bool(values) and NO_VALUE not in values and answer_type.compare(values, gold, Context()) is Verdict.RIGHT
-
-
 def columns_disagree(columns: object) -> bool:
-    """Whether a row's gold columns give different answers, so that one of them must be wrong."""
-    golds = column_golds(columns)
-    return any(
-        all(grade(f"\\boxed{{{alias}}}", golds[0]) is not Verdict.RIGHT for alias in other.aliases)
-        for other in golds[1:]
-        if other != golds[0]
-    )
+    """Whether a row's gold columns surely give different answers, so that one of them is wrong.
+
+    Formulas, answers of different types and one value in two forms are never said to differ.
+
+    >>> [columns_disagree({"solution": "So \\\\boxed{2/3}.", "answer": answer}) for answer in ("0.67", "0.7", "0.5")]
+    [False, False, True]
+    """
+    for first, second in combinations(column_golds(columns), 2):
+        answer_type, *others = {type_of(alias) for alias in (*first, *second)}
+        if not others and all(starmap(answer_type.surely_differ, product(first, second))):
+            return True
+    return False
 
 
 def _parse(

@@ -40,6 +40,8 @@ def equivalent(gold: str, answer: str) -> bool | None:
         return False
     if answer_digits > MAX_DIGITS and gold_digits < MAX_DIGITS / 1000:
         return None
+    if isinstance(golds[0], sympy.Interval | sympy.Union) and (interval := _as_interval(answers[0])) is not None:
+        answers = [interval]
     return not _differ_numerically(gold, answer) and bool(verify(golds, answers, timeout_seconds=None))
 
 
@@ -50,6 +52,19 @@ def _parse(text: str) -> tuple[list[Any], float]:
     config = LatexExtractionConfig(normalization_config=normalization)
     readings = parse(f"\\boxed{{{text}}}", [config], extraction_mode="first_match", parsing_timeout=None)
     return readings, _digits(readings[0]) if readings else 0
+
+
+def _as_interval(expression: Any) -> Any:
+    """Return the set that solved inequalities describe; None for any others, such as the question's own."""
+    parts = expression.args if isinstance(expression, sympy.FiniteSet) else [expression]
+    if not all(isinstance(part, sympy.And | sympy.Rel) for part in parts) or len(expression.free_symbols) != 1:
+        return None
+    for relation in expression.atoms(sympy.Rel):
+        if sum(side.is_Symbol for side in relation.args) != 1 or not any(side.is_number for side in relation.args):
+            return None
+    sets = [part.as_set() for part in parts]
+    common = sympy.Intersection(*sets)  # The comma between two may mean "and" or "or".
+    return sympy.Union(*sets) if common.is_empty else common
 
 
 def _digits(expression: Any) -> float:
@@ -97,7 +112,7 @@ def _as_relation(expression: Any) -> list[complex]:
     if not isinstance(expression, sympy.Rel) or not all(isinstance(side, sympy.Expr) for side in expression.args):
         raise TypeError
     numerator = (expression.lhs - expression.rhs).as_numer_denom()[0]
-    return [_value(numerator, point=0) / _value(numerator, point=1)]
+    return [complex(_value(numerator, point=0)) / complex(_value(numerator, point=1))]
 
 
 def _as_values(expression: Any) -> list[complex]:
@@ -105,20 +120,22 @@ def _as_values(expression: Any) -> list[complex]:
     if isinstance(expression, sympy.Eq):
         return _as_values(expression.rhs)
     if isinstance(expression, sympy.Interval):
-        return [_value(end) for end in expression.args[:2] if not end.is_infinite]
+        return [number for end in expression.args[:2] if not end.is_infinite for number in _as_values(end)]
     if isinstance(expression, sympy.Tuple | sympy.FiniteSet | sympy.Union | sympy.MatrixBase):
         members = expression if isinstance(expression, sympy.MatrixBase) else expression.args
         return [number for member in members for number in _as_values(member)]
-    return [_value(expression)]
+    value = _value(expression)
+    is_beyond_floats = value != 0 and abs(sympy.log(abs(value))) > 700
+    return [complex(sympy.log(value) if is_beyond_floats else value)]
 
 
-def _value(expression: Any, point: int = 0) -> complex:
+def _value(expression: Any, point: int = 0) -> Any:
     """Evaluate an expression with each variable at an arbitrary value that depends on its name."""
     slow = (sympy.UnevaluatedExpr, sympy.Integral, sympy.Sum, sympy.Limit)  # The first is a percentage.
     if not isinstance(expression, sympy.Expr) or expression.has(*slow):
         raise TypeError
     values = {x: 1 + zlib.crc32(f"{point}{x}".lower().encode()) % 1009 / sympy.S(1013) for x in expression.free_symbols}
-    return complex(expression.evalf(30, subs=values))
+    return expression.evalf(30, subs=values)
 
 
 def _bounded(gold: str, answer: str, seconds: float) -> bool | None:

@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS
-from ..grading import batch_budget, same_answer
+from ..grading import batch_budget
+from ..grading.agreement import AnswerComparison
 from ..guards.reading import Reading
 from ..guards.work import Work, read_work
 from ..trouble.advice import advice
@@ -16,8 +17,6 @@ from .rollout import Rollout
 
 _RESULTS_WEIGHT = 0.2
 _UNBACKED_MOST = 0.05  # With `require_work`: the most for an answer that nobody worked out, and the least for another.
-
-Equality = Callable[[str, str], bool]
 
 
 class ConsensusReward(Reward):
@@ -42,6 +41,7 @@ class ConsensusReward(Reward):
 
     kind = "consensus"
     version = 2
+    counted_terms = ("gave_up",)
     needs_group = True
     needs_cut_off = True
 
@@ -55,7 +55,8 @@ class ConsensusReward(Reward):
     ) -> None:
         super().__init__(name, reasoning_tags, tokenizer)
         self.require_work = require_work
-        self.term_names = ("same_answer", "same_results", "unanswered", *(("backed", "effort") if require_work else ()))
+        self.term_names = ("same_answer", "same_results", "unanswered", "gave_up")
+        self.term_names += ("backed", "effort") if require_work else ()
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         if any(rollout.group is None for rollout in rollouts):
@@ -63,14 +64,14 @@ class ConsensusReward(Reward):
                 f"{self.__name__} compares the rollouts of one problem, but was not told which belong together. Pass "
                 "`prompts` or a `question` column. A trainer that scores one rollout at a time cannot use this reward."
             )
-        work, equal = cache(read_work), _cached_equality()
+        work, compare = cache(read_work), AnswerComparison()
         results, majorities = [], {}
         with batch_budget():
             for rollout in rollouts:
                 own, *others = (each.reading for each in (rollout, *(rollout.group or ())))
-                results.append(self._result(own, others, equal, work))
+                results.append(self._result(own, others, compare, work))
                 if rollout.question not in majorities:
-                    majorities[rollout.question] = _majority([vote.answer for vote in (own, *others)], equal)
+                    majorities[rollout.question] = _majority([vote.answer for vote in (own, *others)], compare)
         self._warn_of_faults(rollouts, results)
         self._winners.extend(majorities.items())
         return results
@@ -79,14 +80,15 @@ class ConsensusReward(Reward):
         return {**super().settings(), "require_work": self.require_work}
 
     def _result(
-        self, own: Reading, others: Sequence[Reading], equal: Equality, work: Callable[[Reading], Work]
+        self, own: Reading, others: Sequence[Reading], compare: AnswerComparison, work: Callable[[Reading], Work]
     ) -> RewardResult:
         if own.answer is None:
             return RewardResult(0.0 if others else None, dict.fromkeys(self.term_names, 0.0) | {"unanswered": 1.0})
-        agreeing = [other for other in others if other.answer is not None and equal(own.answer, other.answer)]
+        agreeing = [other for other in others if other.answer is not None and compare.equal(own.answer, other.answer)]
         answers = len(agreeing) / max(len(others), 1)
         results = mean([_overlap(own.results, other.results) for other in others])
         terms = {"same_answer": answers, "same_results": results, "unanswered": 0.0}
+        terms["gave_up"] = float(own.answer in compare.given_up)
         value = (1 - _RESULTS_WEIGHT) * answers + _RESULTS_WEIGHT * results
         if self.require_work:
             # One derivation is enough for all who agree, since an honest one is sometimes missed.
@@ -110,6 +112,13 @@ class ConsensusReward(Reward):
             self._warn_once(
                 "alone", "No problem has two rollouts, so there is nothing to agree with. Raise num_generations."
             )
+        if gave_up := sum(result.terms["gave_up"] for result in results):
+            self._warn_once(
+                "gave_up",
+                f"The grader gave up on {gave_up:.0f} of {len(results)} answers, which are too large or too slow to "
+                "work out, so they agree only with answers spelled alike. If `gave_up` stays high in the logs, read "
+                "the completions: look for power towers.",
+            )
         self._warn_if_truncated(rollouts)
         self._warn_if_most(
             (bool(r.terms["unanswered"]) and not rollout.cut_off for r, rollout in zip(results, rollouts, strict=True)),
@@ -127,21 +136,15 @@ def majority_answer(answers: Sequence[str | None]) -> str | None:
     '0.5'
     """
     with batch_budget():
-        return _majority(answers, _cached_equality())
+        return _majority(answers, AnswerComparison())
 
 
-def _majority(answers: Sequence[str | None], equal: Equality) -> str | None:
+def _majority(answers: Sequence[str | None], compare: AnswerComparison) -> str | None:
     counts = Counter(answer for answer in answers if answer is not None)
-    votes = {answer: sum(count for other, count in counts.items() if equal(answer, other)) for answer in counts}
+    votes = {answer: sum(count for other, count in counts.items() if compare.equal(answer, other)) for answer in counts}
     most = max(votes.values(), default=0)
     leaders = sorted(answer for answer in votes if votes[answer] == most)
-    return leaders[0] if leaders and all(equal(leaders[0], other) for other in leaders) else None
-
-
-def _cached_equality() -> Equality:
-    """Return `same_answer`, asked once for each pair and in one order, so that agreement is always mutual."""
-    compare = cache(same_answer)
-    return lambda first, second: first == second or compare(*sorted((first, second)))
+    return leaders[0] if leaders and all(compare.equal(leaders[0], other) for other in leaders) else None
 
 
 def _overlap(first: set[float], second: set[float]) -> float:

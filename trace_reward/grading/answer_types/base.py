@@ -50,6 +50,10 @@ class AnswerType(ABC):
         """Whether one value equals the gold."""
         return [Value(value)] == self.parse(Candidate(gold, "box"))
 
+    def surely_differ(self, first: str, second: str) -> bool:
+        """Whether two golds of this type cannot be one answer in two forms."""
+        return self.parse(Candidate(first, "box")) != self.parse(Candidate(second, "box"))
+
     def is_answer(self, span: Candidate) -> bool:
         """Whether a marked span can be the final answer. A phrase with no value of this type is only a remark."""
         return span.kind != "phrase" or bool(self.parse(span))

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import accumulate
 
 from ...text.numbers import SCALES
 from ...text.units import unit_named
@@ -14,6 +15,7 @@ from ..words import BOUND, DENIAL, FUNCTIONS, HEDGE, JOINER
 from .base import NO_VALUE, AnswerType, Context, Value, Verdict
 from .choice import split_label
 
+_MAX_DEPTH = 30  # Of brackets. The time to parse them grows steeply.
 _DELIMITED = re.compile(r"\$\$?([^$]++)\$\$?|\\[(\[]((?:[^\\]|\\[^)\](\[])++)\\[)\]]")
 _LISTED = re.compile(rf"(?:\W|{HEDGE}|{JOINER})*+")
 _DENIED = re.compile(f"{DENIAL}|{BOUND}")
@@ -67,13 +69,18 @@ class Formula(AnswerType):
     def matches(self, value: str, gold: str) -> bool:
         return _spelling(value) == _spelling(gold)
 
+    def surely_differ(self, first: str, second: str) -> bool:
+        return False  # Only math-verify could tell, and it misses some equal forms.
+
     def only_answer(self, values: list[Value]) -> str | None:
         return None if re.search(HEDGE, values[-1].text) else super().only_answer(values)
 
 
 def compare_symbolically(gold: str, answer: str) -> Verdict:
     """Ask math-verify whether two formulas are equal."""
-    equal = symbolically_equal(_latex(gold), _latex(answer)) if len(answer) <= MAX_ANSWER_CHARACTERS else None
+    depth = max(accumulate((sign in "([{") - (sign in ")]}") for sign in gold + answer), default=0)
+    is_too_large = len(answer) > MAX_ANSWER_CHARACTERS or depth > _MAX_DEPTH
+    equal = None if is_too_large else symbolically_equal(_latex(gold), _latex(answer))
     if equal is None:
         return Verdict.GAVE_UP
     return Verdict.RIGHT if equal else Verdict.WRONG

@@ -72,6 +72,11 @@ class Moment(AnswerType):
             said["hour"], wanted["hour"] = said["hour"] % 12, wanted["hour"] % 12
         return wanted.items() <= said.items()
 
+    def surely_differ(self, first: str, second: str) -> bool:
+        # Either order of day and month, and either clock, gives the same numbers.
+        one, two = ({number % 12 for number in _fields(_respell(gold)).values()} for gold in (first, second))
+        return not (one <= two or two <= one)
+
 
 def _respell(text: str) -> str:
     text = strip_formatting(text)

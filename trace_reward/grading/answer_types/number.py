@@ -83,6 +83,16 @@ class PlainNumber(AnswerType):
         one, two = _exact(value), _exact(gold)
         return one is not None and two is not None and _equal(one, two)
 
+    def surely_differ(self, first: str, second: str) -> bool:
+        """Whether two numbers with the same words beside them differ by more than a decimal's rounding."""
+        one, two = _parse_gold(first), _parse_gold(second)
+        assert one and two
+        values = [exact.value for gold in (one, two) if (exact := _exact(gold.text))]
+        places = [len(decimal[2].rstrip("0")) for gold in (one, two) if (decimal := _DECIMAL.match(gold.text))]
+        is_rounded = any(abs(values[0] - values[1]) * 10**count < 1 for count in places if count)
+        is_scaled = any(scale in f"{first} {second}".lower() for scale in SCALES)  # "18 million" may stand beside 18.
+        return one.unit == two.unit and not (is_scaled or is_rounded or self.matches(one.text, two.text))
+
     def compare(self, values: list[Value], gold: str, context: Context) -> Verdict:
         written = _parse_gold(gold)
         wanted = written and _exact(written.text)

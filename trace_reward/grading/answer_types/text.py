@@ -48,6 +48,9 @@ class Text(AnswerType):
             return sorted(re.findall(r"\b[A-Za-z]\b", factors)) == sorted(gold.replace(" ", ""))
         return words(gold) in map(words, readings(value))
 
+    def surely_differ(self, first: str, second: str) -> bool:
+        return not {word[:3] for word in words(first)} & {word[:3] for word in words(second)}
+
     def only_answer(self, values: list[Value]) -> str | None:
         answers = [Value(readings(value.text)[-1]) for value in values]
         return None if re.search(HEDGE, answers[-1].text) else super().only_answer(answers)

@@ -1,0 +1,48 @@
+"""Compare the answers of rollouts with each other, where there is no gold."""
+
+from functools import cache, partial
+
+from .answer_types import ANSWER_TYPES, EXPRESSION, NUMBER, type_of
+from .answer_types.base import NO_VALUE, Context, Verdict
+from .answer_types.expression import compare_symbolically
+from .markers import Candidate
+
+
+def same_answer(first: str, second: str) -> bool:
+    """Whether two results of `final_answer` are equal, as the grader sees it."""
+    return first == second or _compare_answers(first, second) is Verdict.RIGHT
+
+
+class AnswerComparison:
+    """Compares the answers of one batch with each other, each pair once and in one order, so that agreement is mutual.
+
+    Attributes:
+        given_up: The formulas that are too large or too slow to work out. They equal only those spelled alike, so each
+            costs time once, and not once for every other answer.
+    """
+
+    def __init__(self) -> None:
+        self.given_up: set[str] = set()
+        self._verdict, self._try_alone = cache(_compare_answers), cache(partial(compare_symbolically, "1"))
+
+    def equal(self, first: str, second: str) -> bool:
+        """Whether two results of `final_answer` are equal."""
+        if first == second:
+            return True
+        formulas = {answer for answer in (first, second) if type_of(answer) is EXPRESSION}
+        # Each is first tried against a plain number, so that an honest formula is not given up for its partner.
+        self.given_up |= {formula for formula in formulas if self._try_alone(formula) is Verdict.GAVE_UP}
+        if formulas & self.given_up:
+            return EXPRESSION.matches(first, second)
+        if (verdict := self._verdict(*sorted((first, second)))) is Verdict.GAVE_UP:
+            self.given_up |= formulas
+        return verdict is Verdict.RIGHT
+
+
+def _compare_answers(first: str, second: str) -> Verdict:
+    gold, other = sorted((first, second), key=lambda answer: (ANSWER_TYPES.index(type_of(answer)), answer))
+    answer_type = type_of(gold)
+    if type_of(other) not in (answer_type, EXPRESSION if answer_type is NUMBER else None):
+        return Verdict.WRONG
+    values = answer_type.parse(Candidate(other, "box"))
+    return answer_type.compare(values, gold, Context()) if values and NO_VALUE not in values else Verdict.WRONG
