@@ -17,7 +17,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: $(INSTALLED)
-	$(BIN)/accelerate launch --num_processes 1 recipes/gsm8k_grpo.py --config recipes/configs/demo.yaml
+	$(BIN)/accelerate launch --num_processes 1 recipes/gsm8k_grpo.py --config recipes/configs/demo.yaml $(ARGS)
 
 docs: $(INSTALLED)
 	$(BIN)/mkdocs build --strict

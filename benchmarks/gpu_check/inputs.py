@@ -91,9 +91,8 @@ def _tokenizer_of_words() -> PreTrainedTokenizerFast:
     words = sorted(set(re.findall(r"\b[a-z]{2,}", text)))
     pieces = [
         *map(chr, range(32, 127)),
-        *(f"{before} {word}" for word in words for before in ("", ",", " the", " of", " a")),
-        *(f" {number}" for number in range(100)),
-        *(f". {word.capitalize()}" for word in words[::2]),
+        *(f" {word}" for word in words),
+        *(f". {word.capitalize()}" for word in words[::6]),
     ]
     vocabulary = {piece.replace(" ", "Ġ"): index for index, piece in enumerate(dict.fromkeys(pieces))}
     backend = Tokenizer(models.BPE(vocabulary, merges=[]))

@@ -10,10 +10,18 @@ from benchmarks.gpu_check.__main__ import ROOT, SECONDS, run_part
 
 SITE = """
 import sys
+from importlib.machinery import PathFinder
+
 absent = "spacy thinc pydantic fastapi uvicorn tenacity backports.zstd wandb kernels".split()
 if {"parity", "rewards"} & set(sys.orig_argv):  # These need none of `make gpu-wheels`.
     absent += "trl datasets dill multiprocess math_verify".split()
-sys.modules.update(dict.fromkeys(absent))  # Importing a module that is None fails.
+
+class Without(PathFinder):
+    @classmethod
+    def find_spec(cls, name, *rest):
+        return None if name in absent else super().find_spec(name, *rest)
+
+sys.meta_path[sys.meta_path.index(PathFinder)] = Without
 """
 
 
