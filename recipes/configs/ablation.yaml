@@ -1,4 +1,4 @@
-# The paper's comparison and six further arms, on one GPU. Needs the `vllm` and `report` extras.
+# The paper's comparison and eight further arms, on one GPU. Needs the `vllm` and `report` extras.
 format_version: 1
 seeds: [0, 1, 2]
 baseline: accuracy_length
@@ -40,5 +40,11 @@ arms:
 
   gated_mix:
     reward_mix: gated
+  gated_mix_trace_0:  # These two differ from gated_mix only in TRACE's weight, so they show what TRACE adds to it.
+    reward_mix: gated
+    reward_weights: {gated_guarded_trace: 0}
+  gated_mix_trace_1:
+    reward_mix: gated
+    reward_weights: {gated_guarded_trace: 1}
   no_gold_mix:  # Its training never reads the answers; they are only logged.
     reward_mix: no_gold

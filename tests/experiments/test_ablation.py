@@ -7,12 +7,14 @@ import time
 
 import psutil
 import pytest
+import trl
 
 import gsm8k_grpo
 from trace_reward.experiments.ablation import ablate, dry_run
 from trace_reward.experiments.ablation.plan import read_plan
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
 from trace_reward.experiments.training.arguments import parse_arguments
+from trace_reward.runs.folder import RunFolder
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*also trained on")
 
@@ -82,6 +84,7 @@ def test_flags_choose_arms_and_seeds_and_override_the_config():
         ("--seeds 1 1", "different whole numbers"),
         ("--max_step 1", "does not know --max_step 1"),
         ("--eval.max_steps 1", "does not know --max_steps 1"),
+        ("--use_dora --dataset_name easy_problems", "vLLM cannot evaluate a DoRA adapter.*--eval.use_vllm false"),
         ("--reward_mix gated", "train cannot set 'reward_mix'"),
     ],
 )
@@ -100,7 +103,7 @@ def test_a_dry_run_shows_every_arms_rewards_and_keeps_nothing(smoke, tmp_path, l
     flags = ["--config", config, "--output_dir", tmp_path / "out", "--dry_run", "--seeds", 0, 1, "--max_steps", 7]
     ablate.run_from_command_line(list(map(str, flags)))
     shown = capsys.readouterr().out.partition("as the policy reads it")[2]
-    for words in ("<eos>", "consensus", "length", "first of 7 steps", "Trainings left: 6", "Evaluations left: 7"):
+    for words in ("<eos>", "consensus", "length", "of 7 steps", "Trainings left: 6", "Evaluations left: 7"):
         assert words in shown
     assert len(launched) == 2 and not (tmp_path / "out").exists()
 
@@ -158,6 +161,47 @@ def test_resuming_failing_and_changing(smoke, tmp_path, launched):
             run(lambda config: config[section].update(change), good=good)  # noqa: B023
 
     assert run(broken={**good, "seeds": [0]}, good=good)["failed"] == []  # It had kept nothing, so it may be mended.
+
+
+def test_an_arm_changes_a_mix_and_keeps_its_settings(tmp_path):
+    arms = read_plan("ablation").arms
+    for name, weight in (("gated_mix_trace_0", 0), ("gated_mix_trace_1", 1)):
+        assert arms[name].settings == arms["gated_mix"].settings | {"reward_weights": [1, weight, 0.1, 0]}
+    (tmp_path / "plan.yaml").write_text(
+        "train: {reward_mix: gated, reward_weights: {length: 0}}\n"
+        "arms: {a: {beta: 1}, b: {reward_weights: {accuracy: 2}}, c: {reward_funcs: [length]}}"
+    )
+    described = [read_plan(tmp_path / "plan.yaml").described(name) for name in "abc"]
+    assert [(arm["reward"], arm["scale_rewards"]) for arm in described] == [
+        ("1 accuracy + 0.25 gated_guarded_trace", "none"),
+        ("2 accuracy + 0.25 gated_guarded_trace", "none"),
+        ("1 length", "group"),
+    ]
+
+
+def test_arms_differ_in_any_setting_and_an_edited_reward_is_noticed(smoke, tmp_path, launched, monkeypatch):
+    def run(divisor):
+        code = f"def brevity(completions, **_):\n    return [len(str(c)) / {divisor} for c in completions]\n"
+        (tmp_path / "arm_rewards.py").write_text(code)
+        monkeypatch.delitem(sys.modules, "arm_rewards", raising=False)
+        arms = {"a": {}, "b": {"beta": 0.5, "instruction": "wait", "reward_weights": {"arm_rewards.brevity": 1}}}
+        return ablate.main(smoke(lambda config: config.update(arms=arms, baseline="a")), tmp_path / "out")
+
+    monkeypatch.syspath_prepend(tmp_path)
+    results = run(10)
+    assert results["differing_settings"].keys() == {"reward", "beta", "instruction"}
+    assert [(pair["arm"], pair["against"]) for pair in results["differences"]] == [("a", "untrained"), ("b", "a")]
+    [own] = results["arms"]["b"]["runs"]
+    assert min(own["curves"]["rewards/brevity"]) > 0 and own["example"]["prompt"].endswith("wait <eos> ")
+    assert RunFolder(tmp_path / "out/b/seed-0/train").settings["beta"] == 0.5
+    report = (tmp_path / "out/report.md").read_text("utf-8")
+    assert report.startswith("# Ablation\n\nThe arms differ in `reward`, ") and f"trl {trl.__version__}" in report
+    assert len(results["trained_on"]) == 8 and f"- `{own['example']['question']}`: `a`, `b`" in report
+
+    launched.clear()
+    assert run(10) == results and launched == []
+    with pytest.raises(ValueError, match="the reward brevity has changed meaning"):
+        run(1000)
 
 
 @pytest.mark.parametrize(

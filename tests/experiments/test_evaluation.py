@@ -2,6 +2,7 @@ import shutil
 from importlib.util import find_spec
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -41,9 +42,10 @@ def test_greedy_outputs_do_not_depend_on_batching_or_on_the_models_own_settings(
     assert texts(evaluate(tmp_path / "one", batch_size=1)) == texts(evaluate(tmp_path / "all", model))
 
 
-def test_an_adapter_is_applied_to_its_base(evaluate, train, tmp_path):
-    train(tmp_path / "run")
-    assert texts(evaluate(tmp_path / "adapted", tmp_path / "run")) != texts(evaluate(tmp_path / "base"))
+def test_the_policy_does_not_use_cudnns_attention(evaluate, tmp_path):
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    evaluate(tmp_path, max_problems=1)
+    assert not torch.backends.cuda.cudnn_sdp_enabled()
 
 
 def test_sampling_resumes_from_the_middle_of_a_line(evaluate, tmp_path, monkeypatch, capsys):

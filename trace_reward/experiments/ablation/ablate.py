@@ -14,9 +14,9 @@ from ...rewards.registry import REWARD_NAMES, RewardBuilder
 from ...scorer import TraceScorer
 from ..comparison.report import opening
 from ..comparison.results import UNTRAINED
-from ..problems import problems_digest
+from ..problems import columns_digest, problems_digest
 from ..settings import exit_on_mistake
-from ..training.rewards import signatures
+from ..training.rewards import has_own_reward, signatures
 from .dry_run import rehearse
 from .jobs import Job, execute
 from .plan import Plan, read_plan
@@ -87,11 +87,13 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
             builders[source] = RewardBuilder(partial(TraceScorer, *source, device="cpu", dtype="float32"))
         builder = builders[source]
         assert builder.scorer is not None
+        problems = plan.problems(settings, split)
         return {
-            "problems": problems_digest(plan.problems(settings, split)),
+            "problems": problems_digest(problems),
+            **({"columns": columns_digest(problems)} if has_own_reward(rewards) else {}),
             "signature": [builder.scorer.signature, settings.get("tagger_dtype", "auto")],
-            # Under their default settings: the signatures only have to show a release that changed a reward.
-            "rewards": signatures(builder.build(name) for name in rewards if name in REWARD_NAMES),
+            # Under their default settings: the signatures only have to show a reward whose code has changed.
+            "rewards": signatures(builder.build(name) for name in rewards if name in REWARD_NAMES or ":" in name),
             "base_model": base_model(model),
         }
 
@@ -128,15 +130,15 @@ def _finish(job: Job, position: str, allow_changes: bool) -> bool:
 def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="Any flag of `trace-reward train`, such as --max_steps 100, overrides the config for every arm. A flag "
-        "of `trace-reward evaluate` is written as --eval.max_problems 200.",
+        epilog="Any flag of `trace-reward train`, such as --max_steps 100, overrides the config's `train` section. A "
+        "flag of `trace-reward evaluate` is written as --eval.max_problems 200.",
     )
     parser.add_argument("--config", type=Path, required=True, help="The ablation's YAML, or a shipped one's name.")
     parser.add_argument("--output_dir", type=Path, help="Its folder. Give it again to resume.")
     parser.add_argument("--allow_changes", action="store_true", help="Resume although a release has changed a reward.")
     parser.add_argument("--arms", nargs="+", help="Run and report only these arms.")
     parser.add_argument("--seeds", nargs="+", type=int, help="Seeds for every arm, in place of the config's.")
-    parser.add_argument("--dry_run", action="store_true", help="Take one step, and print the cost to expect.")
+    parser.add_argument("--dry_run", action="store_true", help="Take two steps, and print the cost to expect.")
     return parser
 
 

@@ -1,4 +1,4 @@
-"""An ablation's dry run: one step with the rewards of all its arms, and one batch of that policy's evaluation."""
+"""An ablation's dry run: two steps with the rewards of all its arms, and one batch of that policy's evaluation."""
 
 import math
 from dataclasses import replace
@@ -7,7 +7,7 @@ from pathlib import Path
 from ...files.records import Record, digest, read_record
 from ..evaluation.outputs import EVAL_RECORD
 from ..training.cost import duration
-from ..training.dry_run import ONE_STEP, review_step
+from ..training.dry_run import TRIAL_STEPS, review_step
 from .jobs import Job, execute, wall_seconds
 from .plan import ADVANTAGE_SETTINGS, REWARD_SETTINGS, Plan
 
@@ -15,7 +15,7 @@ from .plan import ADVANTAGE_SETTINGS, REWARD_SETTINGS, Plan
 def rehearse(plan: Plan, jobs: list[Job], scratch: Path) -> None:
     """Run both kinds of job, cut short, in the folder `scratch`. Print how long the unfinished `jobs` would take.
 
-    Arms that differ only in their rewards share one step.
+    Arms that differ only in their rewards share one trial.
     """
     arms = [arm.settings for arm in plan.arms.values()]
     weights = {name: w for arm in arms for name, w in zip(arm["reward_funcs"], arm["reward_weights"], strict=True)}
@@ -26,7 +26,7 @@ def rehearse(plan: Plan, jobs: list[Job], scratch: Path) -> None:
     for job in (job for job in jobs if job.trains):
         kind = digest({key: value for key, value in job.settings.items() if key not in shared})
         if kind not in whole_runs:
-            seconds = _run(job, folder := scratch / f"train-{len(whole_runs)}", rewards | ONE_STEP)
+            seconds = _run(job, folder := scratch / f"train-{len(whole_runs)}", rewards | TRIAL_STEPS)
             whole_runs[kind] = review_step(folder, plan.problems(job.settings)[0], job.settings["max_steps"], seconds)
         trainings += [] if job.finished() else [whole_runs[kind]]
 
@@ -47,7 +47,7 @@ def rehearse(plan: Plan, jobs: list[Job], scratch: Path) -> None:
 def _run(job: Job, folder: Path, settings: Record) -> float:
     """Run a job in another folder and with other settings, and return its seconds."""
     job = replace(job, folder=folder, settings=job.settings | settings)
-    print(f"Dry run: {'training for one step' if job.trains else 'evaluating one batch'}; the log is {job.log}")
+    print(f"Dry run: {'training for two steps' if job.trains else 'evaluating one batch'}; the log is {job.log}")
     with job.attempt(allow_changes=False):
         if not execute(job):
             raise ValueError(f"The dry run failed. Its log ends:\n{job.log.read_text('utf-8', 'replace')[-4000:]}")

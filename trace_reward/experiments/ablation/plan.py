@@ -106,10 +106,11 @@ def read_plan(
 
     train_flags, eval_flags = _parse_overrides(overrides)
     ours = {*REWARD_SETTINGS, *_SET_BY_ABLATE}
-    hint = "It takes the settings of `trace-reward train`, apart from rewards, seed, output_dir and resuming."
-    train = {key: value for key, value in default_settings().items() if key not in ours}
-    for layer in (config.get("train"), train_flags):
-        train |= _section(layer, "train", _trainable() - ours, hint)
+    hint = "It takes the settings of `trace-reward train`, apart from seed, output_dir and resuming."
+    given = _section(config.get("train"), "train", _trainable() - _SET_BY_ABLATE, hint)
+    given |= _section(train_flags, "train", _trainable() - ours, "A flag sets no rewards, seed or resuming.")
+    train = {key: value for key, value in (default_settings() | given).items() if key not in ours}
+    usual_rewards = {key: given[key] for key in (*REWARD_SETTINGS, *ADVANTAGE_SETTINGS) if key in given}
 
     hint = "It takes the settings of `trace-reward evaluate`, apart from model_name_or_path and output_dir."
     shared_flags = {key: train_flags[key] for key in (*_INHERITED_BY_EVAL, "use_vllm") if key in train_flags}
@@ -121,10 +122,12 @@ def read_plan(
 
     if not isinstance(config.get("arms"), dict) or not config["arms"]:
         raise ValueError(f"{path} needs `arms`, such as `arms: {{plain: {{reward_funcs: [accuracy]}}}}`.")
-    known = {
-        name: _arm(name, arm, train, follows_arm, config.get("seeds", [0]), seeds)
-        for name, arm in config["arms"].items()
-    }
+    known = {}
+    for name, arm in config["arms"].items():
+        hint = "It takes seeds, former_name and what the section train does."
+        arm = _section(arm, f"The arm {name}", {*_trainable() - _SET_BY_ABLATE, "seeds", "former_name"}, hint)
+        arm = {"seeds": config.get("seeds", [0])} | _with_rewards(arm, usual_rewards)
+        known[name] = _arm(name, arm | ({"seeds": list(seeds)} if seeds else {}), train, follows_arm)
     baseline = config.get("baseline", next(iter(known)))
     if unknown := [name for name in (baseline, *(arms or ())) if name not in list(known)]:
         raise ValueError(f"{unknown[0]!r} is not an arm of {path}. The arms are: {', '.join(known)}.")
@@ -162,25 +165,24 @@ def _given(flags: list[str], *kinds: Any) -> Settings:
     return as_json(vars(settings))
 
 
-def _arm(
-    name: Any,
-    given: Any,
-    train: Settings,
-    follows_arm: set[str],
-    default_seeds: Any,
-    forced_seeds: Sequence[int] | None,
-) -> Arm:
-    hint = "It takes seeds, former_name and the settings of `trace-reward train`, apart from output_dir and resuming."
-    given = _section(given, f"The arm {name}", {*_trainable() - _SET_BY_ABLATE, "seeds", "former_name"}, hint)
+def _with_rewards(arm: Settings, usual: Settings) -> Settings:
+    """Spell out an arm's rewards. One that names none has those of the section `train`, or else the paper's."""
+    if not arm.keys() & {"reward_mix", "reward_funcs"}:
+        weights = [layer.get("reward_weights") for layer in (usual, arm)]
+        arm = ({} if "reward_funcs" in usual else {"reward_mix": "paper"}) | usual | arm
+        if all(isinstance(own, dict) for own in weights):
+            arm["reward_weights"] = usual["reward_weights"] | arm["reward_weights"]
+    return arm | named_mix(arm)
+
+
+def _arm(name: Any, given: Settings, train: Settings, follows_arm: set[str]) -> Arm:
     for folder in (name, given.get("former_name", name)):
         if not isinstance(folder, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", folder) or folder == UNTRAINED:
             raise ValueError(f"An arm's name names a folder: use a-z, 0-9, _ and -, not {UNTRAINED}. Got {folder!r}.")
-    seeds = list(forced_seeds) if forced_seeds else given.get("seeds", default_seeds)
+    seeds = given["seeds"]
     whole = isinstance(seeds, list) and all(type(seed) is int and 0 <= seed < 2**32 for seed in seeds)
     if not whole or not seeds or len(set(seeds)) < len(seeds):
         raise ValueError(f"seeds must list different whole numbers, such as [0, 1, 2], got {seeds!r}.")
-    mix = named_mix(given)
-    given = mix | given
     if not isinstance(given.get("reward_funcs"), list) or not given["reward_funcs"]:
         raise ValueError(f"The arm {name} needs a reward_mix, or reward_funcs such as [accuracy, length].")
     rewards = reward_names(given["reward_funcs"])

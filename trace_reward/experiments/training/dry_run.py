@@ -18,7 +18,7 @@ from .cost import duration, generations_per_step, gigabytes
 from .display import show_rewards
 
 # The first step also compiles kernels, so only the second shows what a step costs.
-ONE_STEP = {
+TRIAL_STEPS = {
     **{"max_steps": 2, "logging_strategy": "steps", "logging_steps": 1, "log_completions": True},
     **{"save_strategy": "no", "resume_from_checkpoint": None, "report_to": [], "push_to_hub": False},
 }
@@ -29,7 +29,7 @@ def dry_run(training: GRPOConfig, problem: Problem) -> Iterator[None]:
     """Make the block train for two steps in a temporary folder, and then print what to expect of the whole run."""
     planned_steps = training.max_steps
     with TemporaryDirectory(prefix="dry-run-") as folder:
-        vars(training).update(ONE_STEP, output_dir=folder)
+        vars(training).update(TRIAL_STEPS, output_dir=folder)
         yield
         if training.process_index == 0:
             seconds = time.time() - psutil.Process().create_time()
