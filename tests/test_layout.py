@@ -7,7 +7,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "trace_reward"
 LAYERS = [
-    {"elements", "locks", "rules", "surrogates", "terminal", "segmentation", "tagging", "text"},
+    {"elements", "locks", "rules", "surrogates", "terminal", "segmentation", "tagging", "text", "user_code"},
     {"chat"},
     {"grading"},
     {"scorer", "guards"},

@@ -113,7 +113,7 @@ def test_without_a_tokenizer_the_length_is_left_out_and_that_is_said_once(traine
 def test_a_missing_question_or_gold_is_said_once_with_its_cure():
     call = verl_call(HONEST, extra_info=None, ground_truth=None)
     said = said_by(lambda: [compute_score(**call) for _ in range(3)])
-    assert ["extra_info" in text for text in said if "question" in text] == [True]
+    assert sum("question" in text and "extra_info" in text for text in said) == 1
     assert sum("without a gold" in text and "ground_truth" in text for text in said) == 1
 
 
@@ -179,6 +179,15 @@ def test_swift_is_told_that_shaping_defeats_dynamic_sampling():
 def test_swift_scores_the_reply_after_the_templates_empty_thought(prefill):
     plain, prefilled = under_swift([Sample(APPLES, GUESS.text, prefill=text) for text in ("", prefill)], "trace_reward")
     assert prefilled == plain > 0
+
+
+def test_weights_beside_a_mix_are_laid_over_it():
+    plain = compute_score(**verl_call(HONEST), mix="gated", max_completion_length=LIMIT)
+    changed = compute_score(
+        **verl_call(HONEST), mix="gated", weights={"gated_guarded_trace": 0}, max_completion_length=LIMIT
+    )
+    assert changed == plain | {"score": pytest.approx(plain["score"] - 0.25 * plain["gated_guarded_trace_reward"])}
+    assert changed["score"] < plain["score"] and sum(key.endswith("/unusable_gold") for key in changed) == 1
 
 
 def test_the_trainers_own_options_come_before_the_variable(monkeypatch):

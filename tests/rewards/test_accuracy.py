@@ -169,12 +169,18 @@ def test_a_worked_solution_without_a_mark_gives_way_to_the_answer_column():
     assert accuracy_reward(["#### 7"], solution=["we add them up " * 20], answer=[7]) == [1]
 
 
-def test_gold_columns_that_mostly_disagree_are_reported_once():
-    reward = AccuracyReward()
-    with pytest.warns(UserWarning, match="8 of 8 completions have gold columns that disagree") as warned:
+@pytest.mark.parametrize(
+    ("last_row", "message", "unusable"),
+    [(("5", "7"), "'Why 7' has gold columns that disagree", 0), (("N/A", None), "'Why 7' has an unusable gold", 1 / 8)],
+)
+def test_one_bad_gold_in_a_batch_is_reported_once(last_row, message, unusable):
+    reward, logs = AccuracyReward(), {}
+    solution, answer = map(list, zip(*[("5", "5.0")] * 7, last_row, strict=True))
+    columns = {"solution": solution, "answer": answer, "prompts": [f"Why {row}" for row in range(8)]}
+    with pytest.warns(UserWarning, match=message) as warned:
         for _ in range(2):
-            assert reward(["#### 5"] * 8, solution=["5"] * 8, answer=["7"] * 8) == [1] * 8
-    assert len(warned) == 1
+            assert reward(["#### 5"] * 8, **columns, log_metric=logs.__setitem__)[:7] == [1] * 7
+    assert len(warned) == 1 and logs["accuracy_reward/unusable_gold"] == unusable
 
 
 def test_logged_golds_grade_a_run_again():

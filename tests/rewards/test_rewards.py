@@ -188,7 +188,7 @@ def test_length_is_two_sided_and_its_long_side_is_trls():
         (AccuracyReward, "<think>There are", {}, "max_completion_length"),
         (AccuracyReward, "I cannot say.", {}, "boxed"),
         (AccuracyReward, "25", {"solution": [None] * 4}, "unusable gold"),
-        (LengthReward, "", {"completion_ids": [[0] * 2000] * 4}, "max_tokens"),
+        (LengthReward, "", {"completion_ids": [[0] * 99] * 3 + [[0] * 2000]}, "max_tokens"),
         (GuardedTraceReward, HONEST, {"prompts": None}, "prompts"),
     ],
 )

@@ -66,9 +66,7 @@ class Adapter:
         self.chat_format = ChatFormat(_load_tokenizer(options.tokenizer)) if options.tokenizer else None
         logger.info("The reward is %s", self.mix.signature)  # Reading the signature loads or reaches the tagger.
         parts = [part for reward in self.mix.reward_funcs for part in getattr(reward, "parts", [reward])]
-        self._guarded = [reward for reward in parts if isinstance(reward, GuardedTraceReward)]
-        for reward in self._guarded:
-            reward._warned.add("prompts")  # Its cure for a missing question is TRL's; the trainer's is given here.
+        self._needs_question = any(isinstance(reward, GuardedTraceReward) for reward in parts)
         self._warned: set[str] = set()
         self._waiting: deque[tuple[Sequence[Rollout], Future[list[Scores]]]] = deque()
         self._lock = ProcessLock()
@@ -150,7 +148,7 @@ class Adapter:
             lacks.append("a sign of whether it was truncated, so a guess in unfinished working may be rewarded")
         for lack in lacks:
             self.warn_once(f"A sample came without {lack}. {trainer.tokens_cure}")
-        if self._guarded and not (rollout.question or has_media(rollout.prompt)):
+        if self._needs_question and not (rollout.question or has_media(rollout.prompt)):
             self.warn_once(
                 "A sample came without its question, so the guards cannot tell its working from another problem's. "
                 + trainer.question_cure

@@ -12,10 +12,10 @@ from typing import Any, ClassVar
 from ..chat.completions import REASONING_TAGS, tag_names
 from ..chat.templates import text_tokenizer
 from ..grading.gold import GOLD_COLUMNS
+from ..user_code import class_fields
 from .call import Call
 from .ranks import check_ranks_agree, gather
 from .rollout import Rollout, call_of
-from .user_code import class_fields
 
 PARSER_VERSION = 3  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
 _WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least this many completions.
@@ -210,13 +210,8 @@ class Reward:
                 f"{', '.join(call.column_names) or 'none'}. Rename one, or use AccuracyReward(gold_column=...)."
             )
         from_trainer = call.has("completion_ids") and (not call.has("log_metric") or "trainer_state" in call.keywords)
-        if (
-            self.needs_cut_off
-            and from_trainer
-            and call.trainer is None
-            and self.tokenizer is None
-            and not call.has("truncated")
-        ):
+        shows_cut_off = call.trainer is not None or self.tokenizer is not None or call.has("truncated")
+        if self.needs_cut_off and from_trainer and not shows_cut_off:
             self._warn_once(
                 "cut_off",
                 "This trainer does not say which completions were cut off, so a guess in an unfinished thought may "

@@ -66,13 +66,6 @@ class Call:
             raise ValueError(f"`{name}` must be a list with one entry for each of the {count} completions.")
         return list(column)
 
-    def keywords_at(self, rows: Sequence[int]) -> dict[str, Any]:
-        """Return the keywords for these completions alone."""
-        if list(rows) == list(range(len(self.completions))):
-            return self.keywords
-        columns = {name: list(value) for name, value in self.keywords.items() if self._is_column(value)}
-        return self.keywords | {name: [column[row] for row in rows] for name, column in columns.items()}
-
     def rollouts(
         self, reasoning_tags: Iterable[Any] | None, tokenizer: Any, gold_columns: Sequence[str], with_group: bool
     ) -> list[Rollout]:

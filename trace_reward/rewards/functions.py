@@ -6,15 +6,14 @@ import math
 import os
 import threading
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+from ..user_code import code_fields
 from .base import Reward, RewardResult
 from .batch import copied
 from .call import LOGGERS
 from .rollout import Rollout, call_of
-from .user_code import code_fields
 
 RewardFunction = Callable[..., Any]
 NO_COLUMN = "A logged run lacks the data set's columns, so there give a reward that needs one by its logged name."
@@ -54,10 +53,9 @@ class FunctionReward(Reward):
 
     def _keywords(self, rollouts: Sequence[Rollout]) -> dict[str, Any]:
         """Return the keywords of the trainer's call, or else those that TRL would pass."""
-        if call := call_of(rollouts):
-            keywords = call.keywords_at([rollout.origin.row for rollout in rollouts])
+        if (call := call_of(rollouts)) and [each.origin.row for each in rollouts] == [*range(len(call.completions))]:
             logs_elsewhere = call.is_listed(self.function)  # A column that is logged twice breaks TRL's table.
-            return keywords | {name: _log_nothing for name in LOGGERS if logs_elsewhere and call.has(name)}
+            return call.keywords | {name: _log_nothing for name in LOGGERS if logs_elsewhere and call.has(name)}
         keywords = _keywords_of(rollouts)
         try:
             inspect.signature(self.function, follow_wrapped=False).bind(**keywords)
@@ -78,9 +76,6 @@ class Verifier(FunctionReward):
         super().__init__(function)
         self._check = as_reward(function)
 
-    def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
-        return self._check.summarize(results)
-
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         if (call := call_of(rollouts)) and self._check is not self.function and call.is_listed(self.function):
             self._warn_once(
@@ -88,9 +83,8 @@ class Verifier(FunctionReward):
                 "This function runs twice a step, once for the trainer and once for a gate. In reward_funcs, replace "
                 "it with the gate's `.accuracy`, or use reward_mix(name, verifier=...).",
             )
-        results = self._check.results(rollouts)
-        check_unit_interval(self.__name__, [result.value for result in results])
-        return [replace(result, notes={"verifier": _verdict(result.value)}) for result in results]
+        values = check_unit_interval(self.__name__, [result.value for result in self._check.results(rollouts)])
+        return [RewardResult(value, notes={"verifier": _verdict(value)}) for value in values]
 
 
 def as_verifier(function: RewardFunction) -> Verifier:

@@ -77,18 +77,12 @@ class LengthReward(Reward):
             shortest, longest, soft = self._bounds(rollout.token_limit)
             rise = rollout.tokens / shortest if shortest else 1.0
             results.append(RewardResult(max(0.0, min(1.0, rise, (longest - rollout.tokens) / soft))))
-            if self._follows_limit and rollout.token_limit is None and rollout.tokens > longest - soft:
+            if rollout.tokens > longest and not (self._follows_limit and rollout.token_limit):
                 self._warn_once(
                     "limit",
-                    f"A completion has {rollout.tokens} tokens. No limit was set, so the reward assumes {longest}, "
-                    f"and falls from {longest - soft} on. Give reward_mix or the adapter your max_completion_length, "
-                    "or use LengthReward(max_tokens=...).",
+                    f"A completion has {rollout.tokens} tokens, and this reward falls from {longest - soft} to 0 at "
+                    f"{longest}. Give your max_completion_length to reward_mix, or as LengthReward(max_tokens=...).",
                 )
-        self._warn_if_most(
-            (not self._follows_limit and (each.tokens or 0) > self.max_tokens for each in rollouts),
-            f"are longer than {self.max_tokens} tokens, where this reward is always 0",
-            "Use LengthReward(max_tokens=...) with your max_completion_length.",
-        )
         return results
 
     def settings(self) -> dict[str, object]:

@@ -1,6 +1,5 @@
 """What rewards exchange between the ranks of a trainer. Every rank must make the same calls, in the same order."""
 
-import random
 import re
 import sys
 from collections.abc import Hashable, Sequence
@@ -53,14 +52,6 @@ def grouped(rollouts: Sequence[Rollout], *, size: int | None, across_ranks: bool
     everyone = with_groups([rollout for part in slices for _, rollout in part], keys)
     start = sum(map(len, slices[:rank]))
     return everyone[start : start + len(rollouts)]
-
-
-def shuffled(values: list[Any], seed: str, *, across_ranks: bool) -> list[Any]:
-    """Deal all ranks' values out at random, and return this rank's share. Every rank must give the same seed."""
-    slices, rank = gather(values) if across_ranks else ([values], 0)
-    dealt = [value for part in slices for value in part]
-    random.Random(seed).shuffle(dealt)
-    return dealt[sum(map(len, slices[:rank])) :][: len(values)]
 
 
 def _for_other_ranks(rollout: Rollout) -> Rollout:

@@ -10,8 +10,8 @@ from ..locks import ProcessLock
 from ..scorer import TraceResult, TraceScorer, default_tagger
 from ..text.language import looks_english
 from ..trouble.advice import advice
+from ..trouble.collapse import CollapseWatch
 from .base import Reward, RewardResult, mean
-from .collapse import CollapseWatch
 from .rollout import Rollout
 
 VERY_SHORT = 2  # Sentences: the most that the formula needs for a perfect score.
@@ -131,7 +131,9 @@ class TraceReward(Reward):
         self._watch = CollapseWatch()
 
     def _warn_of_gaming(self, results: Sequence[RewardResult], is_gated: bool) -> None:
-        if collapse := self._watch.update(results):
+        scores = [result.terms.get("plain", result.value or 0.0) for result in results]
+        signs = ([result.terms[term] for result in results] for term in ("sentences", "repetition"))
+        if collapse := self._watch.update(scores, *signs):
             self._warn_once("gaming", f"{collapse} {advice(['gated_' * is_gated + self.kind], has_accuracy=None)}")
 
     def _warn_of_faults(self, rollouts: Sequence[Rollout]) -> None:

@@ -1,5 +1,6 @@
 """The recipe's rewards by name: the package's own, a shuffled control, and two of TRL's."""
 
+import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from ...rewards.base import Reward, RewardResult
 from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
 from ...rewards.length import LengthReward
-from ...rewards.ranks import shuffled
+from ...rewards.ranks import gather
 from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
 from ...rewards.rollout import Rollout, call_of
 from ...rewards.trace import TraceReward
@@ -33,8 +34,11 @@ class ShuffledTraceReward(TraceReward):
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         results, call = super().evaluate(rollouts), call_of(rollouts)
         assert call is not None  # Only the recipe builds this reward.
-        step = call.keywords["trainer_state"].global_step  # So a resumed run shuffles as the first would.
-        values = shuffled([r.value for r in results], f"{self.seed}/{step}", across_ranks=call.is_on_all_ranks)
+        slices, rank = gather([result.value for result in results])
+        dealt = [value for part in slices for value in part]
+        # Every rank shuffles alike, and so does a resumed run.
+        random.Random(f"{self.seed}/{call.keywords['trainer_state'].global_step}").shuffle(dealt)
+        values = dealt[sum(map(len, slices[:rank])) :][: len(results)]
         return [replace(result, value=value) for result, value in zip(results, values, strict=True)]
 
 

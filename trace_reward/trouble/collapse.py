@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..trouble.signs import REPETITION, REWARDS, ROLLOUTS, collapse
-from ..trouble.trends import Measure, Series, Trend
-from .base import RewardResult
+from .signs import REPETITION, REWARDS, ROLLOUTS, collapse
+from .trends import Measure, Series, Trend
 
 _WINDOW = 64  # Completions, or one batch if that is more.
 _MEASURES = (Measure(REWARDS, "TRACE", "reward"), Measure(ROLLOUTS, "sentences", "count"), REPETITION)
@@ -16,13 +15,11 @@ class CollapseWatch:
     def __init__(self) -> None:
         self._series: list[Series] = []
 
-    def update(self, results: Sequence[RewardResult]) -> str | None:
+    def update(self, scores: Sequence[float], sentences: Sequence[float], repetition: Sequence[float]) -> str | None:
         """Return the sign of a collapse, if TRACE rose with it."""
-        self._series = self._series or [Series(max(_WINDOW, len(results))) for _ in _MEASURES]
-        scores = [result.terms.get("plain", result.value or 0.0) for result in results]
-        columns = [scores, *([result.terms[term] for result in results] for term in ("sentences", "repetition"))]
+        self._series = self._series or [Series(max(_WINDOW, len(scores))) for _ in _MEASURES]
         trends: list[Trend] = []
-        for measure, series, values in zip(_MEASURES, self._series, columns, strict=True):
+        for measure, series, values in zip(_MEASURES, self._series, (scores, sentences, repetition), strict=True):
             series.extend(values)
             # A reward does not see the groups, which a test of chance would need. The sign's size must do.
             trends += filter(None, [series.trend(measure, fewest=series.size, sigmas=0)])
