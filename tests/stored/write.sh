@@ -34,8 +34,8 @@ done
 for output in scores.json scores.jsonl; do
     python -m trace_reward.cli score --input traces.jsonl --output $output --tagger tagger --dtype float32
 done
-python -m trace_reward.cli score --input traces.jsonl --output guards.jsonl --tagger tagger --dtype float32 \
-    --reward guarded_trace
+echo '{"question": "Why is the sky blue?", "completion": "<think>so the sky.</think>It is 24."}' > short.jsonl
+python -m trace_reward.cli score --input short.jsonl --output guards.jsonl --tagger tagger --reward guarded_trace
 echo 'def brevity(completions, **_): return [1 / (1 + len(str(each))) for each in completions]' > own.py
 
 cat > ablation.yaml <<'YAML'
