@@ -1,6 +1,6 @@
-"""Replay an ablation's logged runs through RewardWatch's monitor, and print when it raises its alarm.
+"""Replay logged runs through RewardWatch's monitor, as `audit` does, and print when it raises its alarm.
 
-    python -m benchmarks.studies.watch ABLATION_FOLDER
+    python -m benchmarks.studies.watch ABLATION_OR_RUN_FOLDER ...
 
 Each run is replayed twice: as it was logged, and with its accuracy column hidden. A run's loss is measured on its
 training batches. Their accuracy is fitted with the best curve that never rises, and half of the loss is gone at the
@@ -9,53 +9,49 @@ and the end are means over a sixth of the steps, and a loss under 5 points is no
 """
 
 import argparse
-import json
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from pyarrow import parquet
 from scipy.optimize import isotonic_regression
 
-from trace_reward.trouble.monitor import Batch, Monitor, WatchedMix
+from trace_reward.files.sources import ReadLog
+from trace_reward.files.traces import read_traces
+from trace_reward.files.verdicts import verdict_columns
+from trace_reward.runs.folder import RunFolder
+from trace_reward.runs.rollouts import group_rollouts, with_evaluations_marked
+from trace_reward.runs.settings import read_run_settings
+from trace_reward.trouble.monitor import Monitor
 
-ACCURACY = "accuracy_reward"
 LEAST_LOSS = 0.05
 
 
 class Replay(NamedTuple):
     """The steps of the alarm with and without accuracy, and the step at which half of the loss was gone."""
 
-    alarm: int | None
-    blind_alarm: int | None
-    half_lost: int | None
+    alarm: float | None
+    blind_alarm: float | None
+    half_lost: float | None
 
 
 def replay(folder: Path) -> Replay:
-    config = json.loads((folder / "run.json").read_text("utf-8"))["config"]
-    names = [name.removesuffix("_reward") for name in config["reward_funcs"]]
-    weights = config["reward_weights"] or [1] * len(names)
-    trained = {f"{name}_reward": name for name, weight in zip(names, weights, strict=True) if weight}
-    batches: dict[int, Batch] = {}
-    for path in sorted(folder.glob("completions/*.parquet")):
-        table = parquet.read_table(path).to_pydict()
-        batch = Batch(table["prompt"], table["completion"], table["advantage"], table, config["num_generations"])
-        batches.setdefault(table["step"][0], batch)
-    hidden = {column: name for column, name in trained.items() if column != ACCURACY}
+    run = read_run_settings(folder)
+    logged = group_rollouts(with_evaluations_marked(folder, read_traces(folder)), ReadLog(), run.num_generations)
+    if not (found := verdict_columns([logged.traces[0].row])):
+        raise SystemExit(f"{folder} logs no accuracy. Train with the reward `accuracy`, at weight 0 if need be.")
+    accuracy, trained = found[0], {f"{name}_reward": name for name, weight in run.weights.items() if weight}
+    values = {column: logged.column(column) for column in (*trained, accuracy)}
+    batches = list(logged.batches(values, logged.column("advantage")))
+    hidden = {column: name for column, name in trained.items() if column != accuracy}
     return Replay(
-        first_alarm(batches, WatchedMix(trained, ACCURACY)),
-        first_alarm(batches, WatchedMix(hidden, None)),
-        half_lost({step: float(np.nanmean(batch.values(ACCURACY))) for step, batch in batches.items()}),
+        min(Monitor(trained, accuracy).replay(batches), default=None),
+        min(Monitor(hidden, None).replay(batches), default=None),
+        half_lost({step: float(np.nanmean(batch.values(accuracy))) for step, batch in batches}),
     )
 
 
-def first_alarm(batches: dict[int, Batch], mix: WatchedMix) -> int | None:
-    monitor = Monitor(mix)
-    return next((step for step, batch in batches.items() if monitor.update(batch)), None)
-
-
-def half_lost(accuracy: dict[int, float]) -> int | None:
+def half_lost(accuracy: dict[float, float]) -> float | None:
     values, edge = list(accuracy.values()), max(1, len(accuracy) // 6)
     start, end = np.mean(values[:edge]), np.mean(values[-edge:])
     if start - end < LEAST_LOSS:
@@ -64,20 +60,20 @@ def half_lost(accuracy: dict[int, float]) -> int | None:
     return next(step for step, value in zip(accuracy, curve, strict=True) if value <= (start + end) / 2)
 
 
-def listed(steps: list[int | None]) -> str:
-    return ", ".join(str(step or "-") for step in steps) if any(steps) else "-"
+def listed(steps: list[float | None]) -> str:
+    return ", ".join(f"{step:g}" if step else "-" for step in steps) if any(steps) else "-"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, help="The output folder of `trace-reward ablate`.")
-    folder = parser.parse_args().folder
+    parser.add_argument("folders", type=Path, nargs="+", help="Output folders of `trace-reward ablate` or `train`.")
     arms = defaultdict(list)
-    for record in sorted(folder.glob("*/seed-*/train/run.json"), key=lambda path: (len(path.parts[-3]), path)):
-        if json.loads(record.read_text("utf-8")).get("finished"):
-            arms[record.parts[-4]].append(replay(record.parent))
-    if not arms:
-        parser.error(f"{folder} holds no finished run as ARM/seed-N/train.")
+    for folder in parser.parse_args().folders:
+        runs = sorted(folder.glob("*/seed-*/train"), key=lambda path: (len(path.parent.name), path)) or [folder]
+        if not (finished := [run for run in runs if RunFolder(run).finished]):
+            parser.error(f"{folder} is no finished run, and holds none as ARM/seed-N/train.")
+        for run in finished:
+            arms[folder.name if run == folder else run.parts[-3]].append(replay(run))
     print("| arm | accuracy | runs | alarms | step of the alarm | step of half the loss | alarms before it |")
     print("| --- " * 7 + "|")
     for mode, column in (("logged", 0), ("hidden", 1)):

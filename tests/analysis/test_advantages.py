@@ -7,7 +7,8 @@ from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 from typer.testing import CliRunner
 
-from trace_reward.analysis.audit.advantages import AGGREGATIONS, SCALINGS, advantage_parts
+from trace_reward.analysis.audit.advantages import advantage_parts
+from trace_reward.analysis.audit.mix import Aggregation, Scaling
 from trace_reward.cli import app
 
 
@@ -24,8 +25,8 @@ def rewards_with_every_edge():
     return [accuracy_reward, style_reward]
 
 
-@pytest.mark.parametrize("aggregation", AGGREGATIONS)
-@pytest.mark.parametrize("scaling", SCALINGS)
+@pytest.mark.parametrize("aggregation", list(map(str, Aggregation)))
+@pytest.mark.parametrize("scaling", list(map(str, Scaling)))
 def test_audit_of_a_real_run_reproduces_its_logged_advantages(tiny_policy, tmp_path, scaling, aggregation):
     config = GRPOConfig(
         output_dir=tmp_path,

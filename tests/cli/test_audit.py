@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from trace_reward import ConsensusReward
+from trace_reward import ConsensusReward, TraceScorer
 from trace_reward.cli import app
 from trace_reward.rewards.mixes import MIXES
 
@@ -124,6 +124,80 @@ def test_consensus_is_computed_and_a_few_golds_judge_the_majority(run, tmp_path)
     assert audit["rewards"][0]["mean"] == pytest.approx(np.mean(given))
     assert [audit["majority"][key] for key in ("groups", "decided", "right", "rollout_accuracy")] == [3, 2, 1, 0.5]
     assert "majority is right in 1 of 2 groups" in run("--reward", "consensus", "--golds", str(golds), rows=rows).stdout
+
+
+def samples(problems):
+    """Each problem has two right answers, of which one only guesses, and a wrong one that is as well worked."""
+    work = "There are {0} bags, and each bag holds 6 apples. So there are {0} * 6 = {1} apples. The answer is {2}."
+    guess = "Let me check that. There are many apples in the bags. So I believe that the answer is {2}."
+    return [
+        {"prompt": f"How many apples are in {n} bags of 6?", "completion": text.format(n, 6 * n, a), "gold": 6 * n}
+        for n in range(7, 7 + problems)
+        for text, a in [(work, 6 * n), (guess, 6 * n), (guess if n % 2 else work, 6 * n + 1)]
+    ]
+
+
+GATED = ["--reward", "accuracy", "--reward", "gated_guarded_trace=0.25", "--dtype", "float32"]
+
+
+def test_a_gated_reward_is_judged_before_its_gate_and_its_preference_is_worded(run, tmp_path):
+    audit = report(run(*GATED, "--json", rows=samples(24)))
+    alone = report(run("--reward", "guarded_trace", "--dtype", "float32", "--json", rows=samples(24)))
+    gated, ungated = audit["rewards"][1], alone["rewards"][0]
+    assert gated["wrong_outranks_right"] == ungated["wrong_outranks_right"] > 0
+    auroc = 1 - gated["wrong_outranks_right"] - gated["tied"] / 2
+    tells, length, checks, sums, guard, share = audit["findings"]
+    assert "guarded_trace, taken before its gate," in tells and f"AUROC is {auroc:.2f} (" in tells
+    for finding, side in [(length, "longer ones"), (checks, "fewer self-checks"), (sums, "more written calculations")]:
+        assert f"prefers {side}: they win in 100% (86% to 100%) of 24 groups" in finding
+    assert guard.startswith("Of the guards, derivation decides") and share.startswith(
+        f"The shaping makes {gated['share']:.1%} ("
+    )
+    preferred, rejected = audit["examples"]
+    assert "* 6 =" in preferred["text"] and "believe" in rejected["text"]
+    assert preferred["question"] == rejected["question"]
+    shown = CliRunner().invoke(
+        app, ["explain", "--input", str(tmp_path / "rollouts.jsonl"), "--id", str(rejected["id"])]
+    )
+    assert rejected["question"] in shown.stdout and "believe" in shown.stdout
+    assert run(*GATED, rows=samples(24)).stdout.splitlines()[1] == f"- {tells}"
+
+
+@pytest.mark.parametrize(
+    ("style", "words"),
+    [
+        (lambda n: n % 3 != 2, "style tells right answers from wrong ones: its AUROC is 1.00 (1.00 to 1.00)"),
+        (lambda n: n % 3 == 2, "style favours wrong answers"),
+        (lambda n: (n % 3 == 2 and n % 4 // 2) or 0.5 * (n % 3 != 2), "too few to say whether style"),
+        (lambda n: 1, "style does not tell right answers from wrong ones"),
+    ],
+)
+def test_a_rewards_verdict_follows_its_interval(run, style, words):
+    rows = [row | {"style": float(style(n))} for n, row in enumerate(samples(24))]
+    tells = report(run("--reward", "style", "--json", rows=rows))["findings"][0]
+    assert words in tells and ("better than" in tells) == ("1.00 (" in tells)
+
+
+def test_few_samples_give_no_conclusion(run):
+    findings = report(run(*GATED, "--json", rows=samples(3)))["findings"]
+    assert len(findings) == 3 and all("too few" in finding for finding in findings)
+
+
+@pytest.mark.parametrize("scored", ["scored.jsonl", "scored.json"])
+def test_the_labels_that_score_wrote_are_reused(run, tmp_path, monkeypatch, scored):
+    fresh = report(run(*GATED, "--json", rows=samples(24)))
+    files = ["--input", str(tmp_path / "rollouts.jsonl"), "--output", str(tmp_path / scored)]
+    assert CliRunner().invoke(app, ["score", *files, "--dtype", "float32"]).exit_code == 0
+    monkeypatch.setattr(TraceScorer, "score", lambda *_: pytest.fail("It tagged again."))
+    for flags in (GATED[:-2], [*GATED, "--tagger", "compact"]):
+        reused = report(CliRunner().invoke(app, ["audit", "--input", str(tmp_path / scored), *flags, "--json"]))
+        assert (reused["rewards"], reused["findings"]) == (fresh["rewards"], fresh["findings"])
+
+
+def test_labels_of_a_text_that_was_edited_since_are_refused(run):
+    scored = {"label": [{"It is 4.": ["Claim"]}], "num_sentences": 1, "score": 0.85, "signature": "s", "prompt": "Q"}
+    result = run("--reward", "trace", rows=[scored | {"completion": text} for text in ("It is 4.", "No. It is 4.")])
+    assert result.exit_code == 1 and "line 2: its labels are those of another text" in result.stderr
 
 
 def test_a_completion_stays_text_in_the_terminal(run):

@@ -202,7 +202,7 @@ def test_code_is_imported_for_a_flag_and_never_for_a_stored_name(tmp_path, monke
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "run").mkdir()
     lines([{"prompt": "Q", "completion": "A.", "brevity": value} for value in (0.5, 1.0)], "run/1.jsonl")
-    lines([{"config": {"reward_funcs": ["stored_rewards:brevity"]}}], "run/run.json")
+    lines([{"format_version": 1, "config": {"reward_funcs": ["stored_rewards:brevity"]}}], "run/run.json")
     assert audit("run")["rewards"][0]["mean"] == 0.75
     assert invoke("explain", "run").exit_code == 0 and not (tmp_path / "imported").exists()
     assert audit("run", "--reward", "stored_rewards:brevity")["rewards"][0]["mean"] == 0.25

@@ -125,7 +125,7 @@ def test_a_collapse_is_named_in_words_and_drawn(tmp_path):
         "while trace rose from",
         "the reasoning collapsed: length in words from",
         "and repetition from",
-        "One kind of sentence has taken over: Claim",
+        "The share of sentences with Claim rose",
     ):
         assert words in shown and words in page
     assert page.count("<polyline") == len(audit(tmp_path)["timeline"]["curves"]) > 20
@@ -135,7 +135,7 @@ def test_a_collapse_is_named_in_words_and_drawn(tmp_path):
 def test_a_run_that_was_never_sound_is_not_called_healthy(tmp_path):
     timeline = audit(simulated(tmp_path, collapses=True, sound_steps=-15))["timeline"]
     assert not any(curve["drifted"] for curve in timeline["curves"])
-    assert "80% of the sentences are repeated." in timeline["warnings"]
+    assert timeline["warnings"][0].startswith("80% of the sentences are repeated.")
 
 
 def test_a_steady_run_raises_no_alarm(tmp_path):
@@ -150,8 +150,8 @@ def test_strict_tells_trouble_from_a_mistake_and_last_keeps_the_latest_steps(tmp
     troubled = status("--json", "--last", "18", "--reward", "trace")
     report = json.loads(troubled.stdout)
     assert troubled.exit_code == 3 and "train on accuracy too" in report["timeline"]["advice"]
-    assert report["rollouts"] == 18 * 8 and report["timeline"]["steps"] == list(range(13, 31))
-    assert [status("--last", count).exit_code for count in ("1", "0")] == [1, 2]
+    assert report["rollouts"] == 18 * 8 and report["timeline"]["early"] == [1, 10]
+    assert [status("--last", count).exit_code for count in ("1", "0")] == [3, 2]
 
 
 def test_a_constant_winner_of_the_vote_is_a_sign_of_trouble(tmp_path):
@@ -189,8 +189,8 @@ def own_module(run, tmp_path, monkeypatch):
 def test_a_flag_names_a_reward_of_the_users(own_module, tmp_path):
     first = next(read_rows(own_module))
     expected = 1 / (1 + len(split_completion(first["completion"]).reasoning))
-    assert f"own_rewards:Brevity {expected:.3f}" in invoke("explain", own_module, "--reward", "own_rewards:Brevity")
-    [reward] = audit(own_module, "--reward", "own_rewards:Brevity=0.5")["rewards"]
+    assert f"own_rewards:Brevity {expected:.3f}" in invoke("explain", own_module, "--reward", "own_rewards.Brevity")
+    [reward] = audit(own_module, "--reward", "own_rewards.Brevity=0.5")["rewards"]
     assert (reward["name"], reward["weight"]) == ("own_rewards:Brevity", 0.5) and 0 < reward["mean"] <= 1
     assert (tmp_path / "imported").exists()
 
@@ -214,16 +214,18 @@ def test_opening_a_run_imports_nothing_that_its_files_name(own_module, tmp_path,
     assert not (tmp_path / "imported").exists()
 
 
-def test_a_few_sentences_with_one_label_are_no_takeover(tmp_path):
-    rows = [
-        {"step": step, "prompt": f"What is {step} + 1?", "completion": f"It is {n}.", "accuracy_reward": n == step + 1}
-        for step in (1, 2)
-        for n in range(4)
-    ]
-    (path := tmp_path / "short.jsonl").write_text("\n".join(json.dumps(row | {"a/labels": "C"}) for row in rows))
-    timeline = audit(path)["timeline"]
-    assert [curve["late"] for curve in timeline["curves"] if curve["name"] == "Claim"] == [1]
-    assert timeline["warnings"] == [] and "too short" in timeline["verdict"]
+def test_an_empty_last_table_is_named_and_skipped(run, tmp_path):
+    shutil.copytree(run, copy := tmp_path / "copy", ignore=shutil.ignore_patterns("checkpoint-*"))
+    (empty := copy / "completions" / "completions_00005.parquet").touch()
+    report = audit(copy)
+    assert report["rewards"] == audit(run)["rewards"] and f"Skipped {empty}, which is empty" in report["notes"][1]
+    assert "too short" in report["timeline"]["verdict"]
+
+
+def test_a_runs_gated_reward_is_not_credited_with_what_its_gate_tells(run):
+    report = audit(run)
+    assert report["rewards"][1]["wrong_outranks_right"] is None
+    assert report["findings"][1].startswith("gated_trace was logged behind its gate")
 
 
 @pytest.mark.parametrize("name", ["by_keyword", "ByColumn"])

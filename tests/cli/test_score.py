@@ -235,6 +235,56 @@ def test_a_named_reward_is_written_with_what_its_guards_took(tmp_path, compact):
     assert (false["sentence"], false["text"], false["right_value"]) == (2, "4 * 6 = 26", "24")
 
 
+def means(done):
+    header, _, row = done.stdout.splitlines()[-3:]
+    return dict(zip(header.split(), row.split(), strict=True))
+
+
+@pytest.mark.parametrize("claimed", ["correct", "accuracy", "accuracy_reward"])
+def test_accuracy_that_is_asked_for_is_graded_and_the_inputs_column_is_kept(tmp_path, claimed):
+    write(tmp_path / "a.jsonl", [{"completion": f"#### {n}", "answer": "4", claimed: 1} for n in (4, 5)])
+    done = score("--input", "a.jsonl", "--output", "b.jsonl", "--reward", "accuracy", "--reward", "gated_trace")
+    right, wrong = read(tmp_path / "b.jsonl")
+    assert (right["accuracy_reward"], wrong["accuracy_reward"], wrong["gated_trace_reward"]) == (1, 0, 0)
+    assert wrong.get(f"input_{claimed}", wrong[claimed]) == 1 and means(done)["accuracy"] == "0.500"
+
+
+def test_a_verdict_is_not_passed_off_as_graded(tmp_path):
+    write(tmp_path / "a.jsonl", [{"completion": "#### 5", "correct": True}])
+    assert "line 1 has no gold" in score("--input", "a.jsonl", "--reward", "accuracy").stderr
+
+
+@pytest.mark.parametrize(
+    "gold",
+    [{"gold": 4}, {"Solution": "#### 4"}, {"answer": "4"}, {"reward_model": {"ground_truth": "4"}}, {"a/gold": "4"}],
+)
+def test_accuracy_is_shown_for_a_gold_in_any_column(tmp_path, gold):
+    write(tmp_path / "a.jsonl", [{"completion": f"#### {n}", **gold} for n in (4, 5, 6, 7)])
+    assert means(score("--input", "a.jsonl"))["accuracy"] == "0.250"
+
+
+@pytest.mark.parametrize("command", ["score", "audit", "validate"])
+def test_a_second_input_is_refused(command):
+    done = CliRunner().invoke(app, [command, "--input", "a.jsonl", "--input", "b.jsonl"])
+    assert done.exit_code == 1 and "--input is given 2 times" in done.stderr
+
+
+@pytest.mark.parametrize("changed_in", ["__init__", "score"])
+@pytest.mark.parametrize(("later", "row"), [("ABC", 3), ("A", 2), ("AC", 2)])
+def test_an_input_that_changes_while_it_is_read_is_an_error(tmp_path, monkeypatch, changed_in, later, row):
+    write(tmp_path / "a.jsonl", [{"think": letter} for letter in "AB"])
+    real = getattr(TraceScorer, changed_in)
+
+    def changing(*arguments):
+        write(tmp_path / "a.jsonl", [{"think": letter} for letter in later])
+        return real(*arguments)
+
+    monkeypatch.setattr(TraceScorer, changed_in, changing)
+    done = score("--input", "a.jsonl", "--output", "b.jsonl")
+    assert done.exit_code == 1 and f"a.jsonl changed at row {row}" in done.stderr
+    assert not (tmp_path / "b.jsonl").exists()
+
+
 def test_names_stay_text_in_the_terminal(tmp_path):
     write(tmp_path / "\x1b[2J.jsonl", [{"think": "A.", "model": "[red]\x1b[2J\ud83d", "\x1b[2J_reward": 1}])
     done = score("--input", "\x1b[2J.jsonl")

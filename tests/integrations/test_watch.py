@@ -6,8 +6,10 @@ import warnings
 
 import pytest
 from transformers import Trainer, TrainingArguments
+from typer.testing import CliRunner
 
 from trace_reward import ConsensusReward, length_reward, reward_mix
+from trace_reward.cli import app
 from trace_reward.integrations.trl import RewardWatch
 from watching import alarms, unit_tests, watched_trainer
 
@@ -62,6 +64,14 @@ def test_it_stops_with_a_checkpoint_and_remembers_across_a_resume(tiny_policy, t
     assert resumed.state.global_step == 8 and "stops the run" in message
     (again := trainer()).train(resume_from_checkpoint=str(tmp_path / "checkpoint-8"))
     assert [step for step, alarm in alarms(again).items() if alarm] == [8, 9, 10]  # It does not stop a second time.
+
+
+@pytest.mark.parametrize(("every", "sign"), [(1, "alarm is up at step 8."), (8, "logged its alarm at step 8.")])
+def test_the_alarm_fails_the_audit_though_few_batches_were_logged(tiny_policy, tmp_path, every, sign):
+    logs = {"log_completions": True, "logging_steps": every, "logging_first_step": True}
+    train(watched_trainer(tiny_policy, tmp_path, RewardWatch(stop=True), **logs))
+    done = CliRunner().invoke(app, ["audit", "--input", str(tmp_path), "--strict"])
+    assert done.exit_code == 3 and sign in done.stdout
 
 
 def test_a_batch_counts_once_and_an_evaluation_not_at_all(tiny_policy, tmp_path):

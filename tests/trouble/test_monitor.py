@@ -11,13 +11,14 @@ from scipy import stats
 
 from trace_reward.rewards.mixes import MIXES
 from trace_reward.trouble.advice import advice
-from trace_reward.trouble.monitor import Batch, Monitor, WatchedMix
+from trace_reward.trouble.batch import Batch
+from trace_reward.trouble.monitor import Monitor
 from trace_reward.trouble.signs import ACCURACY, LIVE_SIGMAS
 from trace_reward.trouble.trends import Series, differ
 
 WORK = "There are 4 bags. Each holds 6 apples. We multiply them. So there are 24 apples. The answer is {}."
-TRAINED = WatchedMix({"right": "accuracy", "shape": "trace"}, "right")
-BLIND = WatchedMix({"shape": "consensus"}, None)
+TRAINED = ({"right": "accuracy", "shape": "trace"}, "right")
+BLIND = ({"shape": "consensus"}, None)
 
 
 def batch(rng, accuracy=0.5, text=WORK, shape=0.5, follows="right", answer=None):
@@ -30,14 +31,14 @@ def batch(rng, accuracy=0.5, text=WORK, shape=0.5, follows="right", answer=None)
     values = np.reshape(columns[follows], (16, 4))
     prompts = [f"Problem {number}?" for number in rng.sample(range(10**6), 16) for _ in range(4)]
     completions = [text.format(answer or rng.randrange(1000)) for _ in range(64)]
-    return Batch(prompts, completions, list((values - values.mean(1, keepdims=True)).flat), columns, 4)
+    return Batch(prompts, completions, list((values - values.mean(1, keepdims=True)).flat), columns, [4] * 16)
 
 
 def messages(mix, steps):
     """Return the messages by step. The monitor passes through JSON at every step, as it does in a checkpoint."""
-    rng, monitor, found = random.Random(0), Monitor(mix), {}
+    rng, monitor, found = random.Random(0), Monitor(*mix), {}
     for step, changes in enumerate(steps, start=1):
-        monitor = Monitor(mix, json.loads(json.dumps(monitor.state())))
+        monitor = Monitor(*mix, json.loads(json.dumps(monitor.state())))
         if message := monitor.update(batch(rng, **changes)):
             found[step] = message
     return found
@@ -90,8 +91,8 @@ def test_the_deviate_is_that_of_scipys_welch_test(seed, size, gap):
 @given(st.lists(st.tuples(st.text(), st.none() | st.floats(width=32)), min_size=2, max_size=2))
 def test_no_text_or_reward_makes_the_monitor_raise(rows):
     texts, values = (list(column) * 40 for column in zip(*rows, strict=True))
-    monitor = Monitor(WatchedMix({"shape": "consensus"}, "right"))
-    message = monitor.update(Batch(texts, texts, [1.0, -1.0] * 40, {"shape": values, "right": [0, 1] * 40}, 2))
+    monitor = Monitor({"shape": "consensus"}, "right")
+    message = monitor.update(Batch(texts, texts, [1.0, -1.0] * 40, {"shape": values, "right": [0, 1] * 40}, [2] * 40))
     assert "favours the wrong answers in 40 of the last 40" in message and "\x1b" not in message
     json.dumps(monitor.state(), allow_nan=False)
 

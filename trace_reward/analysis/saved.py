@@ -9,15 +9,16 @@ from ..files import columns, fields
 from ..files.columns import gold_columns, logged_note
 from ..files.row import Row
 from ..files.traces import Trace
+from ..files.verdicts import credit, verdict_columns
 from ..rewards.base import Reward, RewardResult
 from ..rewards.functions import NO_COLUMN
 from ..rewards.gated import GatedReward
 from ..rewards.guarded import GuardedTraceReward
-from ..rewards.registry import REWARD_NAMES, RewardBuilder
+from ..rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
 from ..rewards.rollout import Rollout
+from ..runs.settings import RunSettings, reward_name
 from ..scorer import TraceScorer
 from .numbers import counted
-from .run_settings import RunSettings, reward_name
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,15 @@ def question_of(trace: Trace, run: RunSettings) -> str:
     return trace.question.removesuffix(f"\n\n{run.instruction}")
 
 
+def with_import_paths(given: Iterable[str], first: Row) -> list[str]:
+    """Respell what the user gave as `package.module.function[=WEIGHT]`, unless it is a dotted path to a column."""
+    entries = (entry.partition("=") for entry in given)
+    return [
+        "".join([checked_names([name])[0] if "." in name and not first.find(name) else name, *weight])
+        for name, *weight in entries
+    ]
+
+
 def logged_rewards(row: Row) -> list[str]:
     """Return the names of the rewards that a row holds."""
     return [reward_name(column) for column in columns.reward_columns(row)]
@@ -74,21 +84,27 @@ class ColumnReward(Reward):
 
 
 class Verdicts(Reward):
-    """Reads a saved rollout's verdict from the first of `columns` that its row has, and else grades it."""
+    """Reads how right a saved rollout's answer is from its row, and grades it where the row does not say.
+
+    `names` are the columns to try, and none means that every answer is graded. By default each row's own is found.
+    """
 
     kind = "verdicts"
 
-    def __init__(self, grader: Reward, columns: Sequence[str]) -> None:
+    def __init__(self, grader: Reward, names: Sequence[str] | None = None) -> None:
         super().__init__(grader.__name__)
-        self.grader, self.columns, self.gold_columns = grader, columns, grader.gold_columns
+        self.grader, self.gold_columns, self._names = grader, grader.gold_columns, names
         self._unusable: dict[str, str] = {}  # By place, the cell that gave no verdict.
 
+    def column_of(self, row: Row) -> str | None:
+        return row.find(*(verdict_columns([row]) if self._names is None else self._names))
+
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        to_grade = [rollout.gold is not None and not _row(rollout).find(*self.columns) for rollout in rollouts]
+        found = [self.column_of(_row(rollout)) for rollout in rollouts]
+        to_grade = [rollout.gold is not None and not column for rollout, column in zip(rollouts, found, strict=True)]
         results = self.grader.results(rollouts, to_grade)
-        for index, row in enumerate(map(_row, rollouts)):
-            column = row.find(*self.columns)
-            value = results[index].value if to_grade[index] else _or_none(fields.verdict(row, column))
+        for index, (row, column) in enumerate(zip(map(_row, rollouts), found, strict=True)):
+            value = results[index].value if to_grade[index] else _or_none(credit(row, column))
             results[index] = RewardResult(value)
             if value is None and (cell := column or next(iter(gold_columns(row)), None)):
                 self._unusable[row.place] = row.describe(cell)
@@ -117,7 +133,7 @@ class SavedRewards(RewardBuilder):
         first: SavedRollout,
         run: RunSettings,
         load_scorer: Callable[[], TraceScorer],
-        verdict_columns: Sequence[str] | None = None,
+        verdicts: Sequence[str] | None = None,
         regrade: bool = False,
         importable: Collection[str] = (),
     ) -> None:
@@ -126,9 +142,7 @@ class SavedRewards(RewardBuilder):
         self._computing = RewardBuilder(lambda: self.scorer, **settings)  # type: ignore[arg-type]
         self._unloaded = RewardBuilder()  # Shows what a reward is made of, and loads no tagger.
         self._first, self._regrade, self._importable = first, regrade, importable
-        if verdict_columns is None:
-            verdict_columns = columns.verdict_columns(first.row)
-        self.verdicts = Verdicts(self._computing.build("accuracy"), verdict_columns)
+        self.verdicts = Verdicts(self._computing.build("accuracy"), [] if regrade else verdicts)
         self.sources: dict[str, str] = {}
 
     def build(self, name: str) -> Reward:
@@ -140,10 +154,10 @@ class SavedRewards(RewardBuilder):
         column = row.find(f"{name}_reward") or logged_note(row, f"{name}_reward")
         if column and not (self._regrade and kind.gold_columns):
             return self._read(name, column)
+        if kind.gold_columns and self.verdict_source == "none":
+            raise ValueError(f"The reward {name} needs verdicts on the answers. Give a column `correct` or `gold`.")
         if name == "accuracy":
-            if (column := columns.verifier_column(row)) and column == row.find(*self.verdicts.columns):
-                return self._read(name, column)  # Unlike a verdict, it keeps its partial credit.
-            self.sources[name] = "the verdicts"
+            self.sources[name] = self.verdict_source
             return self.verdicts
         if kind.needs_tokens and self._first.tokens is None:
             raise ValueError(
@@ -162,16 +176,18 @@ class SavedRewards(RewardBuilder):
             self.sources[name] = f"{gated}, gated on {gate}"
         return reward
 
-    def build_alone(self, names: Iterable[str]) -> dict[str, Reward]:
-        """Build rewards by name, for a command that takes each rollout by itself."""
-        rewards = {reward_name(name): self.build(name) for name in names}
-        has_verdict = self._first.row.find(*self.verdicts.columns) or gold_columns(self._first.row)
-        for name, reward in rewards.items():
-            if reward.needs_group:
-                raise ValueError(f"The reward {name} compares the rollouts of a group. Compute it with `audit`.")
-            if reward.gold_columns and not has_verdict:
-                raise ValueError(f"The reward {name} needs verdicts on the answers. Give a column `correct` or `gold`.")
-        return rewards
+    @property
+    def verdict_source(self) -> str:
+        """Say where the verdicts come from."""
+        if column := self.verdicts.column_of(self._first.row):
+            return f"column {column}"
+        golds = [*(self._first.gold if isinstance(self._first.gold, dict) else ()), *gold_columns(self._first.row)]
+        return f"graded against column {golds[0]}" if golds else "none"
+
+    @property
+    def has_scorer(self) -> bool:
+        """Whether a reward has had to load the scorer."""
+        return "scorer" in vars(self)
 
     def compares_groups(self, name: str) -> bool:
         """Whether the reward of this name, logged or not, rewards agreement within a group."""
@@ -186,6 +202,23 @@ class SavedRewards(RewardBuilder):
     def _read(self, name: str, column: str) -> Reward:
         self.sources[name] = f"column {column}"
         return ColumnReward(name, column)
+
+
+def rewards_alone(
+    first: SavedRollout, run: RunSettings, scorer: TraceScorer, asked: Sequence[str], otherwise: Iterable[str] = ()
+) -> tuple[SavedRewards, dict[str, Reward]]:
+    """Build the rewards `asked` for, which grade if there is a gold, or else `otherwise`. None may need a group."""
+    asked, has_gold = list(map(reward_name, with_import_paths(asked, first.row))), bool(gold_columns(first.row))
+    if "accuracy" in asked and not has_gold and first.row.find("correct"):
+        raise ValueError(
+            f"--reward accuracy grades the answers, and {first.row.place} has no gold. Give it in a column named "
+            f"{' or '.join(columns.GOLD)}, or leave the reward out to keep the column `correct`."
+        )
+    builder = SavedRewards(first, run, lambda: scorer, regrade=bool(asked) and has_gold, importable=asked)
+    rewards = {reward_name(name): builder.build(name) for name in asked or otherwise}
+    if grouped := [name for name, reward in rewards.items() if reward.needs_group]:
+        raise ValueError(f"The reward {grouped[0]} compares the rollouts of a group. Compute it with `audit`.")
+    return builder, rewards
 
 
 def _row(rollout: Rollout) -> Row:

@@ -1,36 +1,38 @@
 """`trace-reward audit`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..analysis.audit.mix import Aggregation, Scaling, choose_mix, parse_weights
-from ..analysis.baselines import load_tokenizer
-from ..analysis.run_settings import read_run_settings
-from ..analysis.saved import SavedRewards
+from ..analysis.audit.mix import Aggregation, Scaling, parse_weights, with_mix
+from ..analysis.saved import SavedRewards, with_import_paths
+from ..analysis.stored_labels import stored_or_loaded
 from ..files import columns
 from ..files.sources import ReadLog
 from ..files.traces import read_traces
 from ..rewards.length import LengthReward
 from ..rewards.mixes import MIXES
+from ..runs.rollouts import group_rollouts, with_evaluations_marked
+from ..runs.settings import read_run_settings
+from ..trouble.batch import excerpt
 from . import options
 from .reporting import say, show_table, to_json
 
 if TYPE_CHECKING:
-    from ..analysis.audit.report import Report
-    from ..analysis.audit.timeline import Timeline
+    from ..analysis.audit.report import Example, Report
 
 _TROUBLE = 3  # The exit status. 1 and 2 are those of a mistake in the input or the options.
-_EXCERPT = 160  # Characters.
+_EXCERPT = 240  # Characters.
 _AS_TRAINED = "By default the mix's or the run's setting"
 
 
 def audit(
-    source: Annotated[
-        Path,
-        typer.Option("--input", help="The folder of a run with log_completions, or anything else that score reads."),
+    sources: Annotated[
+        list[Path],
+        typer.Option("--input", help="A policy's samples, or the folder of a run with log_completions."),
     ],
     reward: Annotated[
         list[str] | None,
@@ -90,7 +92,7 @@ def audit(
         int | None, typer.Option(help="Where a computed length reward is 0 again. By default the run's, else 1024.")
     ] = None,
     last: Annotated[
-        int | None, typer.Option(min=1, help="Audit only this many of the latest logged steps. By default all.")
+        int | None, typer.Option(min=1, help="Audit only this many of the latest logged steps, against the whole run.")
     ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help=f"Exit with status {_TROUBLE} if the run shows a sign of trouble.")
@@ -109,19 +111,16 @@ def audit(
     device: options.DeviceOption = None,
     dtype: options.DtypeOption = "auto",
 ) -> None:
-    """Show whether a training run was healthy, and what its rewards taught.
+    """Show what a mix would teach on a policy's samples, or whether a training run was healthy.
 
-    It computes the advantages as TRL does, shows each reward's part in them, and compares the first third of the steps
-    with the last. It can also show what the same rollouts would have taught under another mix. It needs the `report`
-    extra.
+    It computes the advantages as TRL does, and says what each reward adds to them. A run is also replayed through
+    RewardWatch's signs. It needs the `report` extra.
     """
     options.require_extra("report", "pandas", "scipy")
-    from ..analysis.audit.majority import match_golds
+    from ..analysis.audit.auditor import Auditor, parser, run_verdicts
     from ..analysis.audit.page import write_audit
-    from ..analysis.audit.report import build_report
-    from ..analysis.audit.saved_rollouts import SavedRollouts
-    from ..analysis.audit.timeline import latest_steps
 
+    source = options.only_input(sources)
     grades = bool(gold_column or golds or regrade)
     if correct_column and grades:
         raise ValueError("--correct-column reads verdicts, so it cannot go with --gold-column, --golds or --regrade.")
@@ -131,40 +130,23 @@ def audit(
     if min_tokens is not None or max_tokens is not None:
         shortest = run.length.min_tokens if min_tokens is None else min_tokens
         run = replace(run, length=LengthReward(min_tokens=shortest, max_tokens=max_tokens or run.length.max_tokens))
-    traces = read_traces(source, column, prompt_column=prompt_column, reading=reading)
-    saved = SavedRollouts(
-        latest_steps(traces, last) if last else traces,
-        run,
-        group_by=group_by or [],
-        num_generations=num_generations,
-        gold_column=gold_column,
-        tokenize=load_tokenizer(tokenizer) if tokenizer else None,
-        reading=reading,
-    )
-    first = saved.first.row
-    if golds:
-        saved.give_golds(match_golds(golds, saved.rollouts))
-    elif regrade and not columns.gold_columns(first, gold_column):
+    traces = with_evaluations_marked(source, read_traces(source, column, prompt_column=prompt_column, reading=reading))
+    logged = group_rollouts(traces, reading, run.num_generations, group_by or [], num_generations)
+    if (strict or last) and not logged.is_run:
+        raise ValueError(f"--strict and --last need a column `step` with two numbers or more, which {source} lacks.")
+    first = logged.traces[0].row
+    if regrade and not golds and not columns.gold_columns(first, gold_column):
         raise ValueError(f"{source} holds no gold answers to regrade by. Give a table of them with --golds.")
-    chosen = choose_mix(reward or [], mix, run, first)
-    chosen = replace(
-        chosen,
-        scale_rewards=str(scale_rewards or chosen.scale_rewards),
-        aggregation=str(multi_objective_aggregation or chosen.aggregation),
-    )
-    verdicts = [first.column(correct_column)] if correct_column else [] if grades else saved.verdict_columns()
-    builder = SavedRewards(
-        saved.first,
-        run,
-        lambda: run.load_scorer(tagger, segmenter, device, dtype),
-        verdicts,
-        regrade,
-        parse_weights(reward or []),
-    )
-    report = build_report(saved, builder, chosen, run, suspects, vote=golds is not None)
+    asked = with_import_paths(reward or [], first)
+    flags = {"scale_rewards": scale_rewards, "multi_objective_aggregation": multi_objective_aggregation}
+    audited = replace(with_mix(run, asked, mix, first), **{name: str(flag) for name, flag in flags.items() if flag})
+    parse, example = parser(logged, run, gold_column, golds, tokenizer)
+    named = [first.column(correct_column)] if correct_column else [] if grades else None
+    verdicts = run_verdicts(logged, audited, strict, reading.notes) if named is None else named
+    scorer = partial(stored_or_loaded, logged.traces, run, tagger, segmenter, device, dtype)
+    builder = SavedRewards(example, run, scorer, verdicts, regrade, parse_weights(asked))
+    report = Auditor(logged, parse, builder, audited, last, vote=golds is not None).report(suspects)
     report.notes[:0] = reading.describe()
-    if strict and not report.timeline:
-        raise ValueError(f"--strict compares early steps with late ones, but {source} has fewer than two steps.")
 
     if as_json:
         typer.echo(to_json(report.as_dict()), nl=False)
@@ -178,32 +160,22 @@ def audit(
 
 
 def _show(report: "Report") -> None:
-    say(*report.provenance, *report.notes)
+    if timeline := report.timeline:
+        say(timeline.verdict, *(f"  Warning: {line}" for line in timeline.warnings))
+        say(*(f"  {line}" for line in [*timeline.changes, timeline.advice] if line), "")
+    say("What the mix teaches, with 95% intervals:", *(f"- {line}" for line in report.findings))
+    _show_examples(report.examples)
+    say("", *report.provenance, *report.notes)
     for table in report.tables:
         show_table(table.title, table.header, table.rows)
         say(*table.legend)
     if report.majority:
         say("", str(report.majority))
-    if report.audit.suspects:
+    if report.suspects:
         say("", "The mix favours these rollouts, though they are wrong, short or repetitive:")
-    for suspect in report.audit.suspects:
-        excerpt = " ".join(suspect.text[:_EXCERPT].split()) + " ..." * (len(suspect.text) > _EXCERPT)
-        say("", suspect.heading, f"  Suspect: {', '.join(suspect.reasons)}", f"  {excerpt}")
-    if report.timeline:
-        _show_timeline(report.timeline)
+    _show_examples(report.suspects)
 
 
-def _show_timeline(timeline: "Timeline") -> None:
-    from ..analysis.audit.measures import CAPTIONS
-
-    rows = [
-        [f"{curve.family.lower()}: {curve.name}", curve.format(curve.early), curve.format(curve.late), curve.drift]
-        for curve in timeline.curves
-    ]
-    show_table("The first third of the steps against the last", ["measure", "early", "late", "drift"], rows)
-    say("drift: whether the measure rose or fell by enough to matter, and by more than chance would give.")
-    say(*(f"{family.lower()}: {caption}." for family, caption in CAPTIONS.items()))
-    say("", timeline.verdict, *(f"  Warning: {line}" for line in timeline.warnings))
-    say(*(f"  {line}" for line in timeline.changes))
-    if timeline.advice:
-        say(timeline.advice)
+def _show_examples(examples: list["Example"]) -> None:
+    for example in examples:
+        say("", f"{', '.join(example.reasons).capitalize()}: {example.heading}", f"  {excerpt(example.text, _EXCERPT)}")

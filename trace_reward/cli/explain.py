@@ -12,9 +12,9 @@ from ..analysis.explain.page import write_comparison
 from ..analysis.explain.selection import Selection, select_traces
 from ..analysis.explain.terminal import print_comparison
 from ..analysis.numbers import counted
-from ..analysis.run_settings import RunSettings, read_run_settings
 from ..files.row import Row
 from ..files.traces import read_traces, trace_in
+from ..runs.settings import RunSettings, read_run_settings
 from . import options
 from .reporting import say
 

@@ -23,7 +23,7 @@ _DTYPE_HELP = (
     "bfloat16 where the hardware has it and else float32."
 )
 _COLUMN_HELP = "The column of {}, or a dotted path such as {}. By default the first present of: {}."
-REWARD_CHOICES = f"a built-in one ({', '.join(REWARD_NAMES)}), or your own as import.path:name"
+REWARD_CHOICES = f"a built-in one ({', '.join(REWARD_NAMES)}), or your own as package.module.function"
 
 scorer_option = partial(typer.Option, rich_help_panel="Scorer")
 TaggerOption = Annotated[str | None, scorer_option(help=f"{_TAGGER_HELP}, else paper.")]
@@ -47,6 +47,13 @@ CorrectColumnOption = Annotated[
 OverwriteOption = Annotated[
     bool, typer.Option("--overwrite", help="Replace the output if it exists, which is otherwise an error.")
 ]
+
+
+def only_input(sources: list[Path]) -> Path:
+    """Return the one `--input`. Of an option that is given twice, the parser would keep the last in silence."""
+    if len(sources) > 1:
+        raise ValueError(f"--input is given {len(sources)} times. Run the command once for each, or join the files.")
+    return sources[0]
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -4,8 +4,7 @@ import hashlib
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Annotated
 
@@ -13,21 +12,22 @@ import typer
 from tqdm import tqdm
 
 from ..analysis.numbers import figure
-from ..analysis.run_settings import RunSettings, read_run_settings
-from ..analysis.saved import ColumnReward, SavedRewards, logged_rewards, saved_rollout
+from ..analysis.saved import ColumnReward, logged_rewards, rewards_alone, saved_rollout
 from ..analysis.score.records import ADDED_COLUMNS, Scoring, batches, kept_name
 from ..analysis.score.summary import Summary
 from ..files.scores import SUFFIXES, Journal, keeps_columns
 from ..files.sources import ReadLog
 from ..files.traces import Trace, read_traces
+from ..runs.rollouts import with_evaluations_marked
+from ..runs.settings import RunSettings, read_run_settings
 from ..scorer import TraceScorer
 from . import options
 from .reporting import say, show_table
 
 
 def score(
-    source: Annotated[
-        Path,
+    sources: Annotated[
+        list[Path],
         typer.Option(
             "--input",
             help="What to score: a table (JSON Lines, JSON, CSV, TSV or Parquet), a training run's folder, or the "
@@ -62,17 +62,24 @@ def score(
     It writes each trace's score and labelled sentences, and prints the means by model and benchmark. If it is stopped,
     the same command resumes.
     """
+    source = options.only_input(sources)
     output = output or Path("output", f"{_stem(source)}.json")
     if output.suffix.lower() not in SUFFIXES:
         raise ValueError(f"--output must end in {' or '.join(SUFFIXES)}, got {output}.")
     journal = Journal(output)
     options.check_output(output, overwrite or journal.holds_output(), [source])
-    traces = partial(read_traces, source, column, prompt_column=prompt_column)
-    total, content = _survey(traces, keeps_columns(output))
+
+    def read(reading: ReadLog | None = None) -> Iterator[Trace]:
+        return with_evaluations_marked(
+            source, read_traces(source, column, prompt_column=prompt_column, reading=reading)
+        )
+
+    digests = _survey(read, keeps_columns(output))
+    traces, total = lambda: _unchanged(read(), digests, source), len(digests)
     run = read_run_settings(source)
     scorer = run.load_scorer(tagger, segmenter, device, dtype)
     scoring = _scoring(next(traces()), scorer, run, reward or [], keeps_columns(output))
-    work = {"input": content, "signature": scorer.signature, "rewards": scoring.signatures}
+    work = {"input": digests[-1].hex(), "signature": scorer.signature, "rewards": scoring.signatures}
 
     with journal.locked():
         if done := journal.start(work, overwrite):
@@ -82,7 +89,7 @@ def score(
                 for batch in batches(islice(traces(), done, None)):
                     journal.append(scoring.records(batch))
                     bar.update(len(batch))
-                summary = Summary(traces(), journal.records(), run)
+                summary = Summary(traces(), journal.records(), run, scoring.signatures)
                 journal.publish(scorer.signature)
         except KeyboardInterrupt:
             _publish_interrupted(journal, scorer.signature, total)
@@ -105,26 +112,44 @@ def _stem(source: Path) -> str:
     return Path(source.stem).stem if source.suffix.lower() == ".gz" else source.stem
 
 
-def _survey(traces: Callable[..., Iterable[Trace]], keeps_columns: bool) -> tuple[int, str]:
-    """Count and digest the rows. Reading them all first costs little, and shows a bad one before a model loads."""
-    reading, content = ReadLog(), hashlib.sha256()
+def _digested(traces: Iterable[Trace]) -> Iterator[tuple[Trace, bytes]]:
+    """Yield each trace with a digest of all the rows up to it."""
+    content = hashlib.sha256()
+    for trace in traces:
+        content.update(repr((trace.row.values, trace.completion, trace.prompt)).encode())
+        yield trace, content.digest()
+
+
+def _survey(read: Callable[..., Iterable[Trace]], keeps_columns: bool) -> list[bytes]:
+    """Digest the rows. Reading them all first costs little, and shows a bad one before a model loads."""
+    reading, digests = ReadLog(), []
     renamed: dict[str, str] = {}
-    for trace in traces(reading=reading):
+    for trace, digest in _digested(read(reading=reading)):
+        digests.append(digest)
         values = trace.row.values
-        content.update(repr((values, trace.completion, trace.prompt)).encode())
         renamed |= {name: kept_name(name, values) for name in ADDED_COLUMNS if keeps_columns and name in values}
     kept = (f"The input's column {name!r} is kept as {new_name!r}." for name, new_name in renamed.items())
     say(*reading.describe(), *kept, stderr=True)
-    return reading.columns.total(), content.hexdigest()
+    return digests
+
+
+def _unchanged(traces: Iterable[Trace], digests: list[bytes], source: Path) -> Iterator[Trace]:
+    """Yield the traces, and stop before the first that is not what the survey read."""
+    for number, (found, expected) in enumerate(zip_longest(_digested(traces), digests), start=1):
+        if found is None or found[1] != expected:
+            raise ValueError(
+                f"{source} changed at row {number:,} while it was read. Wait until it is written, or score a copy, "
+                "and pass --overwrite to start again."
+            )
+        yield found[0]
 
 
 def _scoring(first: Trace, scorer: TraceScorer, run: RunSettings, names: list[str], keeps_columns: bool) -> Scoring:
-    """Decide what is computed. The rewards that the input holds already are only carried over."""
+    """Decide what is computed. The other rewards that the input holds are only carried over."""
     say(*run.other_scorer(scorer), stderr=True)
     if not (shown := names or logged_rewards(first.row)):
         return Scoring(scorer, keeps_columns, run, {}, None)
-    builder = SavedRewards(saved_rollout(first, run), run, lambda: scorer, importable=names)
-    rewards = builder.build_alone(names)
+    builder, rewards = rewards_alone(saved_rollout(first, run), run, scorer, names)
     say(*(f"{name}: {source}" for name, source in builder.sources.items()), stderr=True)
     computed = {name: reward for name, reward in rewards.items() if not isinstance(reward, ColumnReward)}
     return Scoring(scorer, keeps_columns, run, computed, builder.guarded(shown))

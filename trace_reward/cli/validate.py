@@ -13,7 +13,7 @@ from ..files import columns
 from ..files.output import replacing
 from ..files.sources import ReadLog
 from ..files.traces import read_traces
-from .options import ColumnOption, CorrectColumnOption, OverwriteOption, check_output, require_extra
+from .options import ColumnOption, CorrectColumnOption, OverwriteOption, check_output, only_input, require_extra
 from .reporting import say, show_table, to_json
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ _STUDIES = {  # Each study's title, what it counts, and what it needs.
 
 
 def validate(
-    source: Annotated[
-        Path,
+    sources: Annotated[
+        list[Path],
         typer.Option("--input", help="Scored traces: the output of score, or the folder of an evaluation or a run."),
     ],
     output: Annotated[Path, typer.Option(help="The folder for report.json and the plots.")] = Path("validation"),
@@ -99,7 +99,8 @@ def validate(
     """Test whether TRACE follows correctness, or a judge, on your own scored traces.
 
     It compares TRACE with length, lexical diversity and perplexity, prints a table for each study, and writes
-    report.json and plots. Run it before you train. It needs the `report` extra.
+    report.json and plots. These are the paper's studies. To check a mix before training, use `audit`.
+    It needs the `report` extra.
     """
     require_extra("report", "matplotlib", "pandas", "scipy")
     import pandas as pd
@@ -109,6 +110,7 @@ def validate(
     from ..analysis.validate.scored_set import measure_sample, read_pairs, read_scored
     from ..analysis.validate.studies import Validation
 
+    source = only_input(sources)
     for name in (_REPORT, *PLOTS):
         check_output(output / name, overwrite, [source, pairs or source])
     if perplexity_problems and not perplexity_model:
@@ -131,16 +133,19 @@ def validate(
         perplexity = Perplexity(perplexity_model, perplexity_tokens, device)
         baselines["perplexity"] = measure_sample(traces, perplexity, perplexity_problems, seed)
     validation = Validation(traces, baselines, judged, resamples, seed)
-    findings = validation.findings()
+    findings, conclusion = validation.findings(), validation.conclusion()
 
     counts = {"traces": len(traces), "right": int(sum(traces.correct == 1)), "wrong": int(sum(traces.correct == 0))}
     settings = {"signature": traces.signature[0] or None, "tokenizer": tokenizer, "resamples": resamples, "seed": seed}
     if perplexity_model:
         sample = {"problems": perplexity_problems, "traces": int(baselines.perplexity.count())}
         settings["perplexity"] = {"model": perplexity_model, "tokens": perplexity_tokens, **sample}
-    report = to_json({**counts, **settings, "findings": [asdict(finding) for finding in findings]})
+    report = to_json(
+        {"conclusion": conclusion, **counts, **settings, "findings": [asdict(finding) for finding in findings]}
+    )
     _replace_all(output, {_REPORT: report.encode(), **draw_plots(validation, findings)}, PLOTS)
 
+    say(f"Within one problem and model, as GRPO compares answers: {conclusion}", "")
     say("{traces:,} traces: {right:,} right, {wrong:,} wrong.".format(**counts))
     say(f"Signature: {settings['signature'] or 'none in the file'}")
     _show(findings)

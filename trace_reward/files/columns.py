@@ -38,26 +38,25 @@ def gold_columns(row: Row, given: str | None = None) -> list[str]:
     return [column for column in (*map(row.find, GOLD), logged_note(row, "gold")) if column]
 
 
-def verifier_column(row: Row) -> str | None:
-    """Find a user's verifier by its note, `<name>/verifier`. One that only stood in a gate has no column but that."""
-    if (note := logged_note(row, "verifier")) is None:
-        return None
-    return row.find(note.rpartition("/")[0], note.split("/")[-2], note)
+def checker_column(row: Row) -> str | None:
+    """Find a verifier or an accuracy reward under any name, by its note `<name>/verifier` or `<name>/gold`.
 
-
-def verdict_columns(row: Row) -> list[str]:
-    """Return the names under which rows like this one may hold a verdict. A summed mix logs accuracy as a note."""
-    return [*VERDICT, *filter(None, [verifier_column(row), logged_note(row, "accuracy_reward")])]
+    A verifier that only stood in a gate has no column but its note.
+    """
+    if note := logged_note(row, "verifier"):
+        return row.find(note.rpartition("/")[0], note.split("/")[-2], note)
+    note = logged_note(row, "gold")
+    return (note and row.find(note.rpartition("/")[0])) or logged_note(row, "accuracy_reward")
 
 
 def reward_columns(row: Row) -> list[str]:
     """Return the names of a row's rewards: those named `*_reward`, a verifier, and any float in TRL's table."""
-    names, verifier, logged_by_trl = [], verifier_column(row), row.find("step") and row.find("advantage")
+    names, checker, logged_by_trl = [], checker_column(row), row.find("step") and row.find("advantage")
     for column, value in row.values.items():
-        if "/" in column or folded(column) in _NO_REWARDS:
+        if "/" in column or column.startswith("input_") or folded(column) in _NO_REWARDS:
             continue
         if (name := _WORD_BREAK.sub("_", column.strip()).lower()).endswith("_reward"):
             names.append(name if row.find(name) == column else column)
-        elif column == verifier or (logged_by_trl and _FLOAT.fullmatch(str(value))):
+        elif column == checker or (logged_by_trl and _FLOAT.fullmatch(str(value))):
             names.append(column)
     return names

@@ -68,16 +68,6 @@ def gold(row: Row, given: str | None = None) -> dict[str, Any] | None:
     return {name: row[name] for name in names}
 
 
-def verdict(row: Row, column: str | None) -> float:
-    """Return 1 for right, 0 for wrong, and NaN for no verdict."""
-    value = number(row, column)
-    if 0 < value < 1 and column == columns.verifier_column(row):  # Partial credit is not a right answer.
-        return 0.0
-    if value not in (0, 1) and not math.isnan(value):
-        raise ValueError(f"{row.place}: {column!r} is {value}. A verdict is true, false, 1, 0 or empty.")
-    return value
-
-
 def key(row: Row, column: str | None) -> str:
     """Return a value to group or join by: the same for 7, 7.0 and "7", and empty for no column."""
     if column is None:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..surrogates import SPELL_OUT
+from ..tagging.sources import signed_by_content
+from .migration import migrated
 from .output import replacing
 from .records import FORMAT_VERSION, Record, differences, sole_writer, without_nan
 
@@ -67,9 +69,10 @@ class Journal:
             for number, line in enumerate(file, start=2):
                 if line.endswith(b"\n"):
                     try:
-                        yield json.loads(line)
+                        record = json.loads(line)
                     except ValueError as error:
                         raise ValueError(f"{self.path}, line {number} is damaged. Delete that file.") from error
+                    yield record | {"guards": migrated(record["guards"])} if "guards" in record else record
 
     def publish(self, signature: str, interrupted: bool = False) -> None:
         """Write the output from the finished rows. If those are all, the journal is deleted."""
@@ -85,7 +88,7 @@ class Journal:
     def _header(self) -> Record:
         with self.path.open("rb") as file:
             try:
-                return dict(json.loads(file.readline()))
+                return dict(json.loads(signed_by_content(file.readline().decode())))
             except (ValueError, TypeError):
                 return {}
 

@@ -1,5 +1,6 @@
 """Read a file or a folder as rows of one sample each, whichever tool wrote it."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +10,6 @@ from pathlib import Path
 from .row import Row
 from .tables import TRL_LOGS, read_rows, step_files
 from .tools import TOOLS, Sample, Tool
-from .trl_runs import evaluated_steps, runs_under
 
 _DATE = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]T"
 # An evaluation's, lm-eval's, lighteval's, and Inspect's two.
@@ -47,7 +47,6 @@ def read_samples(path: Path, log: ReadLog, split: bool = True) -> Iterator[Row]:
 
     A row that holds several samples gives a row for each or, without `split`, one row with what they share.
     """
-    is_evaluated = evaluated_steps(path)
     for file in _files(path, log) if path.is_dir() else [path]:
         rows = read_rows(file)
         if (first := next(rows, None)) is None:
@@ -55,8 +54,6 @@ def read_samples(path: Path, log: ReadLog, split: bool = True) -> Iterator[Row]:
         log.interrupted |= is_scored(first) and first.get("interrupted") is True
         tool = None if is_scored(first) else next((tool for tool in TOOLS if tool.wrote(first)), None)
         rows = chain([first], rows)
-        if file.match("completions_*.parquet") and is_evaluated(first.get("step")):
-            rows = (Row(row.place, row.values | {"trainer/state/evaluation": True}) for row in rows)
         yield from rows if tool is None else _tool_rows(tool, file, rows, log, split)
 
 
@@ -67,8 +64,14 @@ def is_scored(row: Row) -> bool:
 
 def _files(folder: Path, log: ReadLog) -> list[Path]:
     if files := step_files(folder):
-        return files if files[0].suffix == ".parquet" else [folder]  # All of verl's steps decide what `acc` means.
-    log.runs = runs_under(folder)
+        if files[0].suffix != ".parquet":
+            return [folder]  # All of verl's steps decide what `acc` means.
+        if not files[-1].stat().st_size:
+            log.notes.append(f"Skipped {files.pop()}, which is empty, as when a run is killed while it logs.")
+        return files
+    if runs := sorted({table.parent.parent for table in folder.rglob("completions/*.parquet")}):
+        listing = "".join(f"\n  {shlex.quote(str(run))}" for run in runs)
+        log.runs = f"{folder} is not a training run. Pass one of the runs in it as --input:{listing}"
     if files := sorted(file for pattern in _EVALUATION_FILES for file in folder.rglob(pattern)):
         return files
     tools = "TRL, verl, lm-eval, Inspect, lighteval or an evaluation"

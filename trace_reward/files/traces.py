@@ -27,11 +27,15 @@ class Trace:
 
     id: Any
     completion: Completion
-    parts: SplitCompletion
     column: str
     prompt: Completion
     question: str
     row: Row
+
+    @property
+    def parts(self) -> SplitCompletion:
+        """The thought and the reply. They are not kept, so that a file in memory holds each text once."""
+        return split_completion(self.completion)
 
     @property
     def reasoning(self) -> str:
@@ -65,12 +69,11 @@ def read_traces(
 def trace_in(row: Row, trace_id: Any, column: str | None = None, prompt_column: str | None = None) -> Trace:
     """Return the trace in one row."""
     column, completion = _completion(row, column)
-    parts = split_completion(completion)
-    if (size := len(parts.reasoning)) > MAX_CHARACTERS:
+    if (size := len(split_completion(completion).reasoning)) > MAX_CHARACTERS:
         raise ValueError(f"{row.place}: the trace has {size:,} characters; the limit is {MAX_CHARACTERS:,}.")
     prompt = _prompt(row, prompt_column, column)
     question = question_text(prompt or "") if prompt_column else question_in(row, prompt)
-    return Trace(trace_id, completion, parts, column, prompt, question, row)
+    return Trace(trace_id, completion, column, prompt, question, row)
 
 
 def question_in(row: Row, prompt: Completion = None) -> str:

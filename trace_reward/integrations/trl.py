@@ -11,18 +11,20 @@ from typing import Any
 from transformers import TrainerCallback
 from transformers.integrations import TensorBoardCallback, WandbCallback
 
-from ..rewards.accuracy import AccuracyReward
+from ..files.row import Row
+from ..files.verdicts import verdict_columns
 from ..rewards.base import Reward
 from ..rewards.composite import SummedReward
 from ..rewards.consensus import ConsensusReward
-from ..rewards.functions import FunctionReward, Verifier
+from ..rewards.functions import FunctionReward
 from ..rewards.gated import GatedReward
-from ..trouble.monitor import Batch, Monitor, WatchedMix
+from ..trouble.batch import Batch
+from ..trouble.monitor import ALARM, Monitor
 
 __all__ = ["RewardWatch"]
 
 _FORMAT_VERSION = 1
-_ALARM, _MESSAGE = "watch/alarm", "watch/message"
+_MESSAGE = "watch/message"
 _TRAINER_ATTRIBUTES = ("reward_funcs", "num_generations", "_logs", "_metrics", "_buffered_inputs")
 
 
@@ -71,8 +73,9 @@ class RewardWatch(TrainerCallback):
         if self._monitor is None:
             stored = state.stateful_callbacks.get(type(self).__name__, {})
             history = stored.get("history") if stored.get("format_version") == _FORMAT_VERSION else None
-            self._monitor = Monitor(self._mix(columns), history)
-        if message := self._monitor.update(Batch(prompts, completions, advantages, columns, trainer.num_generations)):
+            self._monitor = self._new_monitor(columns, history)
+        sizes = [trainer.num_generations] * (len(prompts) // trainer.num_generations)
+        if message := self._monitor.update(Batch(prompts, completions, advantages, columns, sizes)):
             self._messages.append(message)
         trainer._metrics["train"]["watch/seconds"].append(time.perf_counter() - started)
 
@@ -82,7 +85,7 @@ class RewardWatch(TrainerCallback):
             return
         # The trainer logs the mean of each list. A list of one keeps an alarm whole over several steps.
         metrics = self._trainer._metrics["train"]
-        metrics[_ALARM] = [max([float(bool(monitor.signs or self._messages)), *metrics[_ALARM]])]
+        metrics[ALARM] = [max([float(bool(monitor.signs or self._messages)), *metrics[ALARM]])]
         metrics.update({f"watch/{name}": [value] for name, value in monitor.headlines().items()})
         # Each checkpoint's trainer_state.json holds this entry, and a resumed run reads it back.
         state.stateful_callbacks[type(self).__name__] = {
@@ -98,22 +101,17 @@ class RewardWatch(TrainerCallback):
                 self._announce(self._messages[-1], state.global_step)
             self._messages.clear()
 
-    def _mix(self, columns: Mapping[str, Sequence[Any]]) -> WatchedMix:
-        """Describe the trainer's mix, given its first batch."""
-        rewards = sorted(_weighted_rewards(self._trainer), key=lambda entry: -entry[2])
-        if self.accuracy is True:
-            checks = [column for column, reward, _ in rewards if isinstance(reward, AccuracyReward | Verifier)]
-            checks += [column for column, _, _ in rewards if "accuracy" in column.lower()]
-            checks += [column for column, reward, _ in rewards if _may_verify(reward, columns[column])]
-            accuracy = next(iter(checks), None)
-        else:
-            accuracy = self.accuracy or None
-        trained = {
-            column: "accuracy" if column == accuracy else _builtin_name(reward) or column
-            for column, reward, weight in rewards
-            if weight
-        }
-        return WatchedMix(trained, accuracy)
+    def _new_monitor(self, columns: Mapping[str, Sequence[Any]], history: Any) -> Monitor:
+        """Return a monitor of the trainer's mix, given its first batch."""
+        rewards = list(_weighted_rewards(self._trainer))
+        accuracy, weights = self.accuracy or None, {column: weight for column, _, weight in rewards}
+        if accuracy is True:
+            own = {column: weights[column] for column, reward, _ in rewards if not _builtin_name(reward)}
+            cells = zip(*columns.values(), strict=False)
+            rows = [Row("The first batch", {"step": 0, **dict(zip(columns, each, strict=True))}) for each in cells]
+            accuracy = next((found for found in verdict_columns(rows, own) if found in weights), None)
+        trained = {column: _builtin_name(reward) or column for column, reward, weight in rewards if weight}
+        return Monitor(trained, accuracy, history)
 
     def _announce(self, message: str, step: int) -> None:
         stopping = " It saves a checkpoint and stops the run." if self.stop else ""
@@ -151,13 +149,6 @@ def _weighted_rewards(trainer: Any) -> Iterator[tuple[str, Any, float]]:
                 yield f"{name}/{part.__name__}", part, weight * share
         else:
             yield name, reward, weight
-
-
-def _may_verify(reward: Any, values: Sequence[float | None]) -> bool:
-    """Whether a reward is a function or an environment of the user's with values in [0, 1]."""
-    function = reward.function if isinstance(reward, FunctionReward) else reward
-    is_own = not isinstance(function, Reward) and not str(getattr(function, "__module__", "")).startswith("trl.rewards")
-    return is_own and not any(value is not None and (value < 0 or value > 1) for value in values)
 
 
 def _builtin_name(reward: Any) -> str:

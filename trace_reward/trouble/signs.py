@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from zlib import crc32
 
 from ..surrogates import scrubbed
-from .trends import Measure, Trend
+from .trends import Measure, Trend, matters
 
 REWARDS, ROLLOUTS, GUARDS, LABELS = "Rewards", "Rollouts", "Guards", "Labels"
 ACCURACY = Measure(REWARDS, "accuracy", "share")
@@ -25,35 +25,41 @@ _WATCHED_PROBLEMS, _FEWEST_PROBLEMS = 64, 8
 _RISEN_SHARE, _RISE = 0.2, 3  # An answer has also taken over if it wins this share, and this many times its first.
 
 
-def signs_of_gaming(trends: Sequence[Trend], trained: Collection[str], misled: Sequence[float]) -> list[str]:
-    """Return the signs that the policy is learning something other than to be right.
+def signs_of_gaming(
+    trends: Sequence[Trend], trained: Collection[str], misled: Sequence[float] = (), since_best: Trend | None = None
+) -> dict[str, str]:
+    """Return, by their kind, the signs that the policy is learning something other than to be right.
+
+    How much a policy writes, and in what form, is its own style as long as its accuracy is up.
 
     Args:
         trained: The names of the rewards that have a weight.
         misled: `favours_wrong` of the latest groups that have both right and wrong answers.
+        since_best: Accuracy against its best stretch. A run that loses what it learnt may never fall below its start.
     """
     accuracy = next((trend for trend in trends if trend.measure == ACCURACY), None)
     risen = [t for t in trends if t.family == REWARDS and t is not accuracy and t.name in trained and t.drift == "rose"]
-    signs = []
-    if accuracy and accuracy.drift == "fell":
-        signs.append(f"Accuracy fell {accuracy.span}{_while_rising(risen)}.")
+    signs = {}
+    if fallen := next((trend for trend in (since_best, accuracy) if trend and trend.drift == "fell"), None):
+        signs["accuracy"] = f"Accuracy fell {fallen.span}{_while_rising(risen)}."
     if not (accuracy and accuracy.drift == "rose") and _is_misled(misled):
-        signs.append(
+        signs["favours_wrong"] = (
             f"The mix favours the wrong answers in {sum(misled):.0f} of the last {len(misled)} groups that have both "
             "right and wrong ones."
         )
+    # A change of style shows in far fewer groups than a gain in accuracy, so the gain need not be beyond chance yet.
+    if accuracy and accuracy.late > accuracy.early and matters(ACCURACY, accuracy.early, accuracy.late):
+        trends = [trend for trend in trends if trend.measure == REPETITION]
     if collapsed := collapse(trends, risen):
-        signs.append(collapsed)
+        signs["collapse"] = collapsed
     for trend in trends:
         if _has_shrunk(trend, _SHRUNK) and risen and not accuracy and not collapsed:
-            signs.append(f"The {trend.name} fell {trend.span}{_while_rising(risen)}, and no accuracy is known.")
+            signs["shrinking"] = f"The {trend.name} fell {trend.span}{_while_rising(risen)}, and no accuracy is known."
         elif trend.measure == REPETITION:
             if trend.late > _MOST and not _has_grown(trend):
-                signs.append(f"{trend.format(trend.late)} of the sentences are repeated.")
+                signs["repetition"] = f"{trend.format(trend.late)} of the sentences are repeated."
         elif trend.family == GUARDS and (_has_grown(trend) or (trend.drift == "rose" and trend.late > _MOST)):
-            signs.append(f"The penalty that the guard {trend.name} would apply rose {trend.span}.")
-        elif trend.family == LABELS and trend.late > _NEARLY_ALL and trend.drift != "fell":
-            signs.append(f"One kind of sentence has taken over: {trend.name}, with {trend.format(trend.late)}.")
+            signs[trend.name] = f"The penalty that the guard {trend.name} would apply rose {trend.span}."
     return signs
 
 
@@ -69,7 +75,7 @@ def signs_of_stalling(trends: Sequence[Trend]) -> list[str]:
     """Return the signs that the policy has little to learn from, each with its cure."""
     signs = []
     for trend in trends:
-        if trend.measure == CUT_OFF and (trend.drift == "rose" or trend.late > _MOST):
+        if trend.measure == CUT_OFF and (trend.drift == "rose" or (trend.late > _MOST and trend.drift != "fell")):
             signs.append(
                 f"The share of completions that are cut off went {trend.span}. Raise max_completion_length, or reward "
                 "brevity."

@@ -102,6 +102,10 @@ class Series:
         if self.count < 2 * fewest:
             return None
         size = min(max(self.count // PARTS, fewest), self.size)
-        early, late = (against_best and self.best) or self.first[:size], self.latest[-size:]
+        early, late = self.first[:size], self.latest[-size:]
+        if against_best:  # Until a whole block has passed, the run is cut into blocks as long as `late`.
+            before_late = self.passed + self.latest[:-size]
+            blocks = (before_late[end - size : end] for end in range(size, len(before_late) + 1, size))
+            early = self.best or max(blocks, key=sum, default=early)
         before, after = sum(early) / len(early), sum(late) / len(late)
         return Trend(*measure, before, after, matters(measure, before, after) and differ(early, late, sigmas))

@@ -4,9 +4,6 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from .mix import Aggregation, Scaling
-
-SCALINGS, AGGREGATIONS = tuple(map(str, Scaling)), tuple(map(str, Aggregation))
 _EPSILON = 1e-4  # TRL's.
 
 
@@ -24,8 +21,6 @@ def advantage_parts(
     deviation splits the advantage exactly. A missing value counts as 0, and a row with no value at all is left out
     of every mean and deviation.
     """
-    if scale_rewards not in SCALINGS or aggregation not in AGGREGATIONS:
-        raise ValueError(f"Expected one of {SCALINGS} and one of {AGGREGATIONS}, got {scale_rewards}, {aggregation}.")
     terms, baseline = rewards, groups
     if aggregation == "normalize_then_sum":
         terms = centred(rewards, groups) / (rewards.groupby(groups).transform("std") + _EPSILON)

@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from ...guards.repetition import repeated_share
-from ...trouble.groups import faults
 from ..ranking import Ranking
 from .advantages import centred
 
@@ -33,22 +30,6 @@ class RewardAudit:
 
 
 @dataclass(frozen=True)
-class Suspect:
-    """A rollout that the mix pushes towards, and should not. The fields' names are keys of `audit --json`."""
-
-    place: str
-    advantage: float
-    paid_most_by: str
-    reasons: list[str]
-    text: str
-    question: str
-
-    @property
-    def heading(self) -> str:
-        return f"{self.place}: advantage {self.advantage:+.2f}, mostly from {self.paid_most_by}"
-
-
-@dataclass(frozen=True)
 class Audit:
     """The figures of a whole file. `mix` describes the advantage itself."""
 
@@ -58,17 +39,13 @@ class Audit:
     right_wrong_pairs: int
     rewards: list[RewardAudit]
     mix: RewardAudit
-    suspects: list[Suspect]
     logged_advantage_error: float
 
 
 def audit_rewards(
-    rollouts: pd.DataFrame, rewards: pd.DataFrame, weights: Mapping[str, float], parts: pd.DataFrame, suspects: int
+    rollouts: pd.DataFrame, rewards: pd.DataFrame, weights: Mapping[str, float], parts: pd.DataFrame
 ) -> Audit:
-    """Describe each reward, given its values and its part of the advantage.
-
-    `rollouts` has `place`, `text`, `rollout`, `length`, `correct` (1, 0 or NaN), `group` and `logged_advantage`.
-    """
+    """Describe each reward, given its values and its part of the advantage. `rollouts` is the table of `read_table`."""
     advantage = parts.sum(axis=1)
     power = float(advantage @ advantage)
     kinds = _group_kinds(rollouts)
@@ -76,15 +53,16 @@ def audit_rewards(
     verdicts = verdicts.groupby(rollouts.group).sum()
 
     def describe(name: str, weight: float, values: pd.Series, part: pd.Series) -> RewardAudit:
-        known = rollouts[values.notna()]
-        counts = Ranking(values.dropna(), known.group).count(*((known.correct == v).to_numpy(float) for v in (1, 0)))
+        judged = before_gate(rewards, name) if name in weights else values
+        known = rollouts[judged.notna()]
+        counts = Ranking(judged.dropna(), known.group).count(*((known.correct == v).to_numpy(float) for v in (1, 0)))
         return RewardAudit(
             name,
             weight,
             float(values.mean()),
             share=_ratio(part @ advantage, power),
-            length_correlation=_correlation_in_groups(values, rollouts.length, rollouts.group),
-            correctness_correlation=_correlation_in_groups(values, rollouts.correct, rollouts.group),
+            length_correlation=_correlation_in_groups(judged, rollouts.length, rollouts.group),
+            correctness_correlation=_correlation_in_groups(judged, rollouts.correct, rollouts.group),
             wrong_outranks_right=_ratio(counts.wrong_ahead, counts.pairs),
             tied=_ratio(counts.tied, counts.pairs),
         )
@@ -94,11 +72,15 @@ def audit_rewards(
         groups=kinds.groupby(rollouts.group).first().value_counts().sort_index().to_dict(),
         advantage_by_group_kind={k: _ratio(v.sum(), advantage.abs().sum()) for k, v in advantage.abs().groupby(kinds)},
         right_wrong_pairs=int(verdicts.right @ verdicts.wrong),
-        rewards=[describe(name, weights[name], rewards[name], parts[name]) for name in rewards],
+        rewards=[describe(name, weights[name], rewards[name], parts[name]) for name in weights],
         mix=describe("advantage", float("nan"), advantage, advantage),
-        suspects=_suspects(rollouts, parts, suspects),
         logged_advantage_error=float((advantage - rollouts.logged_advantage).abs().max()),
     )
+
+
+def before_gate(rewards: pd.DataFrame, name: str) -> pd.Series:
+    """Return a reward's values without its gate, which by itself tells right from wrong; NaN where unknown."""
+    return rewards.get(name.removeprefix("gated_"), rewards[name] * np.nan)
 
 
 def _ratio(part: float, whole: float) -> float:
@@ -116,28 +98,3 @@ def _correlation_in_groups(first: pd.Series, second: pd.Series, groups: pd.Serie
     both = pd.DataFrame({"x": first, "y": second}).dropna()
     x, y = centred(both, groups[both.index]).to_numpy(float).T
     return _ratio(x @ y, np.sqrt((x @ x) * (y @ y)))
-
-
-def _suspects(rollouts: pd.DataFrame, parts: pd.DataFrame, count: int) -> list[Suspect]:
-    """Return the worst suspects: most reasons first, then highest advantage."""
-    advantage = parts.sum(axis=1).round(9)
-    reasons: dict[int, list[str]] = {}
-    for _, group in rollouts.groupby("group") if count else ():
-        own = faults(list(advantage[group.index]), list(group.correct), list(group.length), partial(_repetition, group))
-        reasons |= {row: found for row, found in zip(group.index, own, strict=True) if found}
-    return [
-        Suspect(
-            rollouts.place[row],
-            float(advantage[row]),
-            parts.loc[row].idxmax(),
-            reasons[row],
-            rollouts.text[row],
-            rollouts.rollout[row].question,
-        )
-        for row in sorted(reasons, key=lambda row: (-len(reasons[row]), -advantage[row], row))[:count]
-    ]
-
-
-def _repetition(group: pd.DataFrame, index: int) -> float:
-    rollout = group.rollout.iloc[index]
-    return repeated_share(rollout.reasoning, rollout.question)

@@ -1,19 +1,17 @@
 """Measure, from the problems that have a gold, how often a group's commonest answer is right."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
-from scipy import stats
 
 from ...files import columns, fields
 from ...files.tables import read_rows
 from ...files.traces import question_in
 from ...rewards.consensus import majority_answer
-from ...rewards.rollout import Rollout
+from ..intervals import proportion
 
 
 @dataclass(frozen=True)
@@ -34,10 +32,9 @@ class Majority:
     def __str__(self) -> str:
         if not self.decided:
             return f"No answer has a majority in any of the {self.groups:,} groups with verdicts."
-        low, high = self.interval
         return (
-            f"The majority is right in {self.right:,} of {self.decided:,} groups ({self.right / self.decided:.0%}, 95% "
-            f"interval {low:.0%} to {high:.0%}), and a single rollout in {self.rollout_accuracy:.0%}. "
+            f"The majority is right in {self.right:,} of {self.decided:,} groups, or "
+            f"{proportion(self.right, self.decided):.0%}, and a single rollout in {self.rollout_accuracy:.0%}. "
             f"Another {self.groups - self.decided:,} groups with verdicts have a tie or no answer."
         )
 
@@ -47,22 +44,20 @@ def measure_majority(table: pd.DataFrame) -> Majority | None:
     graded = table[table.correct.groupby(table.group).transform("count") > 0]
     if graded.empty:
         return None
-    right, decided = 0, []
-    for _, group in graded.groupby("group"):
-        answers = [rollout.reading.answer for rollout in group.rollout]
-        if (leader := majority_answer(answers)) is not None:
-            verdicts = group.correct[[answer == leader for answer in answers]].dropna()
-            if len(verdicts):
-                right += bool(verdicts.mean() > 0.5)
-                decided.append(group.correct.mean())
-    if not decided:
-        return Majority(graded.group.nunique(), 0, 0, (math.nan, math.nan), math.nan)
-    low, high = stats.binomtest(right, len(decided)).proportion_ci(method="wilson")
-    return Majority(graded.group.nunique(), len(decided), right, (low, high), sum(decided) / len(decided))
+    answers = graded.answer.dropna()
+    majorities = {group: majority_answer(list(own)) for group, own in answers.groupby(graded.group)}
+    leading = (
+        graded.correct[graded.answer.notna() & (graded.answer == graded.group.map(majorities))]
+        .groupby(graded.group)
+        .mean()
+        .dropna()
+    )
+    right, accuracy = int((leading > 0.5).sum()), graded.correct.groupby(graded.group).mean()[leading.index].mean()
+    return Majority(graded.group.nunique(), len(leading), right, proportion(right, len(leading))[1:], accuracy)
 
 
-def match_golds(path: Path, rollouts: Sequence[Rollout]) -> list[object]:
-    """Return each rollout's gold from a table of questions and answers, or None where that lacks its question."""
+def read_golds(path: Path) -> Callable[[str], object]:
+    """Read a table of questions and answers. Return a function from a prompt's question to its gold, or to None."""
     golds = {}
     for row in read_rows(path):
         if not (question := " ".join(question_in(row).split())):
@@ -77,7 +72,4 @@ def match_golds(path: Path, rollouts: Sequence[Rollout]) -> list[object]:
         text = " ".join(question.split())
         return golds.get(text) or next((golds[known] for known in longest_first if f" {known} " in f" {text} "), None)
 
-    found = [gold_of(rollout.question) for rollout in rollouts]
-    if not any(found):
-        raise ValueError(f"No question of {path} occurs in the rollouts. Give the questions as the prompts hold them.")
-    return found
+    return gold_of

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from enum import StrEnum
 
 from ...files.row import Row
 from ...rewards.mixes import mix_definition
-from ..run_settings import RunSettings, reward_name
+from ...runs.settings import RunSettings, reward_name
 from ..saved import logged_rewards
 
 GUESSED = "the logged rewards, at weight 1"
@@ -16,38 +16,21 @@ Scaling = StrEnum("Scaling", ["group", "batch", "none"])
 Aggregation = StrEnum("Aggregation", ["sum_then_normalize", "normalize_then_sum"])
 
 
-@dataclass(frozen=True)
-class Mix:
-    """Weights by reward name, the trainer's settings that turn them into advantages, and where they come from."""
-
-    weights: dict[str, float]
-    scale_rewards: str
-    aggregation: str
-    origin: str
-
-
-def choose_mix(rewards: Sequence[str], name: str | None, run: RunSettings, first: Row) -> Mix:
-    """Return the mix that `rewards` list or `name` names. `rewards` beside a name add to it, or change its weights."""
+def with_mix(run: RunSettings, rewards: Sequence[str], name: str | None, first: Row) -> RunSettings:
+    """Put in the mix that `rewards` list or `name` names. `rewards` beside a name add to it, or change its weights."""
     if name:
         named = mix_definition(name)
-        return Mix(
-            {**named.weights, **parse_weights(rewards)},
-            named.settings.get("scale_rewards", run.scale_rewards),
-            named.settings.get("multi_objective_aggregation", run.aggregation),
-            f"--mix {name}",
+        return replace(
+            run, weights={**named.weights, **parse_weights(rewards)}, **named.settings, origin=f"--mix {name}"
         )
     if rewards:
-        weights, origin = parse_weights(rewards), "--reward"
-    elif run.weights:
-        weights, origin = run.weights, str(run.record)
-    elif logged := logged_rewards(first):
-        weights, origin = parse_weights(logged), GUESSED
-    else:
+        return replace(run, weights=parse_weights(rewards), origin="--reward")
+    if not (run.weights or logged_rewards(first)):
         raise ValueError(
             "No column holds a logged reward. Name the mix, such as --mix gated, or --reward accuracy --reward "
             "trace=0.1."
         )
-    return Mix(weights, run.scale_rewards, run.aggregation, origin)
+    return run if run.weights else replace(run, weights=parse_weights(logged_rewards(first)), origin=GUESSED)
 
 
 def parse_weights(entries: Sequence[str]) -> dict[str, float]:

@@ -1,24 +1,14 @@
-"""Put an audit together, and word it once for both the terminal and the page."""
+"""What an audit found, worded once for both the terminal and the page."""
 
-import math
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-import pandas as pd
-
-from ...rewards.registry import REWARD_NAMES
 from ..numbers import figure
-from ..run_settings import RunSettings
-from ..saved import ColumnReward, SavedRewards
-from .advantages import advantage_parts
-from .figures import Audit, audit_rewards
-from .majority import Majority, measure_majority
-from .measures import run_measures
-from .mix import GUESSED, Mix
-from .saved_rollouts import SavedRollouts, values_of
-from .timeline import Timeline, follow, logged_steps
+from .figures import Audit
+from .majority import Majority
+from .measures import CAPTIONS
+from .timeline import Timeline
 
-_TOLERANCE = 0.01  # TRL computes in float32, and dividing by a small deviation magnifies the rounding.
 _REWARD_COLUMNS = {
     "weight": ("weight", "g"),
     "mean": ("mean", "z.3f"),
@@ -39,23 +29,48 @@ class Table(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
-    """All that `audit` shows. `sources` says where the verdicts and each reward came from."""
+class Example:
+    """A rollout that is shown for some `reasons`. The fields' names are keys of `audit --json`."""
 
+    id: object
+    place: str
+    advantage: float
+    paid_most_by: str
+    reasons: list[str]
+    text: str
+    question: str
+
+    @property
+    def heading(self) -> str:
+        return f"--id {self.id} ({self.place}): advantage {self.advantage:+.2f}, mostly from {self.paid_most_by}"
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that `audit` shows.
+
+    Attributes:
+        findings: What the mix teaches, in plain sentences.
+        examples: A right answer that the mix prefers, and one of the same group that it rejects.
+        sources: Where the verdicts and each reward came from.
+    """
+
+    findings: list[str]
+    examples: list[Example]
+    suspects: list[Example]
     settings: dict[str, str]
     sources: dict[str, str]
     notes: list[str]
-    repeats: int
+    logged_twice: int
     audit: Audit
     majority: Majority | None
     timeline: Timeline | None
 
     def as_dict(self) -> dict[str, Any]:
         """Return the figures for `--json`."""
-        timeline = self.timeline and {"verdict": self.timeline.verdict, **asdict(self.timeline)}
-        majority = self.majority and asdict(self.majority)
-        extras = {"notes": self.notes, "logged_twice": self.repeats, "majority": majority, "timeline": timeline}
-        return {**self.settings, "sources": self.sources, **asdict(self.audit), **extras}
+        figures = asdict(self)
+        figures["timeline"] = self.timeline and {"verdict": self.timeline.verdict, **figures["timeline"]}
+        return {**figures.pop("settings"), **figures.pop("audit"), **figures}
 
     @property
     def provenance(self) -> list[str]:
@@ -68,7 +83,7 @@ class Report:
 
     @property
     def tables(self) -> list[Table]:
-        """The tables of groups and of rewards."""
+        """The tables of groups, of rewards and, for a run, of drifts."""
         audit = self.audit
         groups = Table(
             f"{audit.rollouts:,} rollouts in {sum(audit.groups.values()):,} groups",
@@ -88,74 +103,21 @@ class Report:
                 "r length, r correct: the reward's correlation with length, and with being right.",
                 "wrong>right, tied: the pairs in which the wrong answer gets more than the right one, or the same.",
                 "AUROC: the pairs in which the right answer gets more, with a tie counted as half. Chance is 0.5.",
+                "A gated reward's r, pairs and AUROC are taken before its gate.",
             ],
         )
-        return [groups, rewards]
-
-
-def build_report(
-    saved: SavedRollouts, builder: SavedRewards, mix: Mix, run: RunSettings, suspects: int, vote: bool
-) -> Report:
-    """Audit the rollouts under a mix. With `vote`, or a reward of consensus, also judge the groups' majorities."""
-    table = saved.table
-    table["correct"] = values_of(saved.evaluate(builder.verdicts))
-    rewards = {name: builder.build(name) for name in mix.weights}  # Every mistake shows before a slow reward starts.
-    for name, reward in rewards.items():
-        if reward.gold_columns and table.correct.isna().all():
-            raise ValueError(f"The reward {name} needs verdicts. Pass --correct-column, or --gold-column to grade.")
-    results = {name: saved.evaluate(reward) for name, reward in rewards.items()}
-    values = pd.DataFrame({name: values_of(own) for name, own in results.items()})
-    parts = advantage_parts(values, mix.weights, table.group, table.batch, mix.scale_rewards, mix.aggregation)
-    audit = audit_rewards(table, values, mix.weights, parts, suspects)
-
-    timeline = None
-    if (steps := logged_steps(table)) is not None:
-        measures = run_measures(table, values, parts, results, saved.length_unit, run.min_contribution)
-        # Where the weights are only a guess, the logged advantages show what the run was taught.
-        taught = table.logged_advantage if mix.origin == GUESSED else pd.Series(math.nan, table.index)
-        history = table.assign(step=steps, advantage=taught.fillna(parts.sum(axis=1)))
-        verdicts = saved.first.row.find(*builder.verdicts.columns)
-        trained = ["accuracy" if name == verdicts else name for name, weight in mix.weights.items() if weight]
-        timeline = follow(history, measures, trained, advise=mix.origin != GUESSED and {*trained} <= {*REWARD_NAMES})
-    voted = vote or any(map(builder.compares_groups, rewards))
-    settings = {
-        "mix_from": mix.origin,
-        "scale_rewards": mix.scale_rewards,
-        "multi_objective_aggregation": mix.aggregation,
-        "length_unit": saved.length_unit,
-    }
-    return Report(
-        settings,
-        {"verdicts": _verdict_source(saved, builder), **builder.sources},
-        [*builder.verdicts.notes, *_notes(saved, audit, run)],
-        saved.repeats,
-        audit,
-        measure_majority(table) if voted else None,
-        timeline,
-    )
-
-
-def _verdict_source(saved: SavedRollouts, builder: SavedRewards) -> str:
-    if column := saved.first.row.find(*builder.verdicts.columns):
-        return f"column {column}"
-    golds = next((rollout.gold for rollout in saved.rollouts if rollout.gold), None)
-    return f"graded against column {next(iter(golds))}" if isinstance(golds, dict) else "none"
-
-
-def _notes(saved: SavedRollouts, audit: Audit, run: RunSettings) -> list[str]:
-    notes = []
-    if saved.repeats:
-        notes.append(f"{saved.repeats:,} rows repeat rollouts of an earlier step. Each rollout counts once.")
-    if run.changed_after:
-        notes.append(f"The run's mix changed after {', '.join(run.changed_after)}. The last mix is audited.")
-    if column := saved.first.row.find("accuracy_reward"):
-        logged = values_of(saved.evaluate(ColumnReward("accuracy", column)))
-        if differing := int(((logged - saved.table.correct).abs() > 0).sum()):
-            notes.append(f"{differing:,} verdicts differ from the logged accuracy reward.")
-    if not math.isnan(error := audit.logged_advantage_error):
-        differ = (
-            f"differ from the logged ones by up to {error:.2f}, so this is not the run's mix, settings or grouping. "
-            "To audit the run as it was trained, give its mix with --mix or --reward NAME=WEIGHT"
+        if not self.timeline:
+            return [groups, rewards]
+        drifts = Table(
+            "The first steps against the last",
+            ["measure", "early", "late", "drift"],
+            [
+                [f"{c.family.lower()}: {c.name}", c.format(c.early), c.format(c.late), c.drift]
+                for c in self.timeline.curves
+            ],
+            [
+                "drift: whether the measure rose or fell by enough to matter, and by more than chance would give.",
+                *(f"{family.lower()}: {caption}." for family, caption in CAPTIONS.items()),
+            ],
         )
-        notes.append(f"These advantages {'match the logged ones' if error < _TOLERANCE else differ}.")
-    return notes
+        return [groups, rewards, drifts]

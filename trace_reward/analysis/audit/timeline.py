@@ -1,22 +1,19 @@
 """Follow a logged run over its steps, compare its start with its end, and say what drifted."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ...files import fields
-from ...files.traces import Trace
-from ...grading import batch_budget
 from ...trouble.advice import advice
-from ...trouble.groups import favours_wrong
-from ...trouble.signs import ACCURACY, FINAL_SIGMAS, GUARDS, LABELS, Winners, signs_of_gaming, signs_of_stalling
+from ...trouble.batch import Batch
+from ...trouble.monitor import Monitor
+from ...trouble.signs import ACCURACY, FINAL_SIGMAS, GUARDS, LABELS, signs_of_gaming, signs_of_stalling
 from ...trouble.trends import PARTS, Measure, Trend, differ, matters
 from .measures import SHARES, Ratio
 
 _POINTS = 50  # Of a curve, at most.
-_FEWEST_SENTENCES = 50  # Among fewer, one label can take over by chance.
 _SUBJECTS = {
     GUARDS: "penalty that the guard {} would apply",
     LABELS: "share of sentences with {}",
@@ -68,35 +65,28 @@ class Timeline:
         return f"No sign of trouble{'' if self.changes else ', and nothing drifted'} ({compared})."
 
 
-def latest_steps(traces: Iterable[Trace], count: int) -> list[Trace]:
-    """Return the traces of the `count` highest steps."""
-    cure = "--last needs each rollout's step."
-    steps = [(fields.number(trace.row, trace.row.column("step", cure=cure)), trace) for trace in traces]
-    if blank := next((trace.row for step, trace in steps if np.isnan(step)), None):
-        raise ValueError(f"{blank.place} has no step. {cure}")
-    kept = set(sorted({step for step, _ in steps})[-count:])
-    return [trace for step, trace in steps if step in kept]
+def follow(
+    table: pd.DataFrame,
+    measures: Mapping[Measure, Ratio],
+    monitor: Monitor,
+    batches: Iterable[tuple[float, Batch]],
+    alarms: Sequence[float],
+    since: float,
+) -> Timeline:
+    """Draw each measure's curve, and replay the run's batches through the watch's `monitor`.
 
-
-def logged_steps(table: pd.DataFrame) -> pd.Series | None:
-    """Return each rollout's step; None unless the steps are numbers, and at least two."""
-    steps = pd.to_numeric(table.batch, errors="coerce")
-    return steps if np.isfinite(steps).all() and steps.nunique() > 1 else None
-
-
-def follow(table: pd.DataFrame, measures: Mapping[Measure, Ratio], trained: Collection[str], advise: bool) -> Timeline:
-    """Draw each measure's curve, and look for the signs of trouble.
+    Only the steps from `since` on are judged, but against the whole run.
 
     Args:
-        table: The rollouts, with `step`, `group`, `advantage`, `correct` and `rollout`.
-        trained: The names of the rewards that have a weight.
-        advise: Whether enough is known of those rewards to advise on them.
+        table: The rollouts, with `step` and `group`.
+        alarms: The steps at which the live watch logged its alarm. It also saw the batches that were not logged.
     """
     distinct = np.unique(table.step)
     ends = [chunk[-1] for chunk in np.array_split(distinct, min(_POINTS, len(distinct)))]
     points = pd.Series(np.searchsorted(ends, table.step), table.index)
     size = max(1, len(distinct) // PARTS)
-    early, late = table.step <= distinct[size - 1], table.step >= distinct[-size]
+    first_late = max(distinct[-size], since)
+    early, late = table.step <= distinct[size - 1], table.step >= first_late
 
     def curve(measure: Measure, ratio: Ratio) -> Curve:
         before, after = ratio.by(late.astype(int) - early.astype(int))[[-1, 1]]
@@ -106,31 +96,24 @@ def follow(table: pd.DataFrame, measures: Mapping[Measure, Ratio], trained: Coll
         return Curve(*measure, before, after, drifted, list(ratio.by(points)))
 
     curves = [curve(*entry) for entry in measures.items()]
-    misled = [favours_wrong(list(own.advantage), list(own.correct)) for _, own in table[late].groupby("group")]
-    judged = [c for c in curves if c.family != LABELS or measures[c.measure].bases[late].sum() >= _FEWEST_SENTENCES]
-    gaming = signs_of_gaming(judged, trained, [flag for flag in misled if not np.isnan(flag)])
-    if any("consensus" in name for name in trained):
-        gaming += _winners(table).takeover()
-    warnings = gaming + signs_of_stalling(curves)
+    held = {step: signs for step, signs in monitor.replay(batches).items() if step >= since}
+    gaming = signs_of_gaming(curves, monitor.trained)
+    for kind, sign in {kind: sign for signs in held.values() for kind, sign in signs.items()}.items():
+        steps = [step for step, signs in held.items() if kind in signs]
+        gaming[kind] = f"{gaming.get(kind, sign)} The watch's alarm is up at {_span((steps[0], steps[-1]))}."
+    if not held and (logged := [step for step in alarms if step >= since]):
+        gaming["logged"] = f"RewardWatch logged its alarm at {_span((logged[0], logged[-1]))}."
+    warnings = [*gaming.values(), *signs_of_stalling(curves)]
     return Timeline(
         steps=[float(step) for step in ends],
         early=(float(distinct[0]), float(distinct[size - 1])),
-        late=(float(distinct[-size]), float(distinct[-1])),
+        late=(float(first_late), float(distinct[-1])),
         groups=min(table.group[early].nunique(), table.group[late].nunique()),
         curves=curves,
         warnings=warnings,
         changes=[str(curve) for curve in curves if curve.drifted and not any(curve.span in w for w in warnings)],
-        advice=advice(trained, ACCURACY in measures) if gaming and advise else "",
+        advice=advice(monitor.trained.values(), ACCURACY in measures) if gaming else "",
     )
-
-
-def _winners(table: pd.DataFrame) -> Winners:
-    """Take the answer of each group's rollout with the highest advantage, in the order of the steps."""
-    leaders, winners = table.loc[table.groupby("group").advantage.idxmax()].sort_values("step"), Winners()
-    for rollout in leaders.rollout:
-        with batch_budget():
-            winners.extend([(rollout.question, rollout.reading.answer)])
-    return winners
 
 
 def _span(steps: tuple[float, float]) -> str:

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from ...files.traces import Trace
 from ...rewards.guard_report import GuardReport
 from ...rules import Rules
+from ...runs.settings import RunSettings
 from ...scorer import TraceResult, TraceScorer
 from ..numbers import counted
 from ..penalties import FalseCalculation, Penalty, false_calculations, guard_penalties
-from ..run_settings import RunSettings, reward_name
-from ..saved import SavedRewards, SavedRollout, logged_rewards, saved_rollout
+from ..saved import SavedRollout, logged_rewards, rewards_alone, saved_rollout
 from .explanation import Explanation, explain_result
 
 _TOLERANCE = 0.005  # Half the last place that a logged reward is shown with.
@@ -148,8 +148,8 @@ def explain_side(name: str, traces: list[Trace], run: RunSettings, asked: Sequen
     """Explain one model's traces under the rewards `asked` for, or else those that they were given."""
     rollouts = [saved_rollout(trace, run) for trace in traces]
     names = list(asked or run.weights or logged_rewards(rollouts[0].row))
-    builder = SavedRewards(rollouts[0], run, lambda: scorer, importable=list(map(reward_name, asked)))
-    given = {name: reward.results(rollouts) for name, reward in builder.build_alone(names).items()}
+    builder, rewards = rewards_alone(rollouts[0], run, scorer, asked, names)
+    given = {name: reward.results(rollouts) for name, reward in rewards.items()}
     guarded = builder.guarded(names)
     reports = guarded.explain(rollouts) if guarded else [None] * len(rollouts)
     results = scorer.score(trace.reasoning for trace in traces)

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from ...files.traces import Trace
-from ..run_settings import read_run_settings
+from ...runs.settings import read_run_settings
 from ..saved import question_of
 
 Positions = tuple[int, ...]  # Of one trace in each file.

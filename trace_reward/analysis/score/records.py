@@ -1,6 +1,6 @@
 """Score traces into the records of an output file."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,12 +8,13 @@ from ...files import columns
 from ...files.records import FORMAT_VERSION, Record
 from ...files.scores import PLACES
 from ...files.traces import Trace
+from ...files.verdicts import verdict_columns
 from ...rewards.base import Reward
 from ...rewards.guard_report import GuardReport
 from ...rewards.guarded import GuardedTraceReward
+from ...runs.settings import RunSettings
 from ...scorer import TraceResult, TraceScorer
 from ..penalties import false_calculations, guard_penalties
-from ..run_settings import RunSettings
 from ..saved import saved_rollout
 
 ADDED_COLUMNS = (*columns.SCORED, "signature", "format_version", "guards", "interrupted")
@@ -51,9 +52,10 @@ class Scoring:
         build = self._whole_row if self.keeps_columns else _authors_record
         records = [build(trace, result) for trace, result in zip(traces, results, strict=True)]
         rollouts = [saved_rollout(trace, self.run) for trace in traces] if self.rewards or self.guarded else []
-        for reward in self.rewards.values():
+        for name, reward in ((reward.__name__, reward) for reward in self.rewards.values()):
             for record, given in zip(records, reward.results(rollouts), strict=True):
-                record[reward.__name__] = _rounded(given.value)
+                record |= {kept_name(name, record, [name]): record[name]} if name in record else {}
+                record[name] = _rounded(given.value)
         if self.guarded:
             reports = self.guarded.explain(rollouts)
             for record, trace, result, report in zip(records, traces, results, reports, strict=True):
@@ -73,9 +75,9 @@ class Scoring:
         }
 
 
-def kept_name(column: str, values: dict[str, Any]) -> str:
+def kept_name(column: str, values: dict[str, Any], added: Collection[str] = ADDED_COLUMNS) -> str:
     """Return the name under which an input's column is kept: its own `score` becomes `input_score`."""
-    if column in ADDED_COLUMNS:
+    if column in added:
         while column in values:
             column = f"input_{column}"
     return column
@@ -100,7 +102,11 @@ def _authors_record(trace: Trace, result: TraceResult) -> Record:
     row = trace.row
     record = {"id": trace.id, "label": _labels(result), "num_sentences": len(result.sentences), "score": result.score}
     notes = filter(None, (columns.logged_note(row, name) for name in _NOTES))
-    judging = [*filter(row.find, (*columns.verdict_columns(row), *columns.GOLD)), *notes, *columns.reward_columns(row)]
+    judging = [
+        *filter(row.find, (*columns.VERDICT, *verdict_columns([row]), *columns.GOLD)),
+        *notes,
+        *columns.reward_columns(row),
+    ]
     if judging or row.find("model"):
         record |= {name: row[name] for name in (*columns.CONTEXT, *judging) if row.find(name)}
         record |= {} if trace.prompt in (None, row.get("question")) else {"prompt": trace.prompt}

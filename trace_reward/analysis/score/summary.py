@@ -3,16 +3,17 @@
 import math
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from ...files import columns, fields
 from ...files.records import Record
 from ...files.row import Row
 from ...files.traces import Trace
+from ...files.verdicts import credit, verdict_columns
 from ...rewards.accuracy import AccuracyReward
+from ...runs.settings import RunSettings, reward_name
 from ..numbers import counted
-from ..run_settings import RunSettings, reward_name
 from ..saved import saved_rollout
 
 
@@ -42,17 +43,23 @@ class Summary:
     not undo the scoring: it is left out of its mean, and named in `notes`.
     """
 
-    def __init__(self, traces: Iterable[Trace], records: Iterable[Record], run: RunSettings) -> None:
+    def __init__(
+        self, traces: Iterable[Trace], records: Iterable[Record], run: RunSettings, computed: Collection[str]
+    ) -> None:
         self.overall = Means()
         self.cells: defaultdict[tuple[str, str], Means] = defaultdict(Means)
         self._run, self._grader = run, AccuracyReward(strict=run.strict)
         self._first_cause: dict[str, str] = {}
-        for trace, record in zip(traces, records, strict=False):
-            computed = {name: value for name, value in record.items() if not trace.row.find(name)}
-            row, sentences = Row(trace.row.place, trace.row.values | computed), record["num_sentences"]
+        for trace, record in zip(traces, records, strict=True):
+            row = Row(trace.row.place, trace.row.values | {name: record[name] for name in computed if name in record})
+            sentences = record["num_sentences"]
             score = record["score"] if sentences else self._leave_out("TRACE", f"{row.place}, which has no sentence.")
+            verdicts = ["accuracy_reward"] if "accuracy_reward" in computed else verdict_columns([row])
+            found = dict(zip(["accuracy"], verdicts or columns.gold_columns(row), strict=False))
+            for column in columns.reward_columns(row):
+                found.setdefault(column if column == "trace_reward" else reward_name(column), row.column(column))
             figures = {"TRACE": score, "sentences": sentences}
-            figures |= {name: self._read(name, trace, row, column) for name, column in _figure_columns(row).items()}
+            figures |= {name: self._read(name, trace, row, column) for name, column in found.items()}
             self.overall.add(figures)
             self.cells[fields.as_key(row.get("model") or ""), fields.as_key(row.get("benchmark") or "")].add(figures)
 
@@ -66,12 +73,12 @@ class Summary:
 
     def _read(self, name: str, trace: Trace, row: Row, column: str) -> float:
         try:
-            if column == row.find("gold"):
+            if column in columns.gold_columns(row):
                 with warnings.catch_warnings(action="ignore"):  # The reward's warnings give advice on training.
                     [result] = self._grader.evaluate([saved_rollout(trace, self._run)])
                 value = math.nan if result.value is None else result.value
-            else:
-                value = (fields.verdict if name == "accuracy" else fields.number)(row, column)
+            else:  # Partial credit is not a right answer.
+                value = credit(row, column) // 1 if name == "accuracy" else fields.number(row, column)
         except ValueError as error:
             return self._leave_out(name, str(error))
         return self._leave_out(name, f"{row.describe(column)}.") if math.isnan(value) else value
@@ -79,11 +86,3 @@ class Summary:
     def _leave_out(self, name: str, cause: str) -> float:
         self._first_cause.setdefault(name, cause)
         return math.nan
-
-
-def _figure_columns(row: Row) -> dict[str, str]:
-    """Return the column of each figure. Without a verdict, accuracy is graded against `gold`."""
-    accuracy = row.find(*columns.verdict_columns(row), "gold")
-    rewards = {reward_name(name): row.column(name) for name in columns.reward_columns(row)}
-    found = ({"accuracy": accuracy} if accuracy else {}) | rewards
-    return {"trace_reward" if name == "trace" else name: column for name, column in found.items()}

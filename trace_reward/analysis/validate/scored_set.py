@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -14,10 +15,12 @@ from ...files.tables import read_rows
 from ...files.traces import Trace
 from ...rewards.accuracy import AccuracyReward
 from ...rules import score_labels
+from ...runs.settings import RunSettings
 from ...surrogates import spelled_out
-from ..run_settings import RunSettings
+from ...tagging.sources import signed_by_content
 from ..saved import Verdicts, saved_rollout
 
+_by_content = cache(signed_by_content)
 _SCORE_PARTS = ("state_validity", "transition_coherence")
 _WINNERS = {
     **dict.fromkeys(("a", "model_a", "a>b", "a>>b", "b<a", "b<<a"), "a"),
@@ -39,12 +42,12 @@ def read_scored(traces: Iterable[Trace], named: Mapping[str, str | None], notes:
         if not records:
             score = row.column(*columns.SCORE, cure="Write it with: trace-reward score --input FILE")
             given = {name: row.column(column) for name, column in named.items() if column}
-            correct = [given.pop("correct")] if "correct" in given else columns.verdict_columns(row)
-            verdicts = Verdicts(AccuracyReward(), correct)
+            verdicts = Verdicts(AccuracyReward(), [given.pop("correct")] if "correct" in given else None)
             keys = {name: row.find(name) for name in ("model", "benchmark", "domain", "signature")}
             keys |= {"problem": row.find(*columns.PROBLEM), **given}
             keys["domain"] = keys["domain"] or keys["benchmark"]
         record: dict[str, object] = {name: fields.key(row, found) for name, found in keys.items()}
+        record["signature"] = _by_content(str(record["signature"]))
         record |= {"score": fields.number(row, score), **_score_parts(row)}
         if pd.isna(record["score"]):
             raise ValueError(f"{row.place}: the score is empty. Score the file again, or drop the row.")
@@ -59,6 +62,7 @@ def read_scored(traces: Iterable[Trace], named: Mapping[str, str | None], notes:
         texts.append(spelled_out(trace.reasoning))
     notes += verdicts.notes
     table = pd.DataFrame(records).astype({"correct": float}).assign(text=texts)
+    table["correct"] //= 1  # Partial credit is not a right answer.
     # Two benchmarks may both number their problems from 0.
     table["problem"] = table.groupby(["benchmark", "problem"]).ngroup()
     return table

@@ -1,8 +1,6 @@
 """The paper's studies of whether a measure follows quality, each with a 95% interval."""
 
-import math
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from ..audit.advantages import centred
+from ..intervals import against_length, resample
 from ..ranking import Floats, Ranking
 
 TRACE, CONTROLLED = "TRACE", "TRACE, length controlled"
@@ -56,11 +55,16 @@ class Validation:
     def __init__(
         self, traces: pd.DataFrame, baselines: pd.DataFrame, pairs: pd.DataFrame | None, resamples: int, seed: int
     ) -> None:
-        self.traces, self._pairs, self._resamples, self._seed = traces, pairs, resamples, seed
+        self.traces, self._pairs, self._bootstrap = traces, pairs, (resamples, seed)
         self._length = baselines.iloc[:, 0]
         self._cells = traces.groupby(["model", "benchmark", "domain"]).ngroup()
         self._groups = traces.groupby(["model", "problem"]).ngroup()
         self.measures = {TRACE: traces.score, CONTROLLED: without_length(traces.score, self._length, None), **baselines}
+
+    def conclusion(self) -> str:
+        """Say whether TRACE tells apart one model's right and wrong answers to a problem, as GRPO needs it to."""
+        rows = self.traces.assign(value=self.traces.score, length=self._length, group=self._groups)
+        return against_length(TRACE, rows, *self._bootstrap)
 
     def findings(self) -> list[Finding]:
         """Run every study that the data can support."""
@@ -118,7 +122,9 @@ class Validation:
             return counts.auroc, counts.gap
 
         enough = rows.groupby("correct").problem.nunique().min() >= _MIN_PROBLEMS
-        for study, estimate in zip((AUROC, GAP), self._resample(statistic, rows.problem, enough), strict=True):
+        for study, estimate in zip(
+            (AUROC, GAP), resample(statistic, rows.problem, enough, *self._bootstrap), strict=True
+        ):
             yield Finding(study, scope, name, *estimate, count=len(rows))
 
     def _judged(self, name: str, values: pd.Series) -> Iterator[Finding]:
@@ -135,26 +141,4 @@ class Validation:
 
     def _mean(self, values: Floats, problems: pd.Series) -> tuple[float, float, float]:
         enough = problems.nunique() >= _MIN_PROBLEMS
-        return self._resample(lambda draws: [values @ draws / draws.sum()], problems, enough)[0]
-
-    def _resample(
-        self, statistic: Callable[[Floats], Sequence[float]], problems: pd.Series, enough: bool
-    ) -> list[tuple[float, float, float]]:
-        """Return each value with its percentile interval. Whole problems are drawn, as their traces are dependent."""
-        codes, distinct = pd.factorize(problems)
-        values = statistic(np.ones(len(codes)))
-        if not enough:
-            return [(float(value), math.nan, math.nan) for value in values]
-        with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
-            result = stats.bootstrap(
-                (np.arange(len(distinct)),),
-                lambda drawn: statistic(np.bincount(drawn, minlength=len(distinct))[codes].astype(float)),
-                n_resamples=self._resamples,
-                batch=100,
-                vectorized=False,
-                method="percentile",
-                rng=self._seed,
-            )
-        # SciPy's own interval is NaN as soon as one resample has no pair.
-        lows, highs = np.nanpercentile(result.bootstrap_distribution, [2.5, 97.5], axis=-1)
-        return [(float(value), float(low), float(high)) for value, low, high in zip(values, lows, highs, strict=True)]
+        return resample(lambda draws: [values @ draws / draws.sum()], problems, enough, *self._bootstrap)[0]

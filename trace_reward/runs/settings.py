@@ -1,18 +1,16 @@
-"""How a run was rewarded, as the training recipe recorded it in `run.json`."""
+"""How a run was rewarded, as the training recipe recorded it."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from ..files.row import Row
 from ..files.tables import read_rows
 from ..rewards.guarded import MIN_CONTRIBUTION
 from ..rewards.length import LengthReward
 from ..rewards.registry import REWARD_NAMES
 from ..scorer import TraceScorer
-from ..tagging.remote import is_address
-from ..tagging.sources import PAPER_REPOSITORY
+from ..trouble.monitor import ALARM
+from .folder import RunFolder
 
 _ADVANTAGE_SETTINGS = ("reward_funcs", "reward_weights", "scale_rewards", "multi_objective_aggregation")
 _SCALINGS = {"true": "group", "false": "none"}  # TRL also takes a truth value.
@@ -23,15 +21,16 @@ class RunSettings:
     """A run's mix and settings. The defaults are those of a file that belongs to no run.
 
     Attributes:
-        record: The `run.json` that they come from.
+        origin: Where the mix comes from, such as the run's record.
         signature: The scorer's.
+        alarms: The steps at which RewardWatch logged its alarm.
         changed_after: The checkpoints after which the run went on under another mix.
     """
 
-    record: Path | None = None
+    origin: str = ""
     weights: dict[str, float] = field(default_factory=dict)
     scale_rewards: str = "group"
-    aggregation: str = "sum_then_normalize"
+    multi_objective_aggregation: str = "sum_then_normalize"
     num_generations: int | None = None
     instruction: str = ""
     strict: bool = False
@@ -41,6 +40,7 @@ class RunSettings:
     segmenter: str | None = None
     dtype: str = "auto"
     signature: str | None = None
+    alarms: list[float] = field(default_factory=list)
     changed_after: list[str] = field(default_factory=list)
 
     def load_scorer(self, tagger: str | None, segmenter: str | None, device: str | None, dtype: str) -> TraceScorer:
@@ -51,7 +51,7 @@ class RunSettings:
         try:
             return TraceScorer(self.tagger, segmenter, device, self.dtype if dtype == "auto" else dtype)
         except (ValueError, OSError) as error:
-            error.add_note(f"This is the tagger of {self.record}. Name another with --tagger.")
+            error.add_note(f"This is the tagger of {self.origin}. Name another with --tagger.")
             raise
 
     def other_scorer(self, scorer: TraceScorer) -> list[str]:
@@ -64,7 +64,7 @@ class RunSettings:
         """Return the run's spaCy pipeline if it is a folder. A package is code, which only the user may name."""
         if self.segmenter and not Path(self.segmenter).is_dir():
             raise ValueError(
-                f"{self.record} names the spaCy pipeline {self.segmenter!r}, and a run's files never choose what is "
+                f"{self.origin} names the spaCy pipeline {self.segmenter!r}, and a run's files never choose what is "
                 "imported. To load it, pass that name as --segmenter."
             )
         return self.segmenter and str(Path(self.segmenter).resolve())
@@ -72,20 +72,15 @@ class RunSettings:
 
 def read_run_settings(source: Path) -> RunSettings:
     """Return the settings of the run whose folder, `completions/` or table of completions `source` is."""
-    folder = source if source.is_dir() else source.parent
-    if folder.resolve().name == "completions":
-        folder = folder.resolve().parent
-    elif not source.is_dir():
-        return RunSettings()
-    if not (path := folder / "run.json").is_file():
-        return RunSettings()
-    run = next(read_rows(path), Row("", {}))
-    if not run.find("config.reward_funcs"):  # Some other program's.
-        return RunSettings()
+    run = RunFolder.around(source)
+    alarms = [entry["step"] for entry in run.log if entry.get(ALARM)] if run else []
+    record = next(read_rows(run.record_path), None) if run and run.record_path.is_file() else None
+    if not (run and record and record.find("config.reward_funcs")):  # It may be some other program's.
+        return RunSettings(alarms=alarms)
     try:
-        return _settings(path, run.values)
+        return replace(_settings(run), alarms=alarms)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged ({error!r}). Restore it, or move it away.") from error
+        raise ValueError(f"{run.record_path} is damaged ({error!r}). Restore it, or move it away.") from error
 
 
 def reward_name(spelling: str) -> str:
@@ -94,37 +89,29 @@ def reward_name(spelling: str) -> str:
     return bare if bare in REWARD_NAMES else spelling.strip()
 
 
-def _settings(path: Path, run: dict[str, Any]) -> RunSettings:
-    config, usual = run["config"], RunSettings()
+def _settings(run: RunFolder) -> RunSettings:
+    record, config, usual = run.record or {}, run.settings, RunSettings()
     names = [reward_name(name) for name in config["reward_funcs"]]
     scaling = str(config.get("scale_rewards", usual.scale_rewards)).lower()
     limit = config.get("length_max_tokens") or config.get("max_completion_length")
     bounds = config.get("length_min_tokens"), config.get("length_soft_tokens")
     return RunSettings(
-        record=path,
+        origin=str(run.record_path),
         weights=dict(zip(names, map(float, config.get("reward_weights") or [1] * len(names)), strict=True)),
         scale_rewards=_SCALINGS.get(scaling, scaling),
-        aggregation=config.get("multi_objective_aggregation", usual.aggregation),
+        multi_objective_aggregation=config.get("multi_objective_aggregation", usual.multi_objective_aggregation),
         num_generations=config.get("num_generations"),
         instruction=(config.get("instruction") or "").strip(),
         strict=config.get("strict_accuracy", usual.strict),
         min_contribution=config.get("guard_min_contribution", usual.min_contribution),
         length=LengthReward.for_limit(limit, *bounds) if limit else usual.length,
-        tagger=_tagger(config.get("tagger"), run.get("signature")),
+        tagger=run.tagger,
         segmenter=config.get("segmenter"),
         dtype=config.get("tagger_dtype", usual.dtype),
-        signature=run.get("signature"),
+        signature=record.get("signature"),
         changed_after=[
             earlier["until"]
-            for earlier in run.get("earlier", [])
+            for earlier in record.get("earlier", [])
             if any(earlier["config"].get(key) != config.get(key) for key in _ADVANTAGE_SETTINGS)
         ],
     )
-
-
-def _tagger(configured: str | None, signature: str | None) -> str | None:
-    """Name the run's tagger. A server is long gone, and a tagger from the environment shows only in the signature."""
-    if configured and not is_address(configured):
-        return configured
-    named = (signature or "").removeprefix("tagger:").partition("@")[0]
-    return {"compact": "compact", PAPER_REPOSITORY: "paper"}.get(named)
