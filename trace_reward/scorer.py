@@ -13,9 +13,8 @@ from .elements import ELEMENTS, Element
 from .locks import ProcessLock
 from .rules import PAPER_RULES, Rules, Score, check_alpha, rules_name, score_matrix
 from .segmentation import Span, load_segmenter
-from .tagging import MEMORY_BUDGET_MB, Probabilities, Tagger
+from .tagging import MEMORY_BUDGET_MB, Probabilities, Tagger, identify
 from .tagging.cache import CachedTagger
-from .tagging.identity import identify
 from .tagging.remote import RemoteTagger, is_address
 
 MAX_CHARACTERS = 1_000_000  # About twice a thought of 128k tokens.
@@ -160,8 +159,6 @@ class TraceScorer:
         return "|".join(f"{key}:{value}" for key, value in parts.items())
 
     def _pipeline(self) -> "_Pipeline":
-        if self._loaded is not None:
-            return self._loaded
         with self._lock:
             if self._loaded is None:
                 self._loaded = _Pipeline(self._source, self._segmenter_name, self._model_options, self._cache_size)

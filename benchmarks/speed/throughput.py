@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from trace_reward import TraceScorer
-from trace_reward.tagging import Tagger
+from trace_reward.tagging import Tagger, identify
 from trace_reward.tagging.backends import packed
 from trace_reward.tagging.backends.int8 import can_run_int8
 from trace_reward.tagging.backends.layers import activation_dtype
 from trace_reward.tagging.checkpoint import Checkpoint, load_checkpoint
-from trace_reward.tagging.identity import identify
 from trace_reward.tagging.model_tagger import ModelTagger
 from trace_reward.tagging.sources import find_tagger
 

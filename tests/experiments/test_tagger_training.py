@@ -41,7 +41,7 @@ def test_a_tagger_learns_and_its_folder_holds_what_was_trained(backbone, tmp_pat
     models, build = [], train_tagger.build_model
     monkeypatch.setattr(train_tagger, "build_model", lambda *args: models.append(build(*args)) or models[0])
     scorer = train(backbone, tmp_path, lora_r=lora_r)
-    assert "Monitoring         1.000  1.000  1.000      20" in capsys.readouterr().out
+    assert "Monitoring 1.000 1.000 1.000 20" in " ".join(capsys.readouterr().out.split())
     inputs = train_tagger.load_tokenizer(backbone)(TEXTS, padding=True, return_tensors="pt")
     with torch.no_grad():
         np.testing.assert_allclose(scorer.tag(TEXTS), models[0].eval()(**inputs).logits.sigmoid(), atol=2e-3)

@@ -58,7 +58,7 @@ def test_auto_never_chooses_it(monkeypatch):
 
 
 def test_where_it_cannot_run_the_error_says_so(paper_layout, tmp_path, monkeypatch):
-    with pytest.raises(ValueError, match=r"x86 CPUs only, not cuda:0"):
+    with pytest.raises(ValueError, match=r"x86 CPUs only.* This is cuda:0"):
         devices.tagger_dtype("int8", torch.device("cuda:0"))
     with pytest.raises(ValueError, match="DeBERTa-v3 and BERT"):
         TraceScorer(save_paper_layout(tmp_path, conv_kernel_size=3), device="cpu", dtype="int8")

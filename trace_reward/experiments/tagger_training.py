@@ -17,14 +17,8 @@ from numpy.typing import NDArray
 from peft import LoraConfig, get_peft_model
 from peft.tuners.lora import LoraLayer
 from safetensors.torch import save_file
-from sklearn.metrics import precision_recall_fscore_support
-from transformers import (
-    AutoConfig,
-    AutoModelForSequenceClassification,
-    Trainer,
-    TrainingArguments,
-    set_seed,
-)
+from sklearn.metrics import classification_report
+from transformers import AutoConfig, AutoModelForSequenceClassification, Trainer, TrainingArguments, set_seed
 from trl import TrlParser
 
 from .. import TraceScorer
@@ -129,15 +123,6 @@ def lora_delta(model: Any) -> dict[str, torch.Tensor]:
     return {name: tensor.detach().to("cpu", torch.float16).contiguous() for name, tensor in delta.items()}
 
 
-def print_report(expected: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> None:
-    precision, recall, f1, support = precision_recall_fscore_support(expected, predicted, zero_division=0)
-    rows: list[tuple[Any, ...]] = [*zip(ELEMENTS, precision, recall, f1, support, strict=True)]
-    rows.append(("macro", precision.mean(), recall.mean(), f1.mean(), support.sum()))
-    print(f"{'label':<14} precision recall     F1 support")
-    for row in rows:
-        print("{:<14} {:9.3f} {:6.3f} {:6.3f} {:7d}".format(*row))
-
-
 def main(args: TaggerArguments, training: TaggerTrainingArguments) -> None:
     output = Path(training.output_dir)
     if (output / "config.json").exists():
@@ -179,7 +164,8 @@ def main(args: TaggerArguments, training: TaggerTrainingArguments) -> None:
     scorer = TraceScorer(output, dtype="float32")
     texts, targets = held_out or (texts, targets)
     print(f"\n{scorer.signature}, on {args.eval_file or 'the TRAINING sentences (no --eval_file was given)'}")
-    print_report(targets >= 0.5, scorer.tag(texts) >= 0.5)
+    expected, predicted = targets >= 0.5, scorer.tag(texts) >= 0.5
+    print(classification_report(expected, predicted, target_names=ELEMENTS, digits=3, zero_division=0))
 
 
 def run_from_command_line(argv: list[str] | None = None) -> None:

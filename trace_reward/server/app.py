@@ -5,16 +5,14 @@ import json
 import logging
 import secrets
 from collections.abc import Awaitable
-from dataclasses import asdict
 from http import HTTPStatus
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from ..tagging import Tagger
+from ..tagging import Tagger, identify
 from ..tagging.cache import CachedTagger
-from ..tagging.identity import identify
 from ..tagging.remote import MAX_BODY_BYTES, MAX_CHARACTERS, MAX_SENTENCES, TAG_ROUTE, TOKEN_VARIABLE
 from .batcher import Batcher, QueueFull
 
@@ -25,7 +23,7 @@ def create_app(tagger: Tagger, *, token: str, max_queue_mb: float, cache_size: i
     """Return an ASGI application that serves `tagger`. With a `token`, tagging needs it; `/health` never does."""
     app = FastAPI(openapi_url=None)
     batcher = Batcher(CachedTagger(tagger, cache_size), max_queue_mb * 1e6)
-    identity = asdict(identify(tagger))
+    identity = identify(tagger)._asdict()
 
     async def probabilities(sentences: list[str], size: int) -> list[list[float]]:
         try:

@@ -32,7 +32,7 @@ class CachedTagger:
         def uncached() -> Iterator[str]:
             for sentence in ahead:
                 if sentence not in keys:
-                    keys[sentence] = _digest(sentence)
+                    keys[sentence] = hashlib.blake2b(repr(sentence).encode(), digest_size=16).digest()
                     if keys[sentence] not in self._rows:
                         yield sentence
 
@@ -46,15 +46,12 @@ class CachedTagger:
         rows.update(zip(missing, map(np.ndarray.tobytes, fresh), strict=True))
         if self._size:
             for sentence, row in rows.items():
-                self._remember(keys[sentence], row)
+                self._rows[keys[sentence]] = row
+                self._rows.move_to_end(keys[sentence])
+            while len(self._rows) > self._size:
+                self._rows.popitem(last=False)
         joined = bytearray().join(rows[sentence] for sentence in sentences)
         return np.frombuffer(joined, dtype=np.float32).reshape(-1, len(ELEMENTS))
-
-    def _remember(self, key: bytes, row: bytes) -> None:
-        self._rows[key] = row
-        self._rows.move_to_end(key)
-        if len(self._rows) > self._size:
-            self._rows.popitem(last=False)
 
 
 def _check_probabilities(probabilities: Probabilities, sentences: Sequence[str]) -> None:
@@ -71,7 +68,3 @@ def _check_probabilities(probabilities: Probabilities, sentences: Sequence[str])
             "in [0, 1]. NaN usually means damaged weights: run `trace-reward check`. A tagger of your own must "
             "apply a sigmoid to its logits."
         )
-
-
-def _digest(sentence: str) -> bytes:
-    return hashlib.blake2b(repr(sentence).encode(), digest_size=16).digest()

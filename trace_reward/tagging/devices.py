@@ -47,12 +47,10 @@ def tagger_dtype(dtype: str, device: torch.device) -> torch.dtype:
         raise ValueError(f'dtype must be "auto", "float32", "bfloat16" or "int8", got {dtype!r}.')
     if dtype != "int8":
         return resolve_dtype(dtype, device)
-    if device.type != "cpu":
-        raise ValueError(f'dtype="int8" is supported on x86 CPUs only, not {device}. Use device="cpu" or dtype="auto".')
     if not can_run_int8(device):
         raise ValueError(
-            f'dtype="int8" is supported on x86 CPUs only, by a torch with oneDNN\'s quantized kernels. This is torch '
-            f'{torch.__version__} on {platform.machine()}. Use dtype="auto".'
+            f'dtype="int8" is supported on x86 CPUs only, by a torch with oneDNN\'s quantized kernels. This is '
+            f'{device} with torch {torch.__version__} on {platform.machine()}. Use dtype="auto".'
         )
     return torch.int8
 

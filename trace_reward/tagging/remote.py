@@ -3,22 +3,20 @@
 import ipaddress
 import json
 import logging
-import math
 import os
-import urllib.request
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from http import HTTPStatus
 from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import urlsplit
+from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request, UnknownHandler
 
 import numpy as np
 
 from ..elements import ELEMENTS
-from . import Probabilities
-from .identity import Identity, identify
+from . import Identity, Probabilities, identify
 
 logger = logging.getLogger(__name__)
 
@@ -68,8 +66,7 @@ class RemoteTagger:
 
     def __init__(self, address: str, dtype: str = "auto") -> None:
         self.address = _checked_address(address)
-        served, _ = self._ask([])
-        self.name, self.dtype, self.signature_fields = served.name, served.dtype, served.signature_fields
+        self.name, self.dtype, self.signature_fields = self._ask([])[0]
         if dtype not in ("auto", self.dtype):
             raise ValueError(
                 f"dtype is {dtype!r}, but the server at {self.address} runs in {self.dtype}. Leave dtype out, or "
@@ -100,21 +97,29 @@ class RemoteTagger:
 
     def _post_patiently(self, body: bytes) -> bytes:
         """Tagging changes nothing on the server, so a request can be sent again, to any replica."""
-        from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_exponential
+        from tenacity import (
+            Retrying,
+            retry_if_exception_type,
+            retry_if_not_exception_type,
+            stop_after_delay,
+            wait_exponential,
+        )
 
-        def retrying(curable: Callable[[BaseException], bool], seconds: float) -> Retrying:
-            pauses = wait_exponential(_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
-            stop = stop_after_delay(seconds)
-            return Retrying(stop=stop, wait=pauses, retry=retry_if_exception(curable), after=report, reraise=True)
+        def retrying(curable: Any, seconds: float, **options: Any) -> Retrying:
+            stop, pauses = stop_after_delay(seconds), wait_exponential(_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
+            return Retrying(stop=stop, wait=pauses, retry=curable, reraise=True, **options)
 
         def report(state: Any) -> None:
-            if state.attempt_number == 1 and _is_away(error := state.outcome.exception()):
+            if state.attempt_number == 1:
+                error = state.outcome.exception()
                 logger.warning("The tagger at %s is away (%s). Waiting up to %g s.", self.address, error, patience)
 
         patience = _read_patience()
-        # Nested, so that each sign of life starts the shorter wait anew.
-        while_busy, while_away = retrying(_is_busy, _BUSY_PATIENCE_FACTOR * patience), retrying(_is_away, patience)
-        try:
+        # A time-out in connecting comes wrapped in a URLError, and so does not pass for a busy server.
+        busy, failed = retry_if_exception_type(TimeoutError), retry_if_exception_type((OSError, HTTPException))
+        while_busy = retrying(busy, _BUSY_PATIENCE_FACTOR * patience)
+        while_away = retrying(failed & retry_if_not_exception_type(TimeoutError), patience, after=report)
+        try:  # Nested, so that each sign of life starts the shorter wait anew.
             return while_busy(while_away, self._post, body, patience)
         except (OSError, HTTPException) as error:
             raise ConnectionError(
@@ -123,44 +128,30 @@ class RemoteTagger:
             ) from error
 
     def _post(self, body: bytes, timeout: float) -> bytes:
-        """Make one attempt. A refusal that waiting cannot cure is a `ValueError`."""
-        request = urllib.request.Request(self.address + TAG_ROUTE, body, {"Content-Type": "application/json"})
+        """Make one attempt. `TimeoutError` means a busy server, and `ValueError` what waiting cannot cure."""
+        request = Request(self.address + TAG_ROUTE, body, {"Content-Type": "application/json"})
         if token := read_token():
-            request.add_unredirected_header("Authorization", f"Bearer {token}")
-        opener = _opener(direct=is_loopback(urlsplit(self.address).hostname or ""))
-        try:
-            with opener.open(request, timeout=timeout) as reply:
+            request.add_header("Authorization", f"Bearer {token}")
+        with _opener(is_loopback(urlsplit(self.address).hostname or "")).open(request, timeout=timeout) as reply:
+            if reply.status == HTTPStatus.OK:
                 return reply.read()
-        except HTTPError as error:
-            with error:
-                error.msg = f"{error.msg}: {error.read(300).decode(errors='replace')!r}"
-            if target := error.code < 400 and error.headers.get("Location"):
-                raise ValueError(f"{request.full_url} redirects to {target}. Give the final address.") from error
-            if error.code >= 500 or error.code in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS):
-                raise
-            raise ValueError(f"{request.full_url} refused the request ({error}).") from error
-
-
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *_: object) -> None:
-        """Follow none: urllib would send the request again as a GET, without its body or its token."""
+            answer = f"HTTP {reply.status} {reply.reason}: {reply.read(300).decode(errors='replace')!r}"
+        if reply.status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.GATEWAY_TIMEOUT):
+            raise TimeoutError(answer)
+        if reply.status >= 500 or reply.status == HTTPStatus.REQUEST_TIMEOUT:
+            raise ConnectionError(answer)
+        if reply.status < 400 and (target := reply.headers.get("Location")):
+            raise ValueError(f"{request.full_url} redirects to {target}. Give the final address.")
+        raise ValueError(f"{request.full_url} refused the request ({answer}).")
 
 
 @cache
-def _opener(direct: bool) -> urllib.request.OpenerDirector:
-    """Return an opener that follows the proxy variables unless `direct`. Building one costs more than a request."""
-    return urllib.request.build_opener(urllib.request.ProxyHandler({} if direct else None), _NoRedirects)
-
-
-def _is_busy(error: BaseException) -> bool:
-    """Whether the server is there, but has a full queue or has not answered yet."""
-    if isinstance(error, HTTPError):
-        return error.code in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.GATEWAY_TIMEOUT)
-    return isinstance(error, TimeoutError)  # A time-out in connecting comes wrapped in a URLError.
-
-
-def _is_away(error: BaseException) -> bool:
-    return isinstance(error, OSError | HTTPException) and not _is_busy(error)
+def _opener(direct: bool) -> OpenerDirector:
+    """Return an opener that follows no redirect, and follows the proxy variables unless `direct`."""
+    opener = OpenerDirector()
+    for handler in (ProxyHandler({} if direct else None), HTTPHandler(), HTTPSHandler(), UnknownHandler()):
+        opener.add_handler(handler)
+    return opener
 
 
 def _chunks(sentences: Sequence[str]) -> Iterator[list[str]]:
@@ -183,21 +174,15 @@ def _checked_address(address: str) -> str:
     parts = urlsplit(address.strip())
     if "@" in parts.netloc:
         raise ValueError(f"A tagger's address may hold no user or password. Put the token in {TOKEN_VARIABLE}.")
-    try:
-        usable = bool(parts.hostname) and parts.port != 0 and not parts.query and not parts.fragment
-    except ValueError:  # The port is not a number.
-        usable = False
-    if not usable:
-        raise ValueError(f"{address!r} is not a server's address, such as http://127.0.0.1:8377.")
-    return parts.geturl().rstrip("/")
+    with suppress(ValueError):  # The port is not a number.
+        if parts.hostname and parts.port != 0 and not parts.query and not parts.fragment:
+            return parts.geturl().rstrip("/")
+    raise ValueError(f"{address!r} is not a server's address, such as http://127.0.0.1:8377.")
 
 
 def _read_patience() -> float:
     text = os.environ.get(PATIENCE_VARIABLE) or str(_PATIENCE_SECONDS)
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not 0 < seconds <= 86_400:
-        raise ValueError(f"{PATIENCE_VARIABLE} must be a number of seconds, above 0 and up to a day; got {text!r}.")
-    return seconds
+    with suppress(ValueError):
+        if 0 < float(text) <= 86_400:
+            return float(text)
+    raise ValueError(f"{PATIENCE_VARIABLE} must be a number of seconds, above 0 and up to a day; got {text!r}.")

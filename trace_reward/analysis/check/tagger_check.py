@@ -10,11 +10,10 @@ import torch
 from safetensors import safe_open
 
 from ...surrogates import scrubbed
-from ...tagging import Probabilities
+from ...tagging import Probabilities, identify
 from ...tagging.backends import packed
 from ...tagging.checkpoint import Checkpoint, load_checkpoint
 from ...tagging.devices import tagger_device
-from ...tagging.identity import identify
 from ...tagging.layout import strip_layout
 from ...tagging.model_tagger import ModelTagger
 from ...tagging.sources import find_tagger
