@@ -10,11 +10,11 @@ describes the settings.
 from collections.abc import Sequence
 from contextlib import nullcontext
 
+import torch
 from transformers import ProgressCallback
 from trl import GRPOConfig, ModelConfig, get_peft_config, get_quantization_config
 
 from trace_reward import TraceScorer
-from trace_reward.experiments.devices import avoid_cudnn_attention
 from trace_reward.experiments.problems import load_problems
 from trace_reward.experiments.settings import exit_on_mistake
 from trace_reward.experiments.training.arguments import RecipeArguments, parse_arguments
@@ -48,7 +48,7 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
             **(training.model_init_kwargs or {}),
             "revision": run.revision,
         }
-        avoid_cudnn_attention()
+        torch.backends.cuda.enable_cudnn_sdp(False)  # It plans each shape anew, and users report NaN gradients.
         quantization = get_quantization_config(model)
         trainer = RecipeTrainer(
             model=model.model_name_or_path,

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import tarfile
 from pathlib import Path
 
@@ -13,16 +14,23 @@ from trace_reward.cli import app
 from trace_reward.experiments.ablation import ablate
 from trace_reward.experiments.evaluation import evaluate
 from trace_reward.experiments.training import gsm8k_grpo
+from trace_reward.files.migration import migrated
+from trace_reward.runs.folder import RunFolder
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(also trained on|_reward. )")
 RUN = Path("ablation/guarded/seed-0")
+each_release = pytest.mark.parametrize("stored", ["format-1", "old-names"], indirect=True)
+old_names = pytest.mark.parametrize("stored", ["old-names"], indirect=True)
 
 
 @pytest.fixture(autouse=True)
-def stored(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name("format-1.tar.gz")) as archive:
+def stored(request, tmp_path, monkeypatch):
+    with tarfile.open(Path(__file__).with_name(f"{getattr(request, 'param', 'format-1')}.tar.gz")) as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield
+    sys.modules.pop("own", None)
 
 
 def read(path):
@@ -46,6 +54,7 @@ def holds(stored, now):
     return stored == now
 
 
+@each_release
 def test_a_tagger_gives_the_scores_that_were_stored_under_its_signature():
     scorer = TraceScorer("tagger", dtype="float32")
     rows = [json.loads(line) for line in Path("scores.jsonl").read_text().splitlines()]
@@ -63,11 +72,13 @@ def test_a_tagger_gives_the_scores_that_were_stored_under_its_signature():
         (f"audit --input {RUN}/train", "guarded_trace"),
     ],
 )
+@each_release
 def test_the_commands_read_score_files_and_runs(command, shown):
     result = CliRunner().invoke(app, command.split())
     assert result.exit_code == 0 and shown in result.output, result.output
 
 
+@each_release
 def test_finished_work_stays_finished(monkeypatch, capsys):
     before, results = contents(RUN / "train"), read("ablation/results.json")
     gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml"])
@@ -80,7 +91,7 @@ def test_finished_work_stays_finished(monkeypatch, capsys):
 
     monkeypatch.setattr(ablate, "execute", lambda job: pytest.fail(f"It ran {job.folder} again."))
     ablate.main(Path("ablation.yaml"), Path("ablation"))
-    assert holds(results, read("ablation/results.json"))
+    assert holds(migrated(results), read("ablation/results.json"))
 
 
 def test_an_unfinished_run_names_the_changed_rewards_and_resumes_when_told_to():
@@ -111,3 +122,35 @@ def test_an_unfinished_evaluation_does_the_same_inside_an_ablation(monkeypatch):
     assert not ablate.main(Path("ablation.yaml"), Path("ablation"), allow_changes=True)["failed"]
     lines = outputs.read_text().splitlines(keepends=True)
     assert lines[:2] == kept and len(lines) == 6
+
+
+@old_names
+def test_old_names_are_read_as_todays():
+    run = RunFolder(RUN / "train")
+    assert run.settings["guard_min_contribution"] == 2 and "guard_min_sentences" not in run.settings
+    written = read(RUN / "train/trainer_state.json")["log_history"][0]
+    for old, new in [("length", "min_contribution"), ("conclusion", "stated_answer")]:
+        assert run.log[0][f"guarded_trace_reward/{new}_factor"] == written[f"guarded_trace_reward/{old}_factor"]
+    assert migrated({"own/length_factor": 1}) == {"own/length_factor": 1}
+    assert CliRunner().invoke(app, ["explain", "--input", "guards.jsonl", "--tagger", "tagger"]).exit_code == 0
+    with pytest.raises(SystemExit, match="guard_min_contribution was 2 and is now 5"):
+        gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml", "--guard_min_contribution", "5"])
+
+
+@old_names
+def test_a_run_with_old_names_resumes_and_then_notices_an_edit_to_the_users_reward():
+    unfinish(RUN / "train/run.json")
+    shutil.rmtree(RUN / "train/checkpoint-2")
+    flags = ["--config", f"{RUN}/train.yaml"]
+    with pytest.raises(SystemExit, match=r"brevity has changed meaning.*--allow_changes") as stop:
+        gsm8k_grpo.run_from_command_line(flags)
+    assert "guard_min" not in str(stop.value)
+    gsm8k_grpo.run_from_command_line([*flags, "--allow_changes"])
+    run = RunFolder(RUN / "train")
+    assert run.finished and all("guarded_trace_reward/stated_answer_factor" in entry for entry in run.log[:2])
+
+    gsm8k_grpo.run_from_command_line(flags)
+    Path("own.py").write_text(Path("own.py").read_text().replace("1 / ", "20 / "))
+    del sys.modules["own"]
+    with pytest.raises(SystemExit, match="brevity has changed meaning"):
+        gsm8k_grpo.run_from_command_line(flags)

@@ -7,7 +7,7 @@ _GUARDS = {"length": "min_contribution", "conclusion": "stated_answer"}
 
 
 def migrated(stored: Any) -> Any:
-    """Return a config, a record, a trainer's log or a row of scores under today's names, at any depth."""
+    """Return a config, a record or a trainer's log under today's names, at any depth."""
     if isinstance(stored, list):
         return [migrated(item) for item in stored]
     if not isinstance(stored, dict):
@@ -17,5 +17,4 @@ def migrated(stored: Any) -> Any:
         if key.endswith("/conclusion_factor"):  # It marks a guarded reward: another's `length_factor` is its own.
             reward = key.rpartition("/")[0]
             renames |= {f"{reward}/{old}_factor": f"{reward}/{new}_factor" for old, new in _GUARDS.items()}
-    current = {renames.get(key, key): migrated(value) for key, value in stored.items()}
-    return current | {"guard": _GUARDS[guard]} if (guard := str(current.get("guard"))) in _GUARDS else current
+    return {renames.get(key, key): migrated(value) for key, value in stored.items()}

@@ -15,7 +15,6 @@ from trl.chat_template_utils import parse_response
 from ...chat.completions import Completion
 from ...chat.templates import end_token_ids
 from ...runs.folder import RunFolder
-from ..devices import avoid_cudnn_attention
 from ..problems import Problem
 from .arguments import EvalArguments
 from .weights import base_of, model_class, read_adapter
@@ -88,7 +87,7 @@ class Policy:
 
     def _load_transformers(self, device: torch.device, dtype: torch.dtype) -> Any:
         args = self.args
-        avoid_cudnn_attention()
+        torch.backends.cuda.enable_cudnn_sdp(False)  # As in training: users report corrupted text with it.
         model, loaded = self.model_class.from_pretrained(
             self.base, revision=args.model_revision, dtype=dtype, output_loading_info=True
         )

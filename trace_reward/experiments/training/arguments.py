@@ -114,16 +114,14 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments,
     argv, config = with_config_path(argv)
     if "arms" in config:
         raise ValueError("This config has `arms`, so it describes an ablation. Run it with `trace-reward ablate`.")
-    parser = _Parser((RecipeArguments, GRPOConfig, ModelConfig))
+    parser = _Parser((RecipeArguments, GRPOConfig, ModelConfig), allow_abbrev=False)
     if "--help_all" in argv:
         print(TrlParser.format_help(parser))
         parser.exit()
-    if unknown := parser.set_defaults_with_config(**default_settings()):
-        raise ValueError(f"The installed TRL does not know these settings of default.yaml: {unknown}. Upgrade it.")
     os.environ.update({name: str(value) for name, value in config.pop("env", {}).items()})  # As in TRL's configs.
     settings, argv = _with_reward_flags(default_settings() | config | named_mix(config), argv)
     if unknown := parser.set_defaults_with_config(**settings):
-        raise ValueError(f"Unknown arguments in the config: {unknown}. `trace-reward train --help_all` lists all.")
+        raise ValueError(f"Unknown arguments in the config: {unknown}. --help_all lists those that this TRL knows.")
     recipe, training, model = parser.parse_args_and_config(argv)
     if training.reward_weights is not None:
         training.reward_weights = _listed_weights(settings)

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -68,7 +68,8 @@ def open_run(
             return
         record["base_model"] = record.get("base_model") or _base_model(model, training)
         if leads:
-            _set_aside(later for later in run.checkpoints if checkpoint and later.step > checkpoint.step)
+            while checkpoint and run.checkpoints[-1] != checkpoint:
+                _set_aside(run.checkpoints[-1])
             write_record(run.record_path, record)
         say(f"Training in {folder}" + (f", from {checkpoint.path.name}." if checkpoint else "."))
         say(f"A batch is {training.generation_batch_size} completions, over {training.world_size} process(es).")
@@ -163,12 +164,11 @@ def _checkpoint_to_resume(run: RunFolder, asked: str | bool | None) -> Checkpoin
     return whole
 
 
-def _set_aside(damaged: Iterable[Checkpoint]) -> None:
-    """Rename checkpoints that the trainer would write over."""
-    for checkpoint in damaged:
-        kept = checkpoint.path.with_name(f"damaged-{checkpoint.path.name}-{time.strftime('%Y%m%d-%H%M%S')}")
-        print(f"{checkpoint.damage}. It is kept as {kept.name}.")
-        checkpoint.path.rename(kept)
+def _set_aside(damaged: Checkpoint) -> None:
+    """Rename a checkpoint that the trainer would write over."""
+    kept = damaged.path.with_name(f"damaged-{damaged.path.name}-{time.strftime('%Y%m%d-%H%M%S')}")
+    print(f"{damaged.damage}. It is kept as {kept.name}.")
+    damaged.path.rename(kept)
 
 
 def _is_final(checkpoint: Checkpoint, training: GRPOConfig) -> bool:
