@@ -135,10 +135,10 @@ def server(policy, tmp_path):
     """The port of a vLLM server, started as vllm_server.yaml says."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} --dtype float32 --max_model_len 512 --enforce_eager true"
-    with subprocess.Popen(
-        [Path(sys.executable).with_name("trl"), "vllm-serve", "--model", policy, *flags.split()]
-    ) as process:
+    flags = f"--host 127.0.0.1 --port {port} --dtype float32 --max-model-len 512 --enforce-eager"
+    flags += ' --weight-transfer-config {"backend":"nccl"} --logprobs-mode processed_logprobs'
+    command = [Path(sys.executable).with_name("vllm"), "serve", policy, *flags.split()]
+    with subprocess.Popen(command, env=os.environ | {"VLLM_SERVER_DEV_MODE": "1"}) as process:
         while process.poll() is None and not listens(port):
             time.sleep(1)
         assert process.poll() is None, "The server ended: see its output."
