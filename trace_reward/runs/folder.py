@@ -70,7 +70,7 @@ class RunFolder:
 
     @property
     def record(self) -> Record | None:
-        """What the run was started with. docs/files.md lists the keys."""
+        """What the run was started with. docs/training.md says what it holds."""
         return read_record(self.record_path)
 
     @property

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import time
 from collections.abc import Iterator, Sequence
@@ -158,7 +159,7 @@ def _checkpoint_to_resume(run: RunFolder, asked: str | bool | None) -> Checkpoin
     damaged = [each for each in run.checkpoints if whole is None or each.step > whole.step]
     was_killed_saving = len(damaged) == 1 and damaged[0].state is None
     if damaged and not (whole and (named or was_killed_saving)):
-        offer = whole and f"go on from the last whole one with --resume_from_checkpoint {whole.path}"
+        offer = whole and f"go on from the last whole one with --resume_from_checkpoint {shlex.quote(str(whole.path))}"
         faults = ". ".join(str(each.damage) for each in damaged)
         raise ValueError(f"{faults}. Restore what is lost, or {offer or 'choose another output_dir'}.")
     return whole
