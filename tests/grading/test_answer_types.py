@@ -184,6 +184,7 @@ MOMENTS = {
             "Answer: March 5, 2021", "Answer: 5 March 2021", "The answer is Mar. 5th, 2021.", "Answer: 03/05/2021",
             "\\boxed{2021-03-05}", "Answer: 5.3.2021", "\\boxed{\\text{March } 5, 2021}",
             "It falls on Friday, the 5th of March, 2021.", "Answer: 2021/3/5", "Answer: 05-Mar-2021",
+            "答案是2021年3月5日。", "답은 2021년 3월 5일입니다.",
         ],
         [
             "\\boxed{2021-05-03}", "\\boxed{2013}", "Answer: May 3, 2021", "Answer: March 5, 2020", "Answer: March 5",
@@ -191,6 +192,7 @@ MOMENTS = {
             "Answer: before March 5, 2021", "\\boxed{2020-02-05}",
         ],
     ),
+    "2021年3月5日": (["Answer: March 5, 2021"], ["答案是2021年5月3日。"]),
     "12/25/1937": (["Answer: December 25, 1937", "Answer: 25/12/1937"], ["Answer: 12/26/1937", "\\boxed{24/50/1937}"]),
     "July 4": (["Answer: the 4th of July", "Answer: July 4, 1776"], ["Answer: June 4", "Answer: July 4 or 5"]),
     "March 5, 2021 at 4:30 PM": (["Answer: 2021-03-05 16:30", "Answer: 2021-03-05T16:30"], ["Answer: March 5, 2021"]),
@@ -268,8 +270,20 @@ NUMBERS = {
         ],
     ),
     "18": (
-        ["Then x = 5, and \\boxed{18} is the total.", "So n cannot be \\boxed{18}."],
-        ["The answer cannot be \\boxed{18}.", "It can't be \\boxed{18}.", "The total isn't \\boxed{18}."],
+        [
+            "Then x = 5, and \\boxed{18} is the total.", "So n cannot be \\boxed{18}.", "\\boxed{9(2)}",
+            "Some came and some did not\n\\boxed{18}", "Some came and some did not\nAnswer: 18",
+            "#### 18\nCould it be 20? No, that is wrong.", "\\boxed{18}. One might add them. But that is wrong.",
+            "\\boxed{18}\nSee whether any are left. No, the rest is 0.", "So 3 girls are happy to share 18 figs.",
+            "Thank you cards cost $18.", "She has 2 aunts. The cards to thank them cost $18.",
+            "It is 18. Thanks for the 2 hints!", "It is 18. I would be happy to show 2 more ways.",
+        ],
+        [
+            "The answer cannot be \\boxed{18}.", "It can't be \\boxed{18}.", "The total isn't \\boxed{18}.",
+            "\\boxed{18}. Is that right? No, it is 20.", "\\boxed{18}. Check: 4 * 5 = 20. No, the total is 20.",
+            "\\boxed{18}. Did I miss any? Oops, I miscounted: 20.", "\\boxed{10\\ 8}", "\\boxed{9\\quad 2}",
+            "\\boxed{10(8)}", "\\boxed{(10)(8)}", "\\boxed{5 6 7}", "\\boxed{4.5 4}", "Answer: 10 8",
+        ],
     ),
     "-5": (["Answer: minus five", "It is 5 degrees below zero.", "\\boxed{－5}"], ["Answer: 5", "10 minus 5."]),
     "4.5": (["Ответ: 4,5", "\\boxed{4,5}", "Answer: 4½", "الجواب ٤٫٥"], ["Answer: 4, 5", "Answer: 45"]),
@@ -285,6 +299,7 @@ NUMBERS = {
     "44 BC": (["Answer: 44 B.C.", "Answer: 44 BCE"], ["Answer: 44 CE", "Answer: AD 44"]),
     "2": (["She can start at 2:00 pm."], ["She can start at 2:30 pm."]),
     "\\frac{1}{3}": (["\\boxed{\\frac{1}{3}} or approximately 0.33", "Answer: one third"], ["\\boxed{1/3} or 1/2"]),
+    "Twenty-one": (["#### 21", "Answer: twenty one", "\\boxed{\\text{twenty-one}}"], ["#### 20", "Answer: 21 or 22"]),
     "1": (["Answer: one"], ["The answer is one of those."]),
 }  # fmt: skip
 
@@ -299,6 +314,15 @@ EXPRESSIONS = {
         ["The side is not 2√2.", "\\boxed{-2\\sqrt{2}}", "\\boxed{2\\sqrt{2} \\text{ million}}"],
     ),
     "2, 9": (["The roots are 2 and 9.", "\\boxed{x = 9 \\text{ or } x = 2}"], ["\\boxed{2}", "\\boxed{2, 9, 11}"]),
+    "\\frac{\\sqrt{3}}{2}": (
+        ["\\boxed{√3/2}", "\\boxed{sqrt3/2}", "Answer: √(3)/2", "It is √3/2.", "\\boxed{0.5×√3}"], ["\\boxed{√(3/2)}"],
+    ),
+    "3\\log_2 8": (["\\boxed{\\log_2 512}", "\\boxed{\\log_2(512)}", "\\boxed{3²}"], ["\\boxed{4 5}"]),
+    "[1,2)": (
+        ["\\boxed{2 > x \\geq 1}", "Answer: 1 ≤ t < 2", "\\boxed{x \\ge 1 \\text{ and } x < 2}"],
+        ["\\boxed{1 \\le x \\le 2}", "\\boxed{x < 2}", "\\boxed{2 \\le 2x < 4}"],
+    ),
+    "(-\\infty, 1) \\cup (3, \\infty)": (["\\boxed{x < 1 \\text{ or } x > 3}"], ["\\boxed{(x-1)(x-3) > 0}"]),
     "3:5": (["Answer: 3 : 5", "\\boxed{6:10}"], ["\\boxed{5:3}", "Answer: 3 or 5"]),
 }  # fmt: skip
 

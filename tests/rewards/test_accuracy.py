@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from known_cases import each_case, model_text
+from known_cases import cases, each_case, model_text
 from trace_reward import AccuracyReward, accuracy_reward
 
 pytestmark = pytest.mark.filterwarnings("ignore:accuracy_reward")
@@ -23,6 +23,11 @@ def test_known_grades(case):
 
 @each_case("wording")
 def test_grades_whatever_the_wording(case):
+    test_wild_grades(case)
+
+
+@pytest.mark.parametrize("case", [case for case in cases("reach") if "expected" in case], ids=lambda case: case["kind"])
+def test_no_rule_reaches_too_far(case):
     test_wild_grades(case)
 
 

@@ -16,7 +16,7 @@ _MAX_ASIDE_WORDS = 4
 _CLOSERS = r"[\s$*)\]}\\]{0,20}+"
 _OPENERS = r"[\s$*(\[\\]*"
 
-# What stands before an answer that is denied or only supposed. "n cannot be 5" may answer "which n is impossible?".
+# What denies or only supposes an answer, on its own line. "n cannot be 5" may answer "which n is impossible?".
 _DENIED = re.compile(
     r"(?:(?:\bnot|n't)(?: equal to| think(?: that)? (?:the|it is|it's))?"
     rf"|\b(?:answer|result|it) (?:\w++ )?\w*?{DENIAL}(?: be| equal)?"
@@ -27,19 +27,23 @@ _DENIED = re.compile(
 _SUPPOSED = re.compile(r"\b(?:if|had|otherwise)\b[^.!?\n]*answer would be", re.IGNORECASE)
 _REMARK = re.compile(rf"{WRONG}|{any_word('correct|right|helpful|consistent|verified|reasonable|as follows')}")
 
-# A withdrawal starts a sentence. It calls the answer wrong, or it states another value.
+# A retraction is a sentence that calls the answer wrong, or that corrects it to another value.
+_SENTENCE_START = rf"(?:\A|(?<=[.!?\n])){_CLOSERS}(?:, ?)?"
 _INTERJECTIONS = rf"(?:{INTERJECTION}[,.:!… ]++){{1,3}}"
 _IS_WRONG = rf" ?(?:(?:is|was|['’]s|seems|looks) {WRONG}|(?:isn't|can't be|doesn't (?:seem|look)) (?:right|correct))"
 _ADMISSION = r"(?:I (?:made an? (?:mistake|error)|was wrong|mis[a-z]++)|my mistake|(?:scratch|ignore) that|correction)"
-_VALUE_NEXT = r" [-$\\(*]{0,4}(?-i:\d|[A-J]\b(?![ '][a-z])|(?:yes|no|true|false)[.,!])"
-_WITHDRAWAL = re.compile(
-    rf"\A{_CLOSERS}(?:[.,!]?\s*+(?:that|this|which)(?: answer)?)?{_IS_WRONG}"
-    rf"|(?:\A|(?<=[.!?\n])){_CLOSERS}(?:, ?)?(?:"
+_VALUE = r" [-$\\(*]{0,4}(?-i:\d|[A-J]\b(?![ '][a-z])|(?:yes|no|true|false)[.,!])"
+_RETRACTION = re.compile(
+    rf"\A{_CLOSERS}(?:[.,!]?\s*+(?:that|this|which)(?: answer)?)?{_IS_WRONG}|{_SENTENCE_START}(?:"
     rf"{_INTERJECTIONS}(?:that|this|it|my answer)(?: answer| result)?{_IS_WRONG}|(?:wait|actually)[,.!]? no[,.!]"
-    rf"|{_INTERJECTIONS}(?:it(?: is|'s| should be| must be)|I meant?|make that)(?: actually)?{_VALUE_NEXT}"
-    rf"|(?:(?:{_INTERJECTIONS})?{_ADMISSION}|no(?=[,!])).{{0,{_NEAR}}}?(?:\b(?:is|are|be|get)|'s|[=:,.]){_VALUE_NEXT})",
+    rf"|{_INTERJECTIONS}(?:it(?: is|'s| should be| must be)|I meant?|make that)(?: actually)?{_VALUE}"
+    rf"|(?:(?:{_INTERJECTIONS})?{_ADMISSION}|no(?=[,!])).{{0,{_NEAR}}}?(?:\b(?:is|are|be|get)|'s|[=:,.]){_VALUE})",
     re.IGNORECASE | re.DOTALL,
 )
+# "No" and "but" reply to the sentence before them. After "Did we miss any?" they say nothing about the answer.
+_REBUTTAL = re.compile(rf"\W*+(?:no|nope|but)\b(?!.*(?:my answer|{_ADMISSION}))", re.IGNORECASE)
+_SUPPOSES = re.compile(rf"\?\W*+\Z|{any_word('whether|if|suppose|might|may|could|would')}")
+_ASKS_IF_RIGHT = re.compile(any_word("right|correct|wrong|sure|really|make sense"))
 _SECOND_THOUGHT = re.compile(rf"(?<![\w,] ){INTERJECTION}[,.!]|{_ADMISSION}|(?:final|correct) answer", re.IGNORECASE)
 _CORRECTION = re.compile(
     rf"{_SECOND_THOUGHT.pattern}|{WRONG}|{any_word('wait|actually|instead|correct')}", re.IGNORECASE
@@ -82,12 +86,13 @@ class Reply(NamedTuple):
     markup: list[Candidate]
     unclosed: str | None
     cut_off: bool | None  # None if only the wording can tell.
+    question: str
 
 
 def read_reply(text: str, question: str, cut_off: bool | None) -> Reply:
     """Trim a reply and find its markup, once for all the types of answer."""
     text = trim(text, question)
-    return Reply(text, *find_markup(text, cut_off=bool(cut_off)), cut_off)
+    return Reply(text, *find_markup(text, cut_off=bool(cut_off)), cut_off, question)
 
 
 def extract(reply: Reply, is_answer: Callable[[Candidate], bool]) -> tuple[list[Candidate], str]:
@@ -99,21 +104,21 @@ def extract(reply: Reply, is_answer: Callable[[Candidate], bool]) -> tuple[list[
     spans = [span for span in reply.markup if len(span.text) > MAX_ANSWER_CHARACTERS or is_answer(span)]
     phrases = [] if reply.cut_off else find_phrases(text, spans[-1].end if spans else 0)
     unmarked_from = max((span.end for span in (*reply.markup, *phrases)), default=0)
-    phrases = [phrase for phrase in phrases if is_answer(phrase)]
+    phrases = [phrase for phrase in phrases if is_answer(phrase._replace(question=reply.question))]
     breaks_off = phrases and reply.cut_off is None and not looks_finished(text)
     if not (breaks_off and _RECONSIDERS.search(text, phrases[-1].end)):  # A guess in unfinished working is no answer.
         spans += _counted_phrases(text, phrases, spans)
-    spans = [span for span in spans if not _DENIED.search(_lead_in(text, span))]
+    spans = [span for span in spans if not _DENIED.search(_lead_in(text, span).rpartition("\n")[2])]
     if spans:
         last = spans[-1]
         if reply.unclosed is not None and (
             not last.text.startswith(reply.unclosed) or _CORRECTION.search(text, last.end)
         ):
             return [], ""
-        if (withdrawal := _WITHDRAWAL.search(text[last.end :])) is None:
+        if (retraction := _find_retraction(text[last.end :])) is None:
             rivals = side_by_side(spans, text)
             return [*_asides(text, rivals[0], last), *rivals], ""
-        unmarked_from = last.end + withdrawal.start()
+        unmarked_from = last.end + retraction
     return [], "" if reply.cut_off or reply.unclosed is not None else _without_questions(text[unmarked_from:])
 
 
@@ -139,6 +144,15 @@ def looks_finished(text: str) -> bool:
     """Whether a text ends on a full stop, on display maths, or on a number with its unit."""
     end = text.rstrip()[-30:]
     return end.endswith((".", "\\]")) or (not end.endswith("\\[") and _ENDING.search(strip_formatting(end)) is not None)
+
+
+def _find_retraction(rest: str) -> int | None:
+    """Return where the text after an answer takes it back; None if it does not."""
+    for found in _RETRACTION.finditer(rest):
+        before = SENTENCE_END.split(rest[max(found.start() - 2 * _NEAR, 0) : found.start()].rstrip())[-1]
+        if not (_REBUTTAL.match(found[0]) and _SUPPOSES.search(before)) or _ASKS_IF_RIGHT.search(before):
+            return found.start()
+    return None
 
 
 def _without_questions(text: str) -> str:

@@ -16,7 +16,7 @@ TEXT_COMMAND = re.compile(
     r"\\(?:text(?:bf|it|rm|tt|sf|normal)?|math(?:rm|bf|it|sf)|mbox|boldsymbol|underline)\s*+\{([^{}]*+)\}"
 )
 _PYTHON_POWER = re.compile(r"\*\*(?:(?<=[\d)]..)|(?<=\b[A-Za-z]..))(-?\d++(?:\.\d++)?|\([-\d/. ]++\))")
-_ROOT = re.compile(r"√(\d++|\([^()]*+\))")
+_ROOT = re.compile(r"(?:√|(?<![\\A-Za-z])sqrt(?= ?\d)) ?(\d++(?:\.\d++)?|\([^()]*+\)|\{[^{}]*+\}|[A-Za-z])")
 _MARKUP = re.compile(
     r"\*\*|__|`|\\[\[\]()!]|\\(?=\$)|\\(?:displaystyle|left|right)\b|\^\s*+\{?\\circ\}?|°|<<[^<>]*+>>"
     r"|</?[A-Za-z_]{2,}+>|<\|\w++\|>|[✅✔✓\ufe0f\U0001f300-\U0001faff]"
@@ -42,7 +42,7 @@ def strip_formatting(text: str) -> str:
     if text.isascii() and (text.isdigit() or text.isalpha()):  # Most answers are.
         return text
     if not text.isascii():
-        text = _ROOT.sub(r"\\sqrt{\1}", text.translate(_SAME_CHARACTERS))
+        text = latex_roots(text.translate(_SAME_CHARACTERS))
     text = TEXT_COMMAND.sub(r" \1", TEXT_COMMAND.sub(r" \1", text))  # Twice, for one inside another.
     text = " ".join(_LATEX_SPACE.sub(" ", _MARKUP.sub("", latex_powers(text))).split())
     text = _CURRENCY.sub("", _plain_digits(separate_pairs(text))).replace("{:}", ":")
@@ -58,6 +58,11 @@ def separate_pairs(text: str) -> str:
 def latex_powers(text: str) -> str:
     """Write Python's `x**2` as LaTeX, so that it is not taken for bold."""
     return _PYTHON_POWER.sub(r"^{\1}", text)
+
+
+def latex_roots(text: str) -> str:
+    """Write `√3` and `sqrt3` as LaTeX. Such a root covers only the number, letter or bracket next to it."""
+    return _ROOT.sub(r"\\sqrt{\1}", text)
 
 
 def bold_spans(text: str) -> list[str]:

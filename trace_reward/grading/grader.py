@@ -1,7 +1,7 @@
 """How a verdict is reached.
 
 1. Extract. The reply loses its courtesies and any restated or invented problem (`trimming`). Its answer is in the last
-   box, tag or `####` line, else after "the answer is" (`markers`), unless the reply denies or withdraws it. Rivals that
+   box, tag or `####` line, else after "the answer is" (`markers`), unless the reply denies or retracts it. Rivals that
    are offered beside it are extracted too (`extraction`). With no marker, the answer is in the reply's conclusion.
 2. Parse. The gold's type, such as number or choice, says how values are read from those spans (`answer_types`). What is
    read never depends on the gold's value, so a reply that lists candidates cannot be right for each of them.
@@ -13,6 +13,7 @@ import re
 from functools import lru_cache
 from itertools import combinations, product, starmap
 
+from ..text.numbers import find_numbers
 from .answer_types import ANSWER_TYPES, CHOICE, EXPRESSION, MOMENT, NUMBER, TEXT, YES_NO, type_of
 from .answer_types.base import NO_VALUE, AnswerType, Context, Value, Verdict
 from .answer_types.choice import split_label
@@ -20,6 +21,7 @@ from .extraction import Reply, extract, last_sentences, read_reply
 from .formatting import strip_formatting
 from .gold import Gold, column_golds
 from .markers import MAX_ANSWER_CHARACTERS, Candidate
+from .options import find_options
 
 _DECISIVE = (CHOICE, MOMENT)  # The right text does not make up for the wrong letter, nor the year for the date.
 
@@ -28,21 +30,22 @@ def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, c
     """Return whether a reply gives the gold answer, and no other.
 
     Args:
-        question: The problem's text. An answer that only copies from it is wrong.
+        question: The problem's text. An answer that only copies from it is wrong. Where it lists options, an option's
+            letter and its text are one answer.
         strict: Accept only marked answers.
         cut_off: Whether a limit ended the reply; None if only its wording can tell.
     """
     trimmed, context = read_reply(reply, question, cut_off), Context(question, reply)
-    verdict = Verdict.UNREADABLE
-    for answer_type, aliases in _aliases_by_type(gold):
-        if values := _parse(trimmed, answer_type, strict):
-            for alias in aliases:
-                found = Verdict.WRONG if NO_VALUE in values else answer_type.compare(values, alias, context)
-                if found is Verdict.RIGHT:
-                    return found
-                verdict = verdict if verdict is Verdict.GAVE_UP else found
-            if answer_type in _DECISIVE:
-                break
+    verdict = _grade(trimmed, gold, context, strict)
+    options = {} if verdict is Verdict.RIGHT else find_options(question)
+    if letters := [letter for letter in options if _marks(_boxed(letter), gold)]:
+        if verdict is Verdict.UNREADABLE:  # The gold is a letter, and the reply names none.
+            given = [letter for letter, text in options.items() if text and _marks(trimmed, Gold((text,)))]
+            return Verdict.RIGHT if given == letters else Verdict.WRONG if given else verdict
+    elif options and (said := final_answer(reply, cut_off=cut_off, question=question)) in options:
+        letters = [letter for letter, text in options.items() if _marks(_boxed(text), gold)]
+        if letters == [said]:
+            return _grade(trimmed, Gold((letters[0],)), context, strict)
     return verdict
 
 
@@ -77,29 +80,59 @@ def columns_disagree(columns: object) -> bool:
     return False
 
 
+def _grade(reply: Reply, gold: Gold, context: Context, strict: bool) -> Verdict:
+    verdict = Verdict.UNREADABLE
+    for answer_type, aliases in _aliases_by_type(gold):
+        if values := _parse(reply, answer_type, strict):
+            for alias in aliases:
+                found = Verdict.WRONG if NO_VALUE in values else answer_type.compare(values, alias, context)
+                if found is Verdict.RIGHT:
+                    return found
+                verdict = verdict if verdict is Verdict.GAVE_UP else found
+            if answer_type in _DECISIVE:
+                break
+    return verdict
+
+
+def _marks(reply: Reply, gold: Gold) -> bool:
+    """Whether a reply's marked answer is the gold."""
+    return _grade(reply, gold, Context(), strict=True) is Verdict.RIGHT
+
+
+def _boxed(answer: str) -> Reply:
+    return read_reply(f"\\boxed{{{answer}}}", "", cut_off=False)
+
+
 def _parse(
     reply: Reply, answer_type: AnswerType, strict: bool, extracted: tuple[list[Candidate], str] | None = None
 ) -> list[Value]:
     """Return the values of one type that a reply gives. More than one is a hedge or a list."""
     spans, unmarked = extracted or extract(reply, answer_type.is_answer)
     if not spans:
-        return [] if strict else answer_type.parse_unmarked(unmarked)
+        return [] if strict else answer_type.parse_unmarked(unmarked, reply.question)
     if any(len(span.text) > MAX_ANSWER_CHARACTERS for span in spans):
         return []
-    parsed = [answer_type.parse(span) for span in spans]
+    parsed = [answer_type.parse(span._replace(question=reply.question)) for span in spans]
     return list(dict.fromkeys(value for values in parsed for value in values)) if parsed[-1] else []
 
 
 @lru_cache(maxsize=1024)
 def _aliases_by_type(gold: Gold) -> list[tuple[AnswerType, list[str]]]:
-    """Return the answers that a gold accepts, decisive types first. "(B) 12" accepts both B and 12."""
+    """Return the answers that a gold accepts, decisive types first. "(B) 12" accepts B and 12, and "two" 2."""
     accepted: dict[AnswerType, list[str]] = {answer_type: [] for answer_type in (*_DECISIVE, *ANSWER_TYPES)}
     for alias in gold.aliases:
         letter, text = split_label(strip_formatting(alias))
-        for answer in (letter, text) if letter and type_of(alias) is not CHOICE else (alias,):
-            accepted[CHOICE if answer is letter else type_of(answer)].append(answer)
+        if letter is None or type_of(alias) is CHOICE:
+            accepted[type_of(alias)].append(alias)
+        else:
+            accepted[CHOICE].append(letter)
+            accepted[type_of(text)] += [] if re.fullmatch("[A-J]", text) else [text]  # "(A) B" is not option B.
         if alias in ("e", "i", "j"):  # It is a constant, or an option.
             accepted[CHOICE].append(alias)
+        words = strip_formatting(alias).rstrip(".")
+        accepted[NUMBER] += [
+            str(n.value) for n in find_numbers(words) if n.in_words and words[n.start : n.end] == words
+        ]
     return [(answer_type, aliases) for answer_type, aliases in accepted.items() if aliases]
 
 

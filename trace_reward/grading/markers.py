@@ -62,6 +62,7 @@ class Candidate(NamedTuple):
     kind: Literal["box", "field", "phrase", "aside", "sentence"]
     start: int = 0
     end: int = 0
+    question: str = ""  # What the text replies to; empty if unknown.
 
 
 def find_markup(text: str, *, cut_off: bool = False) -> tuple[list[Candidate], str | None]:

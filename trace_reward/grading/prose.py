@@ -1,9 +1,11 @@
 """Pick the mathematics that a sentence states, out of the givens, the working and the denied numbers around it."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..text.numbers import Rational, find_numbers
 from ..text.units import unit_named
 from .formatting import bold_spans, strip_formatting
 from .markers import SENTENCE_END, Candidate
@@ -29,7 +31,9 @@ _NOT_STATED = re.compile(
     rf"|(?<!\S){_NUMBER} (?:or (?:more|less|fewer|greater|higher|lower|above|below)\b|is {WRONG})"
 )
 _BULLET = re.compile(r"\A\s*+[-*] ")  # It is no minus.
-_GIVEN = re.compile(r"\b(?:the|after|in|for|all) \Z", re.IGNORECASE)  # "The 5 friends bring 14."
+_STATES = re.compile(r"(?:\b(?:is|are|be|was|were)|:) \Z")
+# It decides only where the question does not: "She gets 5 of the 20 that are left."
+_IN_PASSING = re.compile(r"\b(?:the|after|in|for|all) \Z", re.IGNORECASE)
 _EXPLANATION = re.compile(r"(?<=[\d%]) \((?!or\b|maybe\b)[^()]*+\)(?=[.!]?\Z)")  # "72 (8 rows of 9)."
 _REASON = re.compile(r",? (?:because|since) ")
 _OFFERED_TOGETHER = re.compile(rf"\W*+{JOINER}\W*+\Z|(?P<hedge>(?=.{{0,40}}\Z).*?{HEDGE})")
@@ -114,9 +118,23 @@ def _main_stretch(found: list[Stretch], span: Candidate) -> int:
     bold = {stretch.text for text in bold_spans(span.text) for stretch in find_stretches(text)}
     places = [place for place in places if found[place].text in bold] or places
     worked = [place for place in places if "=" in found[place].text]
-    places = [place for place in places if not _GIVEN.search(found[place].before)] or places
+    places = [place for place in places if not _is_given(found[place], span)] or places
+    places = [place for place in places if place in worked or not _IN_PASSING.search(found[place].before)] or places
     holds_working = any(SENTENCE_END.search(stretch.after) for stretch in found[:-1])
     return (worked[-1:] or places)[0] if is_marked and not holds_working else places[-1]
+
+
+def _is_given(stretch: Stretch, span: Candidate) -> bool:
+    """Whether a stretch only repeats numbers of the question, and is not stated as a result."""
+    follows_marker = span.kind != "sentence" and not stretch.before
+    if follows_marker or "=" in stretch.text or _STATES.search(stretch.before):
+        return False
+    return {number.readings[0] for number in find_numbers(stretch.text)} <= _numbers_of(span.question)
+
+
+@lru_cache(maxsize=256)
+def _numbers_of(question: str) -> set[Rational]:
+    return {reading for number in find_numbers(question) for reading in number.readings}
 
 
 def _offered_together(first: Stretch, second: Stretch) -> bool:

@@ -15,13 +15,16 @@ _GREETING = re.compile(
     re.IGNORECASE,
 )
 _COURTESY = re.compile(
-    r"let me know|tell me|correct me|hope (?:this|that|it|you|i|my|the)\b|feel free|(?:happy|glad) to|thanks?\b(?! to)"
-    r"|please\b|just ask|hesitate|good luck|have a (?:good|great|nice)|would you like|do you (?:want|need)|apolog"
-    r"|sorry (?:if|for)|you(?: have any| spot| notice|'d like| would like| need (?:any|more|further))"
+    r"let me know|tell me|correct me|hope (?:this|that|it|you|i|my|the)\b|feel free|(?:happy|glad) to|please\b|just ask"
+    r"|thank(?:s| you)(?= (?:for|so|very|again|and)\b|(?![- ]?\w))|(?:not|n't) hesitate|good luck|apolog"
+    r"|have a (?:good|great|nice)|would you like|do you (?:want|need)|sorry (?:if|for)"
+    r"|you(?: have any| spot| notice|'d like| would like| need (?:any|more|further))"
     r"|i(?: have|'ve)? (?:double-|re)?checked"
 )
 # A courtesy reaches back to the start of its clause, or of a sentence that starts with a condition.
 _CLAUSE_BEFORE = re.compile(r"(?:\b(?:If|Should|In case) [^.!?\n]*+|(?:[^.!?\n,\d{}<>]++|(?<=step )\d++)*+)\Z")
+# It opens that clause, or is said between writer and reader: "Ann is happy to get 12" is none.
+_ADDRESSES_READER = re.compile(r"\A\W*+\w*+\W*+\Z|\b(?:I|my|me|you|your|if|should|in case)\b", re.IGNORECASE)
 _SENTENCE_AFTER = re.compile(r"(?:[^.!?\n<]|\.(?=\d))*+[.!?]*+\**")
 _HEADING = re.compile(
     r"(?:Question|Q|Problem|Exercise|Instruction|问题|题目)(?: #?\d++)?(?:\**+[:：\]]|(?<=\d)[.\n])"
@@ -73,11 +76,12 @@ def _without_courtesies(reply: str) -> str:
     head, tail = reply[:-_NEAR_THE_END], reply[-_NEAR_THE_END:]
     for courtesy in reversed(list(_COURTESY.finditer(tail.replace("İ", "I").lower()))):
         before, after = _CLAUSE_BEFORE.search(tail, 0, courtesy.start()), _SENTENCE_AFTER.match(tail, courtesy.start())
-        if before and after and not find_markup(remark := before[0] + after[0])[0] and not _answers(remark):
+        if before and after and _ADDRESSES_READER.search(before[0]) and not _answers(before[0] + after[0]):
             tail = tail[: before.start()].rstrip(" ,") + tail[after.end() :]
     return (head + tail).rstrip() if len(head + tail) < len(reply) else reply
 
 
 def _answers(remark: str) -> bool:
     """Whether a courteous sentence gives the answer as well: "I checked, and the answer is 42"."""
-    return any(re.match(r"[-*$\\(]*+(?:\d|[A-J]\b)", phrase.text) for phrase in find_phrases(remark))
+    values = (re.match(r"[-*$\\(]*+(?:\d|[A-J]\b)", phrase.text) for phrase in find_phrases(remark))
+    return bool(find_markup(remark)[0]) or any(values)

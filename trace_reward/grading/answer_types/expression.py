@@ -7,7 +7,7 @@ from itertools import accumulate
 from ...text.numbers import SCALES
 from ...text.units import unit_named
 from ..echo import echoes_question
-from ..formatting import latex_powers, separate_pairs, strip_formatting
+from ..formatting import latex_powers, latex_roots, separate_pairs, strip_formatting
 from ..markers import MAX_ANSWER_CHARACTERS, Candidate
 from ..prose import stated_stretches
 from ..symbolic import symbolically_equal
@@ -20,7 +20,17 @@ _DELIMITED = re.compile(r"\$\$?([^$]++)\$\$?|\\[(\[]((?:[^\\]|\\[^)\](\[])++)\\[
 _LISTED = re.compile(rf"(?:\W|{HEDGE}|{JOINER})*+")
 _DENIED = re.compile(f"{DENIAL}|{BOUND}")
 _PROSE = re.compile(rf"(?<!\S)(?!(?:{FUNCTIONS})\b)[^\W\d_]{{3,}}[.,]?(?!\S)")
-_BARE_FUNCTION = re.compile(r"(?<![\\A-Za-z])(?=(?:sin|cos|tan|log|ln|exp)\()")
+_WHOLE_NUMBER = r"(?<![\w^.])(?<!frac )(?<!sqrt )\d++"
+_RESPELLINGS = {
+    r"(?<![\\A-Za-z])(?=(?:sin|cos|tan|log|ln|exp)\()": r"\\",
+    "×": r"\\times ",
+    "²": "^2",
+    "³": "^3",
+    # math-verify adds up numbers that stand side by side. 2(3) is a product, 1 200 one number, and 10 8 no value.
+    rf"({_WHOLE_NUMBER}|\d\))\s*+(?=\((?:\d++|\\frac[\d{{}}]++)\))": r"\1 \\cdot ",
+    rf"({_WHOLE_NUMBER})(?:\s|\\[,; ]|~)(?=\d{{3}}(?!\d))": r"\1",
+}
+_SIDE_BY_SIDE = re.compile(rf"{_WHOLE_NUMBER}(?:\.\d++)?(?:\s|\\[,;: ]|\\q?quad|~)++\d++(?![/^\w])")
 _UNIT_AT_THE_END = re.compile(
     r"(?<=[^\s,=_^{(])(?:(?:\s|\\[,;! ]|~){0,4}/?"
     r"\\(?:text|mathrm|mbox)\s?\{(?![ei]\})[^{}\d]++\}(?:\^\{?-?\d\}?)?){1,3}\Z"
@@ -49,9 +59,9 @@ class Formula(AnswerType):
                 return [Value(result_of(s.text) if span.kind == "sentence" else s.text) for s in stretches]
         return [Value(text if label else latex_powers(span.text).replace("**", "").rstrip(". "))]
 
-    def parse_unmarked(self, text: str) -> list[Value]:
+    def parse_unmarked(self, text: str, question: str) -> list[Value]:
         is_bare = len(text) <= MAX_ANSWER_CHARACTERS and len(text.split()) == 1
-        return self.parse(Candidate(text.strip(), "field")) if is_bare else super().parse_unmarked(text)
+        return self.parse(Candidate(text.strip(), "field")) if is_bare else super().parse_unmarked(text, question)
 
     def compare(self, values: list[Value], gold: str, context: Context) -> Verdict:
         formulas = list({_spelling(value.text): value.text for value in values}.values())
@@ -79,11 +89,11 @@ class Formula(AnswerType):
 def compare_symbolically(gold: str, answer: str) -> Verdict:
     """Ask math-verify whether two formulas are equal."""
     depth = max(accumulate((sign in "([{") - (sign in ")]}") for sign in gold + answer), default=0)
-    is_too_large = len(answer) > MAX_ANSWER_CHARACTERS or depth > _MAX_DEPTH
-    equal = None if is_too_large else symbolically_equal(_latex(gold), _latex(answer))
-    if equal is None:
+    if len(answer) > MAX_ANSWER_CHARACTERS or depth > _MAX_DEPTH:
         return Verdict.GAVE_UP
-    return Verdict.RIGHT if equal else Verdict.WRONG
+    gold, answer = _latex(gold), _latex(answer)
+    equal = not any(map(_SIDE_BY_SIDE.search, (gold, answer))) and symbolically_equal(gold, answer)
+    return {True: Verdict.RIGHT, False: Verdict.WRONG, None: Verdict.GAVE_UP}[equal]
 
 
 def result_of(expression: str) -> str:
@@ -113,7 +123,10 @@ def _latex(formula: str) -> str:
         word = unit["word"]
         if not word or (word != "mg" and unit_named(word)) or len(word) > 4:
             formula = formula[: unit.start()]
-    return _BARE_FUNCTION.sub(r"\\", latex_powers(separate_pairs(formula)))
+    formula = latex_roots(latex_powers(separate_pairs(formula)))
+    for spelling, latex in _RESPELLINGS.items():
+        formula = re.sub(spelling, latex, formula)
+    return formula
 
 
 @lru_cache(maxsize=1024)

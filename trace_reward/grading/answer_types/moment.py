@@ -23,6 +23,7 @@ _RESPELLINGS = {
     r"(?<=\d) ?([ap])\. ?m\b\.?": r" \1m",
     r"(?<=\d)(?: ?: ?|\.(?=\d\d ?[ap]m\b))(?=\d)": ":",
     r"(?<=\d)(?:\^\{? ?)?(?:st|nd|rd|th)\b\}?": "",
+    r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日号일]": r"\1-\2-\3",
 }
 _MONTH = any_word(*("|".join(names) for names in parser.parserinfo.MONTHS)) + r"\.?"
 _DATE = (
@@ -33,7 +34,7 @@ _TIME = r"(?:\d\d?:\d\d(?::\d\d(?:\.\d++)?)?(?: ?[ap]m\b)?|\d\d? ?[ap]m\b)"
 _MOMENT = re.compile(
     rf"(?<![\d/:.])(?:{_DATE}(?:(?:,? (?:at )?|T){_TIME})?|{_TIME}(?:,? (?:on )?{_DATE})?)(?![/:.]?\d)", re.IGNORECASE
 )
-_MAY_BE_A_MOMENT = re.compile(r":|[-/.]\d++[-/.]|(?<![\\A-Za-z])[A-Za-z][A-Za-z.]")  # A quick first test.
+_MAY_BE_A_MOMENT = re.compile(r"[:月월]|[-/.]\d++[-/.]|(?<![\\A-Za-z])[A-Za-z][A-Za-z.]")  # A quick first test.
 _OFFERED_TOGETHER = re.compile(rf"{HEDGE}|\A[- ,;/.(]*+(?:{JOINER} )?\Z")
 _DENIED = re.compile(rf"(?:{DENIAL}(?: be)?(?: at| on)?|\b(?:before|after)) \Z")
 _RANGE = r"(?: (?:or|to) |-)"

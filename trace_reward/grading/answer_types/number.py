@@ -71,13 +71,13 @@ class PlainNumber(AnswerType):
             return [value if _exact(value.text) else NO_VALUE for value in values]
         return values or ([Value(span.text)] if span.kind == "box" else [])
 
-    def parse_unmarked(self, text: str) -> list[Value]:
+    def parse_unmarked(self, text: str, question: str) -> list[Value]:
         """Parse the last sentence with a number. Only in the very last one may the number be written in words."""
         for last in last_sentences(text)[:1]:
             if not re.search(r"\d", last) and looks_finished(text):
                 before, _, after = text.rpartition(last)
                 text = before + _words_as_digits(last, False) + after
-        return super().parse_unmarked(text)
+        return super().parse_unmarked(text, question)
 
     def matches(self, value: str, gold: str) -> bool:
         one, two = _exact(value), _exact(gold)

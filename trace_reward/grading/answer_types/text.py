@@ -38,7 +38,7 @@ class Text(AnswerType):
     def parse(self, span: Candidate) -> list[Value]:
         return [Value(span.text)] if words(span.text) else []
 
-    def parse_unmarked(self, text: str) -> list[Value]:
+    def parse_unmarked(self, text: str, question: str) -> list[Value]:
         sentences = last_sentences(text)
         is_short = len(text) <= MAX_ANSWER_CHARACTERS and len(text.split()) <= 2 * len(sentences)
         return [Value(text.strip() if is_short else sentences[0])] if sentences else []

@@ -5,7 +5,7 @@ import re
 from ..extraction import last_sentences
 from ..formatting import strip_formatting
 from ..markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, Candidate
-from ..words import HEDGE, REASON, any_word
+from ..words import DENIAL, HEDGE, REASON, any_word
 from .base import AnswerType, Value
 
 _YES = "yes|true|ja|oui|sí|sim|да|是|是的|对|はい"
@@ -17,6 +17,15 @@ _SET_OFF = rf"[\"'”*]?(?=\Z|[.,;:!/)}}。]| [-(]| {REASON}| {_JOINT}| (?:it|th
 _LEADING = re.compile(rf"[\"'“*(]?(?:(?:so|thus|therefore|hence|overall|a|definitely),? )?{_WORD}{_SET_OFF}", re.I)
 _CONCLUDING = re.compile(rf"(?:\b(?:is|are|be|it's|say)|:) [\"'“]?{_WORD}{_SET_OFF}", re.IGNORECASE)
 _RIVAL = re.compile(rf"(?:{_JOINT}|[/,.]|\bbut)(?: also| maybe)? ?({any_word(_YES, _NO, 'not')})(?=\Z|[.,;!?)\"])")
+# "Does there exist ...?" and "Is it possible ...?" may be answered in their own words.
+_ASKS_EXISTENCE = re.compile(
+    r"\b(?:(?:do|does|can) [^.?]{0,80}?\bexist|(?:is|are|whether|if) there|(?:is it|whether it is|if it is) possible)\b"
+    rf"(?![^?]{{0,12}}{DENIAL}|(?: is| are| exists?)? no )",
+    re.IGNORECASE,
+)
+_EXISTENCE = re.compile(r"(?i)\b(?:exists?(?: no)?|(?:im)?possible|no such|there (?:is|are) (?:no|none|such))\b")
+_NEGATION = re.compile(rf"(?i){DENIAL}|\b(?:no|none|impossible)\b")
+_UNSURE = re.compile(rf"{HEDGE}|\?|{any_word('if|whether|suppose|assume|may|might|could')}")
 
 
 class YesNo(AnswerType):
@@ -28,12 +37,20 @@ class YesNo(AnswerType):
     def parse(self, span: Candidate) -> list[Value]:
         text = strip_formatting(span.text)
         said = _LEADING.match(text) or _CONCLUDING.search(text)
-        words = [said[1], *_RIVAL.findall(text)] if said else []
+        words = [said[1], *_RIVAL.findall(text)] if said else _stated_existence(text, span.question)
         return [Value("yes" if word.casefold() in _YES.split("|") else "no") for word in words]
 
-    def parse_unmarked(self, text: str) -> list[Value]:
+    def parse_unmarked(self, text: str, question: str) -> list[Value]:
         """Parse the opening and closing sentences that start with the word, which must agree; else "so it is true"."""
         last = last_sentences(text)[:1]
         ends = [*SENTENCE_END.split(text.lstrip()[:MAX_ANSWER_CHARACTERS], maxsplit=3)[:3], *last]
         sentences = [end for end in ends if _LEADING.match(strip_formatting(end))] or last
-        return [value for sentence in sentences for value in self.parse(Candidate(sentence, "sentence"))]
+        return [value for each in sentences for value in self.parse(Candidate(each, "sentence", question=question))]
+
+
+def _stated_existence(text: str, question: str) -> list[str]:
+    """Read "No such map exists" as no, and "It is possible" as yes, where that is what the question asks."""
+    claims = [text[: claim.end()] for claim in _EXISTENCE.finditer(text)]
+    if not claims or _UNSURE.search(text) or not _ASKS_EXISTENCE.search(question):
+        return []
+    return ["no" if _NEGATION.search(claim.rpartition(", ")[2]) else "yes" for claim in claims]
