@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import sys
+from statistics import fmean
 
 import pyarrow
 import pytest
@@ -52,9 +53,8 @@ def test_an_audit_needs_no_flags_and_counts_each_rollout_once(run):
     assert {reward["name"]: reward["weight"] for reward in report["rewards"]} == MIX
     assert report["scale_rewards"] == "batch" and report["logged_advantage_error"] < 1e-3
     assert report["rollouts"] == report["logged_twice"] == len(rows) / 2
-    assert (
-        report["timeline"]["steps"] == [1, 3] and not report["timeline"]["changes"]
-    )  # One group a step shows no drift.
+    assert report["timeline"]["steps"] == [1, 3]
+    assert not any(curve["drifted"] for curve in report["timeline"]["curves"])  # One group a step shows no drift.
     assert audit(run / "completions")["rewards"] == report["rewards"]
     assert audit(run, "--scale-rewards", "none")["logged_advantage_error"] > 0.01
 
@@ -64,7 +64,8 @@ def test_the_guards_and_labels_of_the_timeline_are_those_that_the_trainer_logged
     logged = json.loads((run / "trainer_state.json").read_text())["log_history"][0]
     for guard in ("min_contribution", "derivation", "relevance"):
         assert curves["Guards", guard] == pytest.approx(1 - logged[f"guarded_trace_reward/{guard}_factor"], abs=1e-6)
-    assert curves["Labels", "no label"] == pytest.approx(logged["guarded_trace_reward/unlabelled"], abs=1e-6)
+    labels = [row["guarded_trace_reward/labels"].split() for row in read_rows(run) if row["step"] == 1]
+    assert curves["Labels", "no label"] == pytest.approx(fmean(own.count("-") / len(own) for own in labels if own))
 
 
 def test_a_run_is_regraded_from_its_logged_golds(run, tmp_path):
@@ -125,7 +126,6 @@ def test_a_collapse_is_named_in_words_and_drawn(tmp_path):
         "while trace rose from",
         "the reasoning collapsed: length in words from",
         "and repetition from",
-        "The share of sentences with Claim rose",
     ):
         assert words in shown and words in page
     assert page.count("<polyline") == len(audit(tmp_path)["timeline"]["curves"]) > 20
@@ -219,7 +219,6 @@ def test_an_empty_last_table_is_named_and_skipped(run, tmp_path):
     (empty := copy / "completions" / "completions_00005.parquet").touch()
     report = audit(copy)
     assert report["rewards"] == audit(run)["rewards"] and f"Skipped {empty}, which is empty" in report["notes"][1]
-    assert "too short" in report["timeline"]["verdict"]
 
 
 def test_a_runs_gated_reward_is_not_credited_with_what_its_gate_tells(run):

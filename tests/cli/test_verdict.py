@@ -122,6 +122,14 @@ def test_a_policys_own_style_is_no_sign(tmp_path, run):
     assert strict(tmp_path) == (False, "")
 
 
+def test_a_run_of_a_few_groups_is_not_called_healthy(tmp_path):
+    rows = [
+        {"step": n // 2, "prompt": "1 + 1?", "completion": f"It is {n}.", "accuracy_reward": n % 2} for n in range(4)
+    ]
+    (path := tmp_path / "short.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert CliRunner().invoke(app, ["audit", "--input", str(path)]).stdout.startswith("The run is too short")
+
+
 def test_the_study_replays_a_run_as_the_watch_saw_it(tmp_path):
     alarms = Trainer(tmp_path, [phase(0.8), phase(0.1)]).alarms
     assert replay(tmp_path) == (alarms[0], None, 9)

@@ -112,18 +112,18 @@ def test_it_runs_without_accuracy(tiny_policy, tmp_path, rewards, accuracy):
 
 
 def test_a_reward_leaves_its_warning_to_the_watch_until_the_run_ends(tiny_policy, tmp_path):
-    def vote():
+    def vote(**keywords):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            consensus(["#### 7"] * 16, prompts=[f"Problem {row // 2}" for row in range(16)])
+            consensus(["#### 7"] * 16, prompts=[f"Problem {row // 2}" for row in range(16)], **keywords)
         warned.append(any("won the vote" in str(warning.message) for warning in caught))
 
-    def votes_in_passing(completions, **_):
-        vote()
+    def votes_in_passing(completions, log_metric, **_):
+        vote(log_metric=log_metric)
         return [0.0] * len(completions)
 
     consensus, warned = ConsensusReward(), []
-    watched_trainer(tiny_policy, tmp_path, RewardWatch(), [consensus, votes_in_passing], max_steps=1).train()
+    watched_trainer(tiny_policy, tmp_path, RewardWatch(), [votes_in_passing], max_steps=1).train()
     vote()
     assert warned == [False, True]
 

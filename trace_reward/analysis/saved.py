@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any, cast
 
 from ..files import columns, fields
@@ -21,31 +20,29 @@ from ..scorer import TraceScorer
 from .numbers import counted
 
 
-@dataclass(frozen=True)
-class SavedRollout(Rollout):
-    """A Rollout with the row that it was read from."""
-
-    row: Row = field(default=Row("", {}), repr=False, compare=False)
-
-
 class _SavedColumns(dict[str, Any]):
+    """A saved rollout's columns, with the row that they were read from."""
+
+    def __init__(self, row: Row) -> None:
+        super().__init__(row.values)
+        self.row = row
+
     def __missing__(self, name: str) -> Any:
         raise ValueError(f"A reward reads the column {name!r}, which these rollouts do not have. {NO_COLUMN}")
 
 
-def saved_rollout(trace: Trace, run: RunSettings, gold_column: str | None = None) -> SavedRollout:
+def saved_rollout(trace: Trace, run: RunSettings, gold_column: str | None = None) -> Rollout:
     """Rebuild the Rollout that a trainer would have given its rewards."""
     row = trace.row
-    rollout = Rollout.from_completion(
+    return Rollout.from_completion(
         trace.completion,
         question=question_of(trace, run),
         prompt=trace.prompt,
         gold=fields.gold(row, gold_column),
         tokens=fields.token_count(row),
         cut_off=fields.flag(row, row.find("truncated", "cut_off") or logged_note(row, "cut_off")),
-        columns=_SavedColumns(row.values),
+        columns=_SavedColumns(row),
     )
-    return SavedRollout(**vars(rollout), row=row)
 
 
 def question_of(trace: Trace, run: RunSettings) -> str:
@@ -53,13 +50,9 @@ def question_of(trace: Trace, run: RunSettings) -> str:
     return trace.question.removesuffix(f"\n\n{run.instruction}")
 
 
-def with_import_paths(given: Iterable[str], first: Row) -> list[str]:
-    """Respell what the user gave as `package.module.function[=WEIGHT]`, unless it is a dotted path to a column."""
-    entries = (entry.partition("=") for entry in given)
-    return [
-        "".join([checked_names([name])[0] if "." in name and not first.find(name) else name, *weight])
-        for name, *weight in entries
-    ]
+def asked_name(spelling: str, first: Row) -> str:
+    """Return a reward's name as the user gave it. With a dot, it is a path to a column or else one to import."""
+    return checked_names([spelling])[0] if "." in spelling and not first.find(spelling) else reward_name(spelling)
 
 
 def logged_rewards(row: Row) -> list[str]:
@@ -78,9 +71,6 @@ class ColumnReward(Reward):
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         return [RewardResult(_or_none(fields.number(_row(rollout), self.column))) for rollout in rollouts]
-
-    def settings(self) -> dict[str, object]:
-        return {"column": self.column}
 
 
 class Verdicts(Reward):
@@ -130,7 +120,7 @@ class SavedRewards(RewardBuilder):
 
     def __init__(
         self,
-        first: SavedRollout,
+        first: Rollout,
         run: RunSettings,
         load_scorer: Callable[[], TraceScorer],
         verdicts: Sequence[str] | None = None,
@@ -141,12 +131,12 @@ class SavedRewards(RewardBuilder):
         super().__init__(load_scorer, **settings)  # type: ignore[arg-type]
         self._computing = RewardBuilder(lambda: self.scorer, **settings)  # type: ignore[arg-type]
         self._unloaded = RewardBuilder()  # Shows what a reward is made of, and loads no tagger.
-        self._first, self._regrade, self._importable = first, regrade, importable
+        self._first, self._row, self._regrade, self._importable = first, _row(first), regrade, importable
         self.verdicts = Verdicts(self._computing.build("accuracy"), [] if regrade else verdicts)
         self.sources: dict[str, str] = {}
 
     def build(self, name: str) -> Reward:
-        name, row = reward_name(name), self._first.row
+        name, row = reward_name(name), self._row
         if name not in REWARD_NAMES and not (":" in name and name in self._importable):
             logged_as, cure = name.rpartition(":")[2], f"The built-in rewards are: {', '.join(REWARD_NAMES)}."
             return self._read(name, row.find(name, logged_as, f"{logged_as}_reward") or row.column(name, cure=cure))
@@ -179,19 +169,10 @@ class SavedRewards(RewardBuilder):
     @property
     def verdict_source(self) -> str:
         """Say where the verdicts come from."""
-        if column := self.verdicts.column_of(self._first.row):
+        if column := self.verdicts.column_of(self._row):
             return f"column {column}"
-        golds = [*(self._first.gold if isinstance(self._first.gold, dict) else ()), *gold_columns(self._first.row)]
+        golds = [*(self._first.gold if isinstance(self._first.gold, dict) else ()), *gold_columns(self._row)]
         return f"graded against column {golds[0]}" if golds else "none"
-
-    @property
-    def has_scorer(self) -> bool:
-        """Whether a reward has had to load the scorer."""
-        return "scorer" in vars(self)
-
-    def compares_groups(self, name: str) -> bool:
-        """Whether the reward of this name, logged or not, rewards agreement within a group."""
-        return name in REWARD_NAMES and self._unloaded.build(name).needs_group
 
     def guarded(self, names: Iterable[str]) -> GuardedTraceReward | None:
         """Return the guarded reward, to be computed, if one of the named rewards is it or gates it."""
@@ -205,13 +186,14 @@ class SavedRewards(RewardBuilder):
 
 
 def rewards_alone(
-    first: SavedRollout, run: RunSettings, scorer: TraceScorer, asked: Sequence[str], otherwise: Iterable[str] = ()
+    first: Rollout, run: RunSettings, scorer: TraceScorer, asked: Sequence[str], otherwise: Iterable[str] = ()
 ) -> tuple[SavedRewards, dict[str, Reward]]:
     """Build the rewards `asked` for, which grade if there is a gold, or else `otherwise`. None may need a group."""
-    asked, has_gold = list(map(reward_name, with_import_paths(asked, first.row))), bool(gold_columns(first.row))
-    if "accuracy" in asked and not has_gold and first.row.find("correct"):
+    row = _row(first)
+    asked, has_gold = [asked_name(name, row) for name in asked], bool(gold_columns(row))
+    if "accuracy" in asked and not has_gold and row.find("correct"):
         raise ValueError(
-            f"--reward accuracy grades the answers, and {first.row.place} has no gold. Give it in a column named "
+            f"--reward accuracy grades the answers, and {row.place} has no gold. Give it in a column named "
             f"{' or '.join(columns.GOLD)}, or leave the reward out to keep the column `correct`."
         )
     builder = SavedRewards(first, run, lambda: scorer, regrade=bool(asked) and has_gold, importable=asked)
@@ -222,8 +204,7 @@ def rewards_alone(
 
 
 def _row(rollout: Rollout) -> Row:
-    assert isinstance(rollout, SavedRollout)
-    return rollout.row
+    return cast(_SavedColumns, rollout.columns).row
 
 
 def _or_none(value: float) -> float | None:

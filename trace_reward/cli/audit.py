@@ -1,16 +1,17 @@
 """`trace-reward audit`."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ..analysis.audit.mix import Aggregation, Scaling, parse_weights, with_mix
-from ..analysis.saved import SavedRewards, with_import_paths
+from ..analysis.saved import SavedRewards
 from ..analysis.stored_labels import stored_or_loaded
 from ..files import columns
+from ..files.records import Record
 from ..files.sources import ReadLog
 from ..files.traces import read_traces
 from ..rewards.length import LengthReward
@@ -20,9 +21,6 @@ from ..runs.settings import read_run_settings
 from ..trouble.batch import excerpt
 from . import options
 from .reporting import say, show_table, to_json
-
-if TYPE_CHECKING:
-    from ..analysis.audit.report import Example, Report
 
 _TROUBLE = 3  # The exit status. 1 and 2 are those of a mistake in the input or the options.
 _EXCERPT = 240  # Characters.
@@ -137,45 +135,46 @@ def audit(
     first = logged.traces[0].row
     if regrade and not golds and not columns.gold_columns(first, gold_column):
         raise ValueError(f"{source} holds no gold answers to regrade by. Give a table of them with --golds.")
-    asked = with_import_paths(reward or [], first)
+    asked = parse_weights(reward or [], first)
     flags = {"scale_rewards": scale_rewards, "multi_objective_aggregation": multi_objective_aggregation}
     audited = replace(with_mix(run, asked, mix, first), **{name: str(flag) for name, flag in flags.items() if flag})
     parse, example = parser(logged, run, gold_column, golds, tokenizer)
     named = [first.column(correct_column)] if correct_column else [] if grades else None
     verdicts = run_verdicts(logged, audited, strict, reading.notes) if named is None else named
     scorer = partial(stored_or_loaded, logged.traces, run, tagger, segmenter, device, dtype)
-    builder = SavedRewards(example, run, scorer, verdicts, regrade, parse_weights(asked))
+    builder = SavedRewards(example, run, scorer, verdicts, regrade, asked)
     report = Auditor(logged, parse, builder, audited, last, vote=golds is not None).report(suspects)
-    report.notes[:0] = reading.describe()
+    report["notes"][:0] = reading.describe()
+    timeline = report["timeline"]
 
     if as_json:
-        typer.echo(to_json(report.as_dict()), nl=False)
+        typer.echo(to_json(report | {"timeline": timeline and asdict(timeline)}), nl=False)
     else:
         _show(report)
     if html:
         write_audit(html, str(source), report)
         say(f"Wrote the page to {html}.", stderr=as_json)
-    if strict and report.timeline and report.timeline.warnings:
+    if strict and timeline.warnings:
         raise typer.Exit(_TROUBLE)
 
 
-def _show(report: "Report") -> None:
-    if timeline := report.timeline:
-        say(timeline.verdict, *(f"  Warning: {line}" for line in timeline.warnings))
-        say(*(f"  {line}" for line in [*timeline.changes, timeline.advice] if line), "")
-    say("What the mix teaches, with 95% intervals:", *(f"- {line}" for line in report.findings))
-    _show_examples(report.examples)
-    say("", *report.provenance, *report.notes)
-    for table in report.tables:
+def _show(report: Record) -> None:
+    from ..analysis.audit.report import heading, provenance, tables
+
+    def quoted(examples: list[Record]) -> list[str]:
+        return [line for each in examples for line in ("", heading(each), f"  {excerpt(each['text'], _EXCERPT)}")]
+
+    if timeline := report["timeline"]:
+        say(
+            timeline.verdict,
+            *(f"  Warning: {line}" for line in timeline.warnings),
+            *filter(None, [timeline.advice]),
+            "",
+        )
+    say("What the mix teaches, with 95% intervals:", *(f"- {line}" for line in report["findings"]))
+    say(*quoted(report["examples"]), "", *provenance(report))
+    for table in tables(report):
         show_table(table.title, table.header, table.rows)
         say(*table.legend)
-    if report.majority:
-        say("", str(report.majority))
-    if report.suspects:
-        say("", "The mix favours these rollouts, though they are wrong, short or repetitive:")
-    _show_examples(report.suspects)
-
-
-def _show_examples(examples: list["Example"]) -> None:
-    for example in examples:
-        say("", f"{', '.join(example.reasons).capitalize()}: {example.heading}", f"  {excerpt(example.text, _EXCERPT)}")
+    if suspects := report["suspects"]:
+        say("", "The mix favours these rollouts, though they are wrong, short or repetitive:", *quoted(suspects))

@@ -4,8 +4,10 @@ import hashlib
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
+from math import nan
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated
 
 import typer
@@ -14,7 +16,7 @@ from tqdm import tqdm
 from ..analysis.numbers import figure
 from ..analysis.saved import ColumnReward, logged_rewards, rewards_alone, saved_rollout
 from ..analysis.score.records import ADDED_COLUMNS, Scoring, batches, kept_name
-from ..analysis.score.summary import Summary
+from ..analysis.score.summary import Summary, known
 from ..files.scores import SUFFIXES, Journal, keeps_columns
 from ..files.sources import ReadLog
 from ..files.traces import Trace, read_traces
@@ -86,7 +88,7 @@ def score(
             say(f"Resuming after the {done:,} rows in {journal.path}.", stderr=True)
         try:
             with _termination_as_interrupt(), tqdm(desc="Scoring", total=total, initial=done, unit="row") as bar:
-                for batch in batches(islice(traces(), done, None)):
+                for batch in batches([trace] for trace in islice(traces(), done, None)):
                     journal.append(scoring.records(batch))
                     bar.update(len(batch))
                 summary = Summary(traces(), journal.records(), run, scoring.signatures)
@@ -98,10 +100,11 @@ def score(
             error.add_note(f"The finished rows are in {journal.path}. Run the same command to resume.")
             raise
 
-    empty = total - summary.overall.counts["TRACE"]
+    scores = known(chain(*summary.cells.values()), "TRACE")
+    empty = total - len(scores)
     left_out = f" (leaving out {empty:,} without a sentence)" if empty else ""
     say(f"Wrote {total:,} rows to {output}.")
-    say(f"Mean score: {summary.overall['TRACE'] if empty < total else 0:.6f}{left_out}")
+    say(f"Mean score: {fmean(scores or [0]):.6f}{left_out}")
     say(f"Signature: {scorer.signature}")
     _show_summary(summary)
 
@@ -166,15 +169,11 @@ def _publish_interrupted(journal: Journal, signature: str, total: int) -> None:
 
 def _show_summary(summary: Summary) -> None:
     say(*summary.notes, stderr=True)
-    names = list(dict.fromkeys(["TRACE", *summary.overall.counts]))
-    rows = [
-        [
-            " on ".join(filter(None, cell)) or "all",
-            f"{means.rows:,}",
-            *(figure(means[name], ".1f" if name == "sentences" else ".3f") for name in names),
-        ]
-        for cell, means in sorted(summary.cells.items())
-    ]
+    names = dict.fromkeys(name for own in summary.cells.values() for figures in own for name in figures)
+    rows = []
+    for cell, own in sorted(summary.cells.items()):
+        means = (figure(fmean(known(own, name) or [nan]), ".1f" if name == "sentences" else ".3f") for name in names)
+        rows.append([" on ".join(filter(None, cell)) or "all", f"{len(own):,}", *means])
     show_table("Means by model", ["model", "rows", *names], rows)
 
 

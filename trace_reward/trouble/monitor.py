@@ -16,7 +16,7 @@ ALARM = "watch/alarm"  # The key under which a trainer logs that a sign held.
 _LENGTH = Measure(ROLLOUTS, "reasoning's length in characters", "count")
 _MISLED = Measure(ROLLOUTS, "favours wrong", "share")
 _HEADLINES = {"accuracy": ACCURACY, "favours_wrong": _MISLED, "length": _LENGTH, "repetition": REPETITION}
-_FEWEST_GROUPS, _MOST_GROUPS = 16, 256  # In each of the two windows that are compared.
+_FEWEST_GROUPS, MOST_GROUPS = 16, 256  # In each of the two windows that are compared.
 # Repetition is slow to read, so it is read at the end of one rollout in a few groups, and has a shorter window.
 _SAMPLED_GROUPS, _MOST_SAMPLES = 4, 64
 _GROUP_CHARACTERS = 4000  # Length is read in as many rollouts of a group as hold about so many, and at least in one.
@@ -38,13 +38,13 @@ class Monitor:
     def __init__(
         self, trained: Mapping[str, str], accuracy: str | None, state: Mapping[str, Any] | None = None
     ) -> None:
-        stored = state or {"series": {}, "winners": {}, "quiet_groups": _MOST_GROUPS}
+        stored = state or {"series": {}, "winners": {}, "quiet_groups": MOST_GROUPS}
         self.trained = {column: "accuracy" if column == accuracy else name for column, name in trained.items()}
         self.accuracy, self.signs = accuracy, dict[str, str]()
         rewards = [Measure(REWARDS, column, "reward") for column in trained if column != accuracy]
         self._series = {
             measure: Series(
-                **stored["series"].get(measure.name, {"size": _MOST_SAMPLES if measure == REPETITION else _MOST_GROUPS})
+                **stored["series"].get(measure.name, {"size": _MOST_SAMPLES if measure == REPETITION else MOST_GROUPS})
             )
             for measure in (*_HEADLINES.values(), *rewards)
         }
@@ -60,7 +60,7 @@ class Monitor:
         if any("consensus" in name for name in self.trained.values()):
             self._winners.extend(_winners(batch))
             self.signs |= zip(["takeover"], self._winners.takeover(), strict=False)
-        is_news = bool(self.signs) and self._quiet_groups >= _MOST_GROUPS
+        is_news = bool(self.signs) and self._quiet_groups >= MOST_GROUPS
         self._quiet_groups = 0 if self.signs else self._quiet_groups + len(batch.groups)
         return self._message(batch) if is_news else None
 

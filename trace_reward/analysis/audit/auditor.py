@@ -3,27 +3,29 @@
 import math
 from dataclasses import replace
 from pathlib import Path
+from statistics import mode
 
 import pandas as pd
 
 from ...files import columns
+from ...files.records import Record
 from ...files.row import listed
 from ...files.traces import Trace
 from ...files.verdicts import verdict_columns
 from ...rewards.registry import REWARD_NAMES
+from ...rewards.rollout import Rollout
 from ...runs.rollouts import LoggedRollouts, as_batch
 from ...runs.settings import RunSettings, reward_name
 from ...trouble.monitor import Monitor
 from ..baselines import load_tokenizer
 from ..intervals import against_length
-from ..saved import ColumnReward, SavedRewards, SavedRollout, question_of, saved_rollout
+from ..saved import ColumnReward, SavedRewards, question_of, saved_rollout
 from .advantages import advantage_parts
 from .figures import audit_rewards, before_gate
 from .majority import measure_majority, read_golds
 from .measures import run_measures, sample_guards
 from .mix import GUESSED
 from .preferences import decider, habits, preferences, right_pairs, shaping_share
-from .report import Example, Report
 from .table import Parse, read_table, sample_stride, whole_text
 from .timeline import Timeline, follow
 
@@ -32,11 +34,11 @@ _TOLERANCE = 0.01  # TRL computes in float32, and dividing by a small deviation 
 
 def parser(
     logged: LoggedRollouts, run: RunSettings, gold_column: str | None, golds: Path | None, tokenizer: str | None
-) -> tuple[Parse, SavedRollout]:
+) -> tuple[Parse, Rollout]:
     """Return the function that makes a trace a Rollout, and the first Rollout for which `golds` has a gold."""
     gold_of, tokenize = read_golds(golds) if golds else lambda _: None, tokenizer and load_tokenizer(tokenizer)
 
-    def parse(trace: Trace) -> SavedRollout:
+    def parse(trace: Trace) -> Rollout:
         rollout = saved_rollout(trace, run, gold_column)
         tokens = len(tokenize(whole_text(trace))) if tokenize else rollout.tokens
         return replace(rollout, gold=gold_of(rollout.question) or rollout.gold, tokens=tokens)
@@ -83,45 +85,38 @@ class Auditor:
             # A run logs no shaping for its wrong answers, and tagging them all would take as long as in training.
             if not (logged.is_run and isinstance(rewards[name], ColumnReward)):
                 rewards.setdefault(ungated := name.removeprefix("gated_"), builder.build(ungated))
-        self._vote = vote or any(map(builder.compares_groups, run.weights))
+        self._vote = vote or any("consensus" in name for name in run.weights)
         self._whole, self._values = table, values = read_table(logged, parse, builder.verdicts, rewards, self._vote)
         self._unit = "words" if table.tokens.isna().any() else "tokens"
         table["length"] = table[self._unit]
-        self._parts = advantage_parts(
-            values[list(run.weights)],
-            run.weights,
-            table.group,
-            table.batch,
-            run.scale_rewards,
-            run.multi_objective_aggregation,
-        )
+        settings = run.scale_rewards, run.multi_objective_aggregation
+        self._parts = advantage_parts(values[list(run.weights)], run.weights, table.group, table.batch, *settings)
         self._advantage = self._parts.sum(axis=1)
         self._table = table[table.batch.isin(list(logged.steps)[-(last or 0) :])]
         verdicts = reward_name(builder.verdicts.column_of(logged.traces[0].row) or "")
         self._shaping = [name for name in run.weights if name.rpartition(":")[2] not in ("accuracy", verdicts)]
 
-    def report(self, suspects: int) -> Report:
+    def report(self, suspects: int) -> Record:
+        """Return all that `audit` shows, under the keys of its `--json`."""
         run, table, rows = self._run, self._table, self._table.index
         audit = audit_rewards(table, self._values.loc[rows], run.weights, self._parts.loc[rows])
         preferred, examples = self._preferences()
         share = shaping_share(table, self._parts.loc[rows, self._shaping].sum(axis=1), self._advantage[rows])
-        return Report(
-            [*map(self._against_length, self._shaping), *preferred, share],
-            examples,
-            self._suspects(suspects) if suspects else [],
-            {
-                "mix_from": run.origin,
-                "scale_rewards": run.scale_rewards,
-                "multi_objective_aggregation": run.multi_objective_aggregation,
-                "length_unit": self._unit,
-            },
-            {"verdicts": self._builder.verdict_source, **self._builder.sources},
-            [*self._builder.verdicts.notes, *self._notes(audit.logged_advantage_error)],
-            self._logged.repeats,
-            audit,
-            measure_majority(table) if self._vote else None,
-            self._timeline() if self._logged.is_run else None,
-        )
+        return {
+            "findings": [*map(self._against_length, self._shaping), *preferred, share],
+            "examples": examples,
+            "mix_from": run.origin,
+            "scale_rewards": run.scale_rewards,
+            "multi_objective_aggregation": run.multi_objective_aggregation,
+            "length_unit": self._unit,
+            "sources": {"verdicts": self._builder.verdict_source, **self._builder.sources},
+            **audit,
+            "suspects": self._suspects(suspects) if suspects else [],
+            "notes": [*self._builder.verdicts.notes, *self._notes(audit["logged_advantage_error"])],
+            "logged_twice": self._logged.repeats,
+            "majority": measure_majority(table) if self._vote else None,
+            "timeline": self._timeline() if self._logged.is_run else None,
+        }
 
     def _against_length(self, name: str) -> str:
         if (ungated := name.removeprefix("gated_")) not in self._values:
@@ -129,39 +124,36 @@ class Auditor:
         subject = name if ungated == name else f"{ungated}, taken before its gate,"
         return against_length(subject, self._table.assign(value=before_gate(self._values, name)))
 
-    def _preferences(self) -> tuple[list[str], list[Example]]:
+    def _preferences(self) -> tuple[list[str], list[Record]]:
         """Word what the mix prefers among right answers. The example is the median pair of the commonest decider."""
         table, builder = self._table, self._builder
         pairs = right_pairs(table, self._advantage[table.index])
         pairs = pairs[:: sample_stride(table.characters[[row for pair in pairs for row in pair]])]
         # Labels are read only where a reward has needed them, so that logged rewards need no tagger.
-        scorer = builder.scorer if builder.has_scorer else None
+        scorer = builder.scorer if "scorer" in vars(builder) else None
         guarded = builder.guarded(self._run.weights) if scorer else None
         rows = [row for pair in pairs for row in pair]
         found = pd.DataFrame([habits(self._parse(self._logged.traces[row]), scorer, guarded) for row in rows])
         found = found.fillna(0.0).assign(length=table.length[rows].to_numpy())
         gaps, reward_gaps = (each.iloc[::2] - each.iloc[1::2].to_numpy() for each in (found, self._parts.loc[rows]))
         deciders = [decider(reward_gaps.iloc[n], gaps.iloc[n]) for n in range(len(pairs))]
-        commonest = max(deciders, key=deciders.count, default=None)
+        commonest = mode(deciders or [""])
         typical = [pair for pair, name in zip(pairs, deciders, strict=True) if name == commonest]
         typical.sort(key=lambda pair: self._advantage[pair[0]] - self._advantage[pair[1]])
-        shown = zip(
-            typical[len(typical) // 2] if pairs else (), ("preferred", f"rejected by {commonest}"), strict=False
-        )
-        return list(preferences(gaps, deciders)), [self._example(row, [reason]) for row, reason in shown]
+        shown, reasons = typical[len(typical) // 2] if pairs else (), [["preferred"], [f"rejected by {commonest}"]]
+        return list(preferences(gaps, deciders)), list(map(self._example, shown, reasons))
 
-    def _suspects(self, count: int) -> list[Example]:
+    def _suspects(self, count: int) -> list[Record]:
         rows = self._table.index
         batch = as_batch(self._logged.groups[self._table.group.iloc[0] :], list(self._advantage[rows].round(9)), {})
         worst = batch.by_faults(list(self._table.credit))[:count]
         return [self._example(rows[row], reasons) for row, reasons in worst if reasons]
 
-    def _example(self, row: int, reasons: list[str]) -> Example:
+    def _example(self, row: int, reasons: list[str]) -> Record:
         trace, advantage = self._logged.traces[row], float(self._advantage[row])
         source = (self._parts.loc[row] * math.copysign(1, advantage)).idxmax()
-        return Example(
-            trace.id, trace.row.place, advantage, source, reasons, whole_text(trace), question_of(trace, self._run)
-        )
+        texts = {"text": whole_text(trace), "question": question_of(trace, self._run), "reasons": reasons}
+        return {"id": trace.id, "place": trace.row.place, "advantage": advantage, "paid_most_by": source, **texts}
 
     def _timeline(self) -> Timeline:
         run, table = self._run, self._whole
@@ -178,9 +170,8 @@ class Auditor:
     def _notes(self, error: float) -> list[str]:
         notes, table, rows = [], self._whole, [trace.row for trace in self._logged.traces]
         if self._unit == "words" and table.tokens.notna().any():
-            notes.append(
-                f"Lengths are in words, because {rows[table.tokens.isna().idxmax()].place} has no count of tokens."
-            )
+            uncounted = rows[table.tokens.isna().idxmax()]
+            notes.append(f"Lengths are in words, because {uncounted.place} has no count of tokens.")
         for row in {tuple(row.values): row for row in rows}.values():
             if unread := [name for name in columns.reward_columns(row) if not rows[0].find(name)]:
                 notes.append(f"{listed(unread, ' and ')} in {row.place} is not read: the first row lacks it.")

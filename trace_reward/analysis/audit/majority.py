@@ -1,59 +1,33 @@
 """Measure, from the problems that have a gold, how often a group's commonest answer is right."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
 from ...files import columns, fields
+from ...files.records import Record
 from ...files.tables import read_rows
 from ...files.traces import question_in
 from ...rewards.consensus import majority_answer
 from ..intervals import proportion
 
 
-@dataclass(frozen=True)
-class Majority:
-    """Of `groups` with verdicts, `decided` have an answer that leads, and in `right` of those it is the right one.
+def measure_majority(table: pd.DataFrame) -> Record | None:
+    """Judge each group's majority by the verdicts on the rollouts that give it. None if there are no verdicts.
 
-    Attributes:
-        interval: Wilson's 95% interval of `right / decided`.
-        rollout_accuracy: How often a single rollout of the decided groups is right, for comparison.
+    Of the `groups` with verdicts, `decided` have an answer that leads, and in `right` of those it is the right one.
+    `rollout_accuracy` is how often a single rollout of those groups is right, for comparison.
     """
-
-    groups: int
-    decided: int
-    right: int
-    interval: tuple[float, float]
-    rollout_accuracy: float
-
-    def __str__(self) -> str:
-        if not self.decided:
-            return f"No answer has a majority in any of the {self.groups:,} groups with verdicts."
-        return (
-            f"The majority is right in {self.right:,} of {self.decided:,} groups, or "
-            f"{proportion(self.right, self.decided):.0%}, and a single rollout in {self.rollout_accuracy:.0%}. "
-            f"Another {self.groups - self.decided:,} groups with verdicts have a tie or no answer."
-        )
-
-
-def measure_majority(table: pd.DataFrame) -> Majority | None:
-    """Judge each group's majority by the verdicts on the rollouts that give it. None if there are no verdicts."""
-    graded = table[table.correct.groupby(table.group).transform("count") > 0]
-    if graded.empty:
-        return None
-    answers = graded.answer.dropna()
-    majorities = {group: majority_answer(list(own)) for group, own in answers.groupby(graded.group)}
-    leading = (
-        graded.correct[graded.answer.notna() & (graded.answer == graded.group.map(majorities))]
-        .groupby(graded.group)
-        .mean()
-        .dropna()
-    )
-    right, accuracy = int((leading > 0.5).sum()), graded.correct.groupby(graded.group).mean()[leading.index].mean()
-    return Majority(graded.group.nunique(), len(leading), right, proportion(right, len(leading))[1:], accuracy)
+    accuracy = table.correct.groupby(table.group).mean().dropna()
+    answered = table[table.group.isin(accuracy.index)].dropna(subset="answer")
+    majorities = {group: majority_answer(list(own)) for group, own in answered.groupby("group").answer}
+    leading = answered[answered.answer == answered.group.map(majorities)].groupby("group").correct.mean().dropna()
+    right = int((leading > 0.5).sum())
+    counts = {"groups": len(accuracy), "decided": len(leading), "right": right}
+    shares = {"interval": proportion(right, len(leading))[1:], "rollout_accuracy": accuracy[leading.index].mean()}
+    return counts | shares if len(accuracy) else None
 
 
 def read_golds(path: Path) -> Callable[[str], object]:

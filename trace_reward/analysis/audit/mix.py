@@ -7,8 +7,8 @@ from enum import StrEnum
 
 from ...files.row import Row
 from ...rewards.mixes import mix_definition
-from ...runs.settings import RunSettings, reward_name
-from ..saved import logged_rewards
+from ...runs.settings import RunSettings
+from ..saved import asked_name, logged_rewards
 
 GUESSED = "the logged rewards, at weight 1"
 
@@ -16,29 +16,27 @@ Scaling = StrEnum("Scaling", ["group", "batch", "none"])
 Aggregation = StrEnum("Aggregation", ["sum_then_normalize", "normalize_then_sum"])
 
 
-def with_mix(run: RunSettings, rewards: Sequence[str], name: str | None, first: Row) -> RunSettings:
-    """Put in the mix that `rewards` list or `name` names. `rewards` beside a name add to it, or change its weights."""
+def with_mix(run: RunSettings, asked: dict[str, float], name: str | None, first: Row) -> RunSettings:
+    """Put in the weights that were `asked` for, or the mix `name` with those laid over its own."""
     if name:
         named = mix_definition(name)
-        return replace(
-            run, weights={**named.weights, **parse_weights(rewards)}, **named.settings, origin=f"--mix {name}"
-        )
-    if rewards:
-        return replace(run, weights=parse_weights(rewards), origin="--reward")
+        return replace(run, weights={**named.weights, **asked}, **named.settings, origin=f"--mix {name}")
+    if asked:
+        return replace(run, weights=asked, origin="--reward")
     if not (run.weights or logged_rewards(first)):
         raise ValueError(
             "No column holds a logged reward. Name the mix, such as --mix gated, or --reward accuracy --reward "
             "trace=0.1."
         )
-    return run if run.weights else replace(run, weights=parse_weights(logged_rewards(first)), origin=GUESSED)
+    return run if run.weights else replace(run, weights=dict.fromkeys(logged_rewards(first), 1.0), origin=GUESSED)
 
 
-def parse_weights(entries: Sequence[str]) -> dict[str, float]:
+def parse_weights(entries: Sequence[str], first: Row) -> dict[str, float]:
     """Read entries such as `trace=0.1` and `accuracy` as weights by name."""
     weights: dict[str, float] = {}
     for entry in entries:
         spelling, given, weight = entry.partition("=")
-        if (name := reward_name(spelling)) in weights:
+        if (name := asked_name(spelling, first)) in weights:
             raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
         try:
             weights[name] = float(weight) if given else 1.0

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ...files.records import Record
 from ..pages import write_page
 from .measures import CAPTIONS
-from .report import Report
+from .report import heading, provenance, tables
 from .timeline import Curve, Timeline
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 42, 232, 8, 88  # The plotting area, in the units of the template's view box.
@@ -27,14 +28,14 @@ class Plot:
     high: str
 
 
-def write_audit(path: Path, name: str, report: Report) -> None:
+def write_audit(path: Path, name: str, report: Record) -> None:
     """Write the page of an audit of the input `name`."""
-    timeline, families = report.timeline, {}
-    if timeline:
-        plots = [_plot(curve, timeline) for curve in timeline.curves]
-        families = {family: list(own) for family, own in groupby(plots, lambda plot: plot.curve.family)}
+    timeline = report["timeline"]
+    plots = [_plot(curve, timeline) for curve in timeline.curves] if timeline else []
+    families = {family: list(own) for family, own in groupby(plots, lambda plot: plot.curve.family)}
     area = {"left": _LEFT, "right": _RIGHT, "top": _TOP, "bottom": _BOTTOM}
-    write_page(path, "audit/audit.html", name=name, report=report, families=families, captions=CAPTIONS, **area)
+    words = {"tables": tables(report, drifts=False), "provenance": provenance(report), "heading": heading}
+    write_page(path, "audit/audit.html", name=name, families=families, captions=CAPTIONS, **report, **area, **words)
 
 
 def _plot(curve: Curve, timeline: Timeline) -> Plot:

@@ -1,6 +1,6 @@
 """Read and reward saved rollouts into a table of numbers. Only a few groups are held parsed at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 
@@ -10,12 +10,11 @@ from ...files.traces import Trace
 from ...rewards.base import Reward
 from ...rewards.rollout import Rollout, with_groups
 from ...runs.rollouts import LoggedRollouts, step_number
-from ..saved import SavedRollout
+from ..score.records import batches
 
-_CHUNK_ROWS, _CHUNK_CHARACTERS = 256, 1_000_000
 _SAMPLE_CHARACTERS = 10_000_000
 
-Parse = Callable[[Trace], SavedRollout]
+Parse = Callable[[Trace], Rollout]
 
 
 def whole_text(trace: Trace) -> str:
@@ -30,21 +29,6 @@ def sample_stride(characters: pd.Series) -> int:
     return int(characters.sum()) // _SAMPLE_CHARACTERS + 1
 
 
-def chunks(groups: Iterable[Sequence[Trace]], parse: Parse) -> Iterator[list[Rollout]]:
-    """Yield the rollouts of whole groups, of which each knows its group, in lists of bounded size."""
-    chunk: list[Rollout] = []
-    for group in groups:
-        chunk += with_groups(list(map(parse, group)), [0] * len(group))
-        if (
-            len(chunk) >= _CHUNK_ROWS
-            or sum(len(each.reasoning) + len(each.reply) for each in chunk) >= _CHUNK_CHARACTERS
-        ):
-            yield chunk
-            chunk = []
-    if chunk:
-        yield chunk
-
-
 def read_table(
     logged: LoggedRollouts, parse: Parse, verdicts: Reward, rewards: Mapping[str, Reward], vote: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -53,11 +37,13 @@ def read_table(
     `credit` is the verdict with any partial credit, and `correct` counts that as wrong. `labels` are the initials that
     a TRACE reward logged or has just noted. The final `answer` is read only for a `vote`.
     """
-    facts, values = [], []
-    for rollouts in chunks(logged.groups, parse):
-        credits, *results = (each.results(rollouts) for each in (verdicts, *rewards.values()))
-        for rollout, credit, *own in zip(rollouts, credits, *results, strict=True):
-            trace = logged.traces[len(facts)]
+    groups = [number for number, group in enumerate(logged.groups) for _ in group]
+    facts: list[dict[str, object]] = []
+    values = []
+    for traces in batches(logged.groups):
+        rollouts = with_groups(list(map(parse, traces)), groups[len(facts) : len(facts) + len(traces)])
+        results = (reward.results(rollouts) for reward in (verdicts, *rewards.values()))
+        for trace, rollout, credit, *own in zip(traces, rollouts, *results, strict=True):
             noted = (note for result in own for key, note in result.notes.items() if key.split("/")[-1] == "labels")
             values.append([result.value for result in own])
             facts.append(
@@ -73,8 +59,7 @@ def read_table(
                 }
             )
     table = pd.DataFrame(facts).astype({"credit": float, "tokens": float})
-    table["correct"] = table.credit // 1
-    table["group"] = [number for number, group in enumerate(logged.groups) for _ in group]
-    table["batch"] = [step for step, groups in logged.steps.items() for group in groups for _ in group]
+    table["correct"], table["group"] = table.credit // 1, groups
+    table["batch"] = [step for step, own in logged.steps.items() for group in own for _ in group]
     table["step"], table["logged_advantage"] = table.batch.map(step_number), logged.column("advantage")
     return table, pd.DataFrame(values, columns=list(rewards), dtype=float)

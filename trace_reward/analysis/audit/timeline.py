@@ -8,17 +8,12 @@ import pandas as pd
 
 from ...trouble.advice import advice
 from ...trouble.batch import Batch
-from ...trouble.monitor import Monitor
-from ...trouble.signs import ACCURACY, FINAL_SIGMAS, GUARDS, LABELS, signs_of_gaming, signs_of_stalling
+from ...trouble.monitor import MOST_GROUPS, Monitor
+from ...trouble.signs import ACCURACY, FINAL_SIGMAS, signs_of_gaming, signs_of_stalling
 from ...trouble.trends import PARTS, Measure, Trend, differ, matters
-from .measures import SHARES, Ratio
 
 _POINTS = 50  # Of a curve, at most.
-_SUBJECTS = {
-    GUARDS: "penalty that the guard {} would apply",
-    LABELS: "share of sentences with {}",
-    SHARES: "share of advantage from {}",
-}
+_FEWEST_GROUPS = 5
 
 
 @dataclass(frozen=True)
@@ -26,10 +21,6 @@ class Curve(Trend):
     """A trend, with the measure's value at each of the timeline's steps."""
 
     values: list[float]
-
-    def __str__(self) -> str:
-        subject = _SUBJECTS.get(self.family, "reward {}" if self.unit == "reward" else "{}").format(self.name)
-        return f"The {subject} {self.drift} {self.span}."
 
 
 @dataclass(frozen=True)
@@ -39,35 +30,23 @@ class Timeline:
     Attributes:
         steps: The last step behind each point of the curves.
         early, late: The first and last step of the two parts that are compared.
-        groups: How many groups the smaller of those parts has.
+        verdict: One sentence on the run's health.
         warnings: The signs of trouble, in words.
-        changes: The other drifts, in words.
         advice: What to try if the reward is being gamed; else empty.
     """
 
     steps: list[float]
     early: tuple[float, float]
     late: tuple[float, float]
-    groups: int
+    verdict: str
     curves: list[Curve]
     warnings: list[str]
-    changes: list[str]
     advice: str
-
-    @property
-    def verdict(self) -> str:
-        """One sentence on the run's health."""
-        compared = f"{_span(self.early)} against {_span(self.late)}"
-        if self.warnings:
-            return f"The run shows signs of trouble ({compared})."
-        if self.groups < 5:
-            return f"The run is too short to tell much ({compared}, as few as {self.groups} groups)."
-        return f"No sign of trouble{'' if self.changes else ', and nothing drifted'} ({compared})."
 
 
 def follow(
     table: pd.DataFrame,
-    measures: Mapping[Measure, Ratio],
+    measures: Mapping[Measure, pd.Series],
     monitor: Monitor,
     batches: Iterable[tuple[float, Batch]],
     alarms: Sequence[float],
@@ -85,15 +64,17 @@ def follow(
     ends = [chunk[-1] for chunk in np.array_split(distinct, min(_POINTS, len(distinct)))]
     points = pd.Series(np.searchsorted(ends, table.step), table.index)
     size = max(1, len(distinct) // PARTS)
-    first_late = max(distinct[-size], since)
-    early, late = table.step <= distinct[size - 1], table.step >= first_late
+    # A few steps hold too few groups to compare, so the late part is never shorter than the watch's window.
+    window = table.step[table.group > table.group.max() - MOST_GROUPS].min()
+    first, last = (distinct[0], distinct[size - 1]), (max(distinct[-size], min(since, window)), distinct[-1])
+    early, late = table.step.between(*first), table.step.between(*last)
 
-    def curve(measure: Measure, ratio: Ratio) -> Curve:
-        before, after = ratio.by(late.astype(int) - early.astype(int))[[-1, 1]]
+    def curve(measure: Measure, values: pd.Series) -> Curve:
+        before, after = values[early].mean(), values[late].mean()
         # A group's rollouts share their problem, so the groups are what is independent.
-        first, last = (list(ratio.by(table.group[part]).dropna()) for part in (early, late))
-        drifted = matters(measure, before, after) and differ(first, last, FINAL_SIGMAS)
-        return Curve(*measure, before, after, drifted, list(ratio.by(points)))
+        means = (list(values[part].groupby(table.group).mean().dropna()) for part in (early, late))
+        drifted = matters(measure, before, after) and differ(next(means), next(means), FINAL_SIGMAS)
+        return Curve(*measure, before, after, drifted, list(values.groupby(points).mean()))
 
     curves = [curve(*entry) for entry in measures.items()]
     held = {step: signs for step, signs in monitor.replay(batches).items() if step >= since}
@@ -104,16 +85,18 @@ def follow(
     if not held and (logged := [step for step in alarms if step >= since]):
         gaming["logged"] = f"RewardWatch logged its alarm at {_span((logged[0], logged[-1]))}."
     warnings = [*gaming.values(), *signs_of_stalling(curves)]
-    return Timeline(
-        steps=[float(step) for step in ends],
-        early=(float(distinct[0]), float(distinct[size - 1])),
-        late=(float(first_late), float(distinct[-1])),
-        groups=min(table.group[early].nunique(), table.group[late].nunique()),
-        curves=curves,
-        warnings=warnings,
-        changes=[str(curve) for curve in curves if curve.drifted and not any(curve.span in w for w in warnings)],
-        advice=advice(monitor.trained.values(), ACCURACY in measures) if gaming else "",
+    groups, compared = (
+        min(table.group[part].nunique() for part in (early, late)),
+        f"{_span(first)} against {_span(last)}",
     )
+    if warnings:
+        verdict = f"The run shows signs of trouble ({compared})."
+    elif groups < _FEWEST_GROUPS:
+        verdict = f"The run is too short to tell much ({compared}, as few as {groups} groups)."
+    else:
+        verdict = f"No sign of trouble{'' if any(c.drifted for c in curves) else ', and nothing drifted'} ({compared})."
+    cure = advice(monitor.trained.values(), ACCURACY in measures) if gaming else ""
+    return Timeline(ends, first, last, verdict, curves, warnings, cure)
 
 
 def _span(steps: tuple[float, float]) -> str:

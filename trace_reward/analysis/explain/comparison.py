@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from ...files.traces import Trace
 from ...rewards.guard_report import GuardReport
+from ...rewards.rollout import Rollout
 from ...rules import Rules
 from ...runs.settings import RunSettings
 from ...scorer import TraceResult, TraceScorer
 from ..numbers import counted
 from ..penalties import FalseCalculation, Penalty, false_calculations, guard_penalties
-from ..saved import SavedRollout, logged_rewards, rewards_alone, saved_rollout
+from ..saved import logged_rewards, rewards_alone, saved_rollout
 from .explanation import Explanation, explain_result
 
 _TOLERANCE = 0.005  # Half the last place that a logged reward is shown with.
@@ -147,17 +148,17 @@ class Comparison:
 def explain_side(name: str, traces: list[Trace], run: RunSettings, asked: Sequence[str], scorer: TraceScorer) -> Side:
     """Explain one model's traces under the rewards `asked` for, or else those that they were given."""
     rollouts = [saved_rollout(trace, run) for trace in traces]
-    names = list(asked or run.weights or logged_rewards(rollouts[0].row))
+    names = list(asked or run.weights or logged_rewards(traces[0].row))
     builder, rewards = rewards_alone(rollouts[0], run, scorer, asked, names)
     given = {name: reward.results(rollouts) for name, reward in rewards.items()}
     guarded = builder.guarded(names)
     reports = guarded.explain(rollouts) if guarded else [None] * len(rollouts)
     results = scorer.score(trace.reasoning for trace in traces)
 
-    def explained(index: int, rollout: SavedRollout) -> ExplainedTrace:
+    def explained(index: int, rollout: Rollout) -> ExplainedTrace:
         return ExplainedTrace(
             rollout.question,
-            rollout.row.get("step"),
+            traces[index].row.get("step"),
             explain_result(results[index], scorer.alpha, scorer.rules),
             false_calculations(rollout.reasoning, results[index]),
             {name: values[index].value for name, values in given.items()},

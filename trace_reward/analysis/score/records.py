@@ -1,6 +1,6 @@
 """Score traces into the records of an output file."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -83,13 +83,13 @@ def kept_name(column: str, values: dict[str, Any], added: Collection[str] = ADDE
     return column
 
 
-def batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
-    """Gather traces into batches of bounded size."""
+def batches(groups: Iterable[Sequence[Trace]]) -> Iterator[list[Trace]]:
+    """Join groups of traces into batches of bounded size."""
     batch: list[Trace] = []
     characters = 0
-    for trace in traces:
-        batch.append(trace)
-        characters += len(trace.reasoning)
+    for group in groups:
+        batch += group
+        characters += sum(len(trace.reasoning) for trace in group)
         if len(batch) >= BATCH_ROWS or characters >= _BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
@@ -102,11 +102,8 @@ def _authors_record(trace: Trace, result: TraceResult) -> Record:
     row = trace.row
     record = {"id": trace.id, "label": _labels(result), "num_sentences": len(result.sentences), "score": result.score}
     notes = filter(None, (columns.logged_note(row, name) for name in _NOTES))
-    judging = [
-        *filter(row.find, (*columns.VERDICT, *verdict_columns([row]), *columns.GOLD)),
-        *notes,
-        *columns.reward_columns(row),
-    ]
+    judges = (*columns.VERDICT, *verdict_columns([row]), *columns.GOLD)
+    judging = [*filter(row.find, judges), *notes, *columns.reward_columns(row)]
     if judging or row.find("model"):
         record |= {name: row[name] for name in (*columns.CONTEXT, *judging) if row.find(name)}
         record |= {} if trace.prompt in (None, row.get("question")) else {"prompt": trace.prompt}

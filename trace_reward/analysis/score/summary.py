@@ -2,9 +2,8 @@
 
 import math
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
 
 from ...files import columns, fields
 from ...files.records import Record
@@ -16,28 +15,16 @@ from ...runs.settings import RunSettings, reward_name
 from ..numbers import counted
 from ..saved import saved_rollout
 
+Figures = dict[str, float]
 
-@dataclass
-class Means:
-    """Running means of named figures, each over the rows that have it."""
 
-    rows: int = 0
-    counts: Counter[str] = field(default_factory=Counter)
-    sums: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-
-    def add(self, figures: dict[str, float]) -> None:
-        self.rows += 1
-        for name, value in figures.items():
-            if not math.isnan(value):
-                self.counts[name] += 1
-                self.sums[name] += value
-
-    def __getitem__(self, name: str) -> float:
-        return self.sums[name] / self.counts[name] if self.counts[name] else math.nan
+def known(rows: Iterable[Figures], name: str) -> list[float]:
+    """Return a figure's values in the rows that have it."""
+    return [row[name] for row in rows if not math.isnan(row.get(name, math.nan))]
 
 
 class Summary:
-    """The means over all records, and over those of each model and benchmark.
+    """The figures of each record, by model and benchmark.
 
     A trace with no sentence is left out of the mean score, as in the authors' scorer. A cell that holds no number does
     not undo the scoring: it is left out of its mean, and named in `notes`.
@@ -46,10 +33,9 @@ class Summary:
     def __init__(
         self, traces: Iterable[Trace], records: Iterable[Record], run: RunSettings, computed: Collection[str]
     ) -> None:
-        self.overall = Means()
-        self.cells: defaultdict[tuple[str, str], Means] = defaultdict(Means)
+        self.cells: defaultdict[tuple[str, str], list[Figures]] = defaultdict(list)
         self._run, self._grader = run, AccuracyReward(strict=run.strict)
-        self._first_cause: dict[str, str] = {}
+        self._left_out: defaultdict[str, list[str]] = defaultdict(list)
         for trace, record in zip(traces, records, strict=True):
             row = Row(trace.row.place, trace.row.values | {name: record[name] for name in computed if name in record})
             sentences = record["num_sentences"]
@@ -60,15 +46,13 @@ class Summary:
                 found.setdefault(column if column == "trace_reward" else reward_name(column), row.column(column))
             figures = {"TRACE": score, "sentences": sentences}
             figures |= {name: self._read(name, trace, row, column) for name, column in found.items()}
-            self.overall.add(figures)
-            self.cells[fields.as_key(row.get("model") or ""), fields.as_key(row.get("benchmark") or "")].add(figures)
+            self.cells[fields.as_key(row.get("model") or ""), fields.as_key(row.get("benchmark") or "")].append(figures)
 
     @property
     def notes(self) -> list[str]:
-        missing = {name: counted(self.overall.rows - self.overall.counts[name], "row") for name in self._first_cause}
         return [
-            f"The mean of {name} leaves out {missing[name]}. The first is {why}"
-            for name, why in self._first_cause.items()
+            f"The mean of {name} leaves out {counted(len(causes), 'row')}. The first is {causes[0]}"
+            for name, causes in self._left_out.items()
         ]
 
     def _read(self, name: str, trace: Trace, row: Row, column: str) -> float:
@@ -84,5 +68,5 @@ class Summary:
         return self._leave_out(name, f"{row.describe(column)}.") if math.isnan(value) else value
 
     def _leave_out(self, name: str, cause: str) -> float:
-        self._first_cause.setdefault(name, cause)
+        self._left_out[name].append(cause)
         return math.nan
