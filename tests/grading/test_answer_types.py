@@ -275,6 +275,7 @@ NUMBERS = {
             "Some came and some did not\n\\boxed{18}", "Some came and some did not\nAnswer: 18",
             "#### 18\nCould it be 20? No, that is wrong.", "\\boxed{18}. One might add them. But that is wrong.",
             "\\boxed{18}\nSee whether any are left. No, the rest is 0.", "So 3 girls are happy to share 18 figs.",
+            "Answer: $18/hour", "She had 5. Please note that the total is 18.",
             "Thank you cards cost $18.", "She has 2 aunts. The cards to thank them cost $18.",
             "It is 18. Thanks for the 2 hints!", "It is 18. I would be happy to show 2 more ways.",
         ],

@@ -57,6 +57,7 @@ def test_an_option_is_given_by_its_letter_or_its_text(layout, texts):
         *(("\\boxed{(A) 27}", "B"), ("The answer is (A).\n\\boxed{27}", "B"), ("\\boxed{27} or \\boxed{9}", "B")),
         *(("One side has 27.", "B"), ("Answer: B or C", "27"), ("The answer is not B.", "27"), ("\\boxed{A, B}", "27")),
         *(("\\boxed{5}", "C"), ("\\boxed{C}", "5"), ("\\boxed{B} or \\boxed{9}", "27")),
+        ("\\boxed{(A) 27}", "27"),
     ],
 )
 def test_an_option_must_be_named_alone_and_for_sure(reply, gold):
@@ -87,7 +88,8 @@ def test_a_question_of_existence_is_answered_in_its_own_words(form, statement, a
         return next((gold for gold in ("yes", "no") if is_right(form.format(statement), gold, question)), None)
 
     assert paid("Does there exist a continuous map from X onto Y?") == paid("Is it possible to map X onto Y?") == answer
-    assert paid("Is the map unique?") is paid("Is there no such map?") is None
+    if "no such" not in statement.lower():
+        assert paid("Is the map unique?") is paid("Is there no such map?") is paid("How many maps are there?") is None
 
 
 @given(model_text, model_text, st.sampled_from(["A", "72", "yes"]))

@@ -3,8 +3,9 @@
 from functools import cache, partial
 
 from .answer_types import ANSWER_TYPES, EXPRESSION, NUMBER, type_of
-from .answer_types.base import NO_VALUE, Context, Verdict
+from .answer_types.base import NO_VALUE, Verdict
 from .answer_types.expression import compare_symbolically
+from .extraction import Reply
 from .markers import Candidate
 
 
@@ -45,4 +46,4 @@ def _compare_answers(first: str, second: str) -> Verdict:
     if type_of(other) not in (answer_type, EXPRESSION if answer_type is NUMBER else None):
         return Verdict.WRONG
     values = answer_type.parse(Candidate(other, "box"))
-    return answer_type.compare(values, gold, Context()) if values and NO_VALUE not in values else Verdict.WRONG
+    return answer_type.compare(values, gold, Reply()) if values and NO_VALUE not in values else Verdict.WRONG

@@ -1,7 +1,7 @@
 """Extract the spans that a reply gives as its final answer: several, if it offers rivals side by side."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..text.numbers import find_numbers
@@ -43,7 +43,7 @@ _RETRACTION = re.compile(
 # "No" and "but" reply to the sentence before them. After "Did we miss any?" they say nothing about the answer.
 _REBUTTAL = re.compile(rf"\W*+(?:no|nope|but)\b(?!.*(?:my answer|{_ADMISSION}))", re.IGNORECASE)
 _SUPPOSES = re.compile(rf"\?\W*+\Z|{any_word('whether|if|suppose|might|may|could|would')}")
-_ASKS_IF_RIGHT = re.compile(any_word("right|correct|wrong|sure|really|make sense"))
+_ASKS_IF_RIGHT = re.compile(any_word("right|correct|sure|make sense"))
 _SECOND_THOUGHT = re.compile(rf"(?<![\w,] ){INTERJECTION}[,.!]|{_ADMISSION}|(?:final|correct) answer", re.IGNORECASE)
 _CORRECTION = re.compile(
     rf"{_SECOND_THOUGHT.pattern}|{WRONG}|{any_word('wait|actually|instead|correct')}", re.IGNORECASE
@@ -82,11 +82,11 @@ _CLOSING_QUESTIONS = re.compile(r"(?:(?<=[.!])\s|\n)(?:(?!\b[B-HJ]\b|\bA\W*\?)[^
 class Reply(NamedTuple):
     """A trimmed reply with its boxes and fields, and the content of a last box that it never closed."""
 
-    text: str
-    markup: list[Candidate]
-    unclosed: str | None
-    cut_off: bool | None  # None if only the wording can tell.
-    question: str
+    text: str = ""
+    markup: Sequence[Candidate] = ()
+    unclosed: str | None = None
+    cut_off: bool | None = None  # None if only the wording can tell.
+    question: str = ""
 
 
 def read_reply(text: str, question: str, cut_off: bool | None) -> Reply:

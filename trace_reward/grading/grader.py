@@ -15,7 +15,7 @@ from itertools import combinations, product, starmap
 
 from ..text.numbers import find_numbers
 from .answer_types import ANSWER_TYPES, CHOICE, EXPRESSION, MOMENT, NUMBER, TEXT, YES_NO, type_of
-from .answer_types.base import NO_VALUE, AnswerType, Context, Value, Verdict
+from .answer_types.base import NO_VALUE, AnswerType, Value, Verdict
 from .answer_types.choice import split_label
 from .extraction import Reply, extract, last_sentences, read_reply
 from .formatting import strip_formatting
@@ -35,17 +35,15 @@ def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, c
         strict: Accept only marked answers.
         cut_off: Whether a limit ended the reply; None if only its wording can tell.
     """
-    trimmed, context = read_reply(reply, question, cut_off), Context(question, reply)
-    verdict = _grade(trimmed, gold, context, strict)
-    options = {} if verdict is Verdict.RIGHT else find_options(question)
+    trimmed, options = read_reply(reply, question, cut_off), find_options(question)
+    verdict = _grade(trimmed, gold, strict)
     if letters := [letter for letter in options if _marks(_boxed(letter), gold)]:
         if verdict is Verdict.UNREADABLE:  # The gold is a letter, and the reply names none.
             given = [letter for letter, text in options.items() if text and _marks(trimmed, Gold((text,)))]
             return Verdict.RIGHT if given == letters else Verdict.WRONG if given else verdict
-    elif options and (said := final_answer(reply, cut_off=cut_off, question=question)) in options:
+    elif options and final_answer(reply, cut_off=cut_off, question=question) in options:
         letters = [letter for letter, text in options.items() if _marks(_boxed(text), gold)]
-        if letters == [said]:
-            return _grade(trimmed, Gold((letters[0],)), context, strict)
+        return _grade(trimmed, Gold((letters[0],)), strict) if len(letters) == 1 else verdict
     return verdict
 
 
@@ -80,12 +78,12 @@ def columns_disagree(columns: object) -> bool:
     return False
 
 
-def _grade(reply: Reply, gold: Gold, context: Context, strict: bool) -> Verdict:
+def _grade(reply: Reply, gold: Gold, strict: bool) -> Verdict:
     verdict = Verdict.UNREADABLE
     for answer_type, aliases in _aliases_by_type(gold):
         if values := _parse(reply, answer_type, strict):
             for alias in aliases:
-                found = Verdict.WRONG if NO_VALUE in values else answer_type.compare(values, alias, context)
+                found = Verdict.WRONG if NO_VALUE in values else answer_type.compare(values, alias, reply)
                 if found is Verdict.RIGHT:
                     return found
                 verdict = verdict if verdict is Verdict.GAVE_UP else found
@@ -96,7 +94,7 @@ def _grade(reply: Reply, gold: Gold, context: Context, strict: bool) -> Verdict:
 
 def _marks(reply: Reply, gold: Gold) -> bool:
     """Whether a reply's marked answer is the gold."""
-    return _grade(reply, gold, Context(), strict=True) is Verdict.RIGHT
+    return _grade(reply, gold, strict=True) is Verdict.RIGHT
 
 
 def _boxed(answer: str) -> Reply:

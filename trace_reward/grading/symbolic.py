@@ -2,18 +2,16 @@
 
 import atexit
 import contextlib
-import json
 import os
-import selectors
 import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
+from multiprocessing import Pipe
 from pathlib import Path
 
 # In processor seconds. A comparison always gets its allowance, so an honest answer behind hostile ones is graded. It
@@ -69,16 +67,16 @@ class _Worker:
         """Return the worker's verdict. If the worker is lost through no fault of the answer, a new one is asked."""
         with self._lock:
             while budget.lost_workers < _MAX_LOST_WORKERS:
-                reply = b""
+                reply = None
                 try:
-                    reply = self._ask(json.dumps([gold, answer, budget.limit]))
+                    with contextlib.suppress(EOFError, ConnectionError):
+                        reply = self._ask((gold, answer, budget.limit))
                 finally:
                     # Also after an interrupt: the late reply would answer the next question.
                     exit_code = None if reply else self.stop()
                 if reply:
-                    equal, seconds = json.loads(reply)
-                    budget.spend(seconds)
-                    return equal
+                    budget.spend(reply[1])
+                    return reply[0]
                 budget.lost_workers += 1
                 if exit_code == -signal.SIGVTALRM:  # Its own timer ended it.
                     budget.spend(budget.limit)
@@ -90,49 +88,31 @@ class _Worker:
         process, self._process = self._process, None
         if process is None:
             return None
-        with contextlib.suppress(BrokenPipeError), process:
-            process.kill()
+        process.kill()
         return process.wait()
 
-    def _ask(self, request: str) -> bytes:
-        """Return the reply to one request; empty if the child has died or stopped."""
+    def _ask(self, request: tuple[str, str, float]) -> tuple[bool | None, float] | None:
+        """Return the verdict and its seconds; None if the child has stopped. Raise EOFError if it has died."""
         if self._process is None or self._process.poll() is not None:
-            self.stop()
-            self._process = _start()
-            if not self._became_ready():
-                return b""
-        assert self._process.stdin
-        with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.write(f"{request}\n".encode())
-        return self._read_line(_SILENCE_SECONDS)
+            self._process = self._start()
+            if not self._pipe.poll(_START_SECONDS):
+                return None
+            try:
+                self._pipe.recv()
+            except EOFError:
+                if self._process.wait() > 0:  # It failed by itself, and was not killed.
+                    raise RuntimeError(
+                        "The symbolic grader did not start; its error is above. It needs POSIX."
+                    ) from None
+        self._pipe.send(request)
+        return self._pipe.recv() if self._pipe.poll(_SILENCE_SECONDS) else None
 
-    def _became_ready(self) -> bool:
-        assert self._process
-        while line := self._read_line(_START_SECONDS):
-            if line.endswith(b"ready\n"):
-                return True
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
-        if (self.stop() or 0) > 0:  # It failed by itself, and was not killed.
-            raise RuntimeError("The symbolic grader did not start; its error is above. It needs math-verify and POSIX.")
-        return False
-
-    def _read_line(self, seconds: float) -> bytes:
-        assert self._process and self._process.stdout
-        line, deadline = b"", time.monotonic() + seconds
-        with selectors.DefaultSelector() as selector:
-            selector.register(self._process.stdout, selectors.EVENT_READ)
-            while not line.endswith(b"\n"):
-                if not selector.select(deadline - time.monotonic()) or not (part := self._process.stdout.read(4096)):
-                    return b""
-                line += part
-        return line
-
-
-def _start() -> "subprocess.Popen[bytes]":
-    command = [sys.executable, "-P", "-W", "ignore", str(Path(__file__).with_name("symbolic_worker.py"))]
-    env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    return subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
+    def _start(self) -> "subprocess.Popen[bytes]":
+        command = [sys.executable, "-P", "-W", "ignore", str(Path(__file__).with_name("symbolic_worker.py"))]
+        env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        self._pipe, theirs = Pipe()
+        with theirs:
+            return subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, env=env)
 
 
 _WORKER = _Worker()
@@ -141,21 +121,16 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_WORKER.forget)
 
 
-class _GaveUpError(Exception):
-    """Raised through the cache, so that only verdicts are remembered."""
-
-
 @lru_cache(maxsize=4096)
 def _cached_verdict(gold: str, answer: str) -> bool:
     with batch_budget() as budget:
         if (equal := _WORKER.compare(gold, answer, budget)) is None:
-            raise _GaveUpError
+            raise TimeoutError  # Through the cache, so that only verdicts are remembered.
     return equal
 
 
 def symbolically_equal(gold: str, answer: str) -> bool | None:
     """Return math-verify's verdict on two LaTeX expressions, or None if it ran out of time or memory."""
-    try:
+    with contextlib.suppress(TimeoutError):
         return _cached_verdict(gold, answer)
-    except _GaveUpError:
-        return None
+    return None

@@ -1,11 +1,11 @@
-"""The process in which math-verify runs: a JSON line `[gold, answer, limit]` in, and `[verdict, seconds]` out.
+"""The process in which math-verify runs: `(gold, answer, limit)` in, and `(verdict, seconds)` out, over its stdin.
 
-The verdict is null where it gave up. Time is processor time, so that a busy machine does not change a grade. The file
+The verdict is None where it gave up. Time is processor time, so that a busy machine does not change a grade. The file
 is run by path, and imports nothing from the package.
 """
 
+import contextlib
 import gc
-import json
 import logging
 import math
 import resource
@@ -15,6 +15,7 @@ import time
 import zlib
 from dataclasses import replace
 from functools import lru_cache
+from multiprocessing.connection import Connection
 from types import FrameType
 from typing import Any
 
@@ -153,7 +154,6 @@ def _bounded(gold: str, answer: str, seconds: float) -> bool | None:
 
 
 def main() -> None:
-    replies, sys.stdout = sys.stdout, sys.stderr
     logging.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPROF, _interrupt)
@@ -163,11 +163,12 @@ def main() -> None:
     if sys.platform == "linux":
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES if hard < 0 else min(MEMORY_BYTES, hard), hard))
-    print("ready", file=replies, flush=True)
-    for line in sys.stdin:  # Ends when the parent does, however it does.
-        started = time.process_time()
-        equal = _bounded(*json.loads(line))
-        print(json.dumps([equal, time.process_time() - started]), file=replies, flush=True)
+    # The pipe ends when the parent does, however it does.
+    with contextlib.suppress(EOFError, ConnectionError), Connection(0) as parent:
+        parent.send("ready")
+        while request := parent.recv():
+            started = time.process_time()
+            parent.send((_bounded(*request), time.process_time() - started))
 
 
 if __name__ == "__main__":

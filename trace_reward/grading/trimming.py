@@ -25,6 +25,7 @@ _COURTESY = re.compile(
 _CLAUSE_BEFORE = re.compile(r"(?:\b(?:If|Should|In case) [^.!?\n]*+|(?:[^.!?\n,\d{}<>]++|(?<=step )\d++)*+)\Z")
 # It opens that clause, or is said between writer and reader: "Ann is happy to get 12" is none.
 _ADDRESSES_READER = re.compile(r"\A\W*+\w*+\W*+\Z|\b(?:I|my|me|you|your|if|should|in case)\b", re.IGNORECASE)
+_STATES_VALUE = re.compile(r"(?:\b(?:is|be)|[=:])[ *]++[-$\\(]*+(?:\d|[A-HJ]\b)")  # "I checked, and it is 42."
 _SENTENCE_AFTER = re.compile(r"(?:[^.!?\n<]|\.(?=\d))*+[.!?]*+\**")
 _HEADING = re.compile(
     r"(?:Question|Q|Problem|Exercise|Instruction|问题|题目)(?: #?\d++)?(?:\**+[:：\]]|(?<=\d)[.\n])"
@@ -76,12 +77,8 @@ def _without_courtesies(reply: str) -> str:
     head, tail = reply[:-_NEAR_THE_END], reply[-_NEAR_THE_END:]
     for courtesy in reversed(list(_COURTESY.finditer(tail.replace("İ", "I").lower()))):
         before, after = _CLAUSE_BEFORE.search(tail, 0, courtesy.start()), _SENTENCE_AFTER.match(tail, courtesy.start())
-        if before and after and _ADDRESSES_READER.search(before[0]) and not _answers(before[0] + after[0]):
+        assert before and after  # Both match the empty text.
+        gives_answer = _STATES_VALUE.search(remark := before[0] + after[0]) or find_markup(remark)[0]
+        if _ADDRESSES_READER.search(before[0]) and not gives_answer:
             tail = tail[: before.start()].rstrip(" ,") + tail[after.end() :]
     return (head + tail).rstrip() if len(head + tail) < len(reply) else reply
-
-
-def _answers(remark: str) -> bool:
-    """Whether a courteous sentence gives the answer as well: "I checked, and the answer is 42"."""
-    values = (re.match(r"[-*$\\(]*+(?:\d|[A-J]\b)", phrase.text) for phrase in find_phrases(remark))
-    return bool(find_markup(remark)[0]) or any(values)

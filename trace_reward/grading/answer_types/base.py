@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..extraction import OFFER, last_sentences, looks_finished
+from ..extraction import OFFER, Reply, last_sentences, looks_finished
 from ..markers import Candidate
 
 
@@ -26,13 +26,6 @@ class Value(NamedTuple):
 
 # What is parsed from a text that speaks of a value without stating it, such as "not 18" or "more than 18".
 NO_VALUE = Value("")
-
-
-class Context(NamedTuple):
-    """The texts around an answer, on which a comparison may depend."""
-
-    question: str = ""
-    reply: str = ""
 
 
 class AnswerType(ABC):
@@ -68,7 +61,7 @@ class AnswerType(ABC):
                 break
         return values
 
-    def compare(self, values: list[Value], gold: str, context: Context) -> Verdict:
+    def compare(self, values: list[Value], gold: str, reply: Reply) -> Verdict:
         """Grade the values on offer. All must be right, so that a hedge is wrong."""
         return Verdict.RIGHT if all(self.matches(value.text, gold) for value in values) else Verdict.WRONG
 

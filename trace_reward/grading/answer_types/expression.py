@@ -7,12 +7,13 @@ from itertools import accumulate
 from ...text.numbers import SCALES
 from ...text.units import unit_named
 from ..echo import echoes_question
+from ..extraction import Reply
 from ..formatting import latex_powers, latex_roots, separate_pairs, strip_formatting
 from ..markers import MAX_ANSWER_CHARACTERS, Candidate
 from ..prose import stated_stretches
 from ..symbolic import symbolically_equal
 from ..words import BOUND, DENIAL, FUNCTIONS, HEDGE, JOINER
-from .base import NO_VALUE, AnswerType, Context, Value, Verdict
+from .base import NO_VALUE, AnswerType, Value, Verdict
 from .choice import split_label
 
 _MAX_DEPTH = 30  # Of brackets. The time to parse them grows steeply.
@@ -63,12 +64,12 @@ class Formula(AnswerType):
         is_bare = len(text) <= MAX_ANSWER_CHARACTERS and len(text.split()) == 1
         return self.parse(Candidate(text.strip(), "field")) if is_bare else super().parse_unmarked(text, question)
 
-    def compare(self, values: list[Value], gold: str, context: Context) -> Verdict:
+    def compare(self, values: list[Value], gold: str, reply: Reply) -> Verdict:
         formulas = list({_spelling(value.text): value.text for value in values}.values())
         listed = ", ".join(formulas)
         if _spelling(listed) == _spelling(gold):
             return Verdict.RIGHT
-        if echoes_question(listed, gold, context.question):
+        if echoes_question(listed, gold, reply.question):
             return Verdict.WRONG
         verdict = compare_symbolically(gold, listed)
         if verdict is Verdict.WRONG and len(formulas) == 2:  # They may be one answer in two forms.

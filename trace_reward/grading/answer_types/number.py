@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from ...text.numbers import MAX_LENGTH, SCALES, Rational, find_numbers
 from ..echo import echoes_question
-from ..extraction import last_sentences, looks_finished
+from ..extraction import Reply, last_sentences, looks_finished
 from ..formatting import strip_formatting
 from ..markers import Candidate
 from ..prose import find_stretches, stated_stretches, units_differ
 from ..words import LANGUAGES, any_word
-from .base import NO_VALUE, AnswerType, Context, Value, Verdict
+from .base import NO_VALUE, AnswerType, Value, Verdict
 from .choice import split_label
 from .expression import compare_symbolically, result_of
 
@@ -26,6 +26,7 @@ _RESPELLINGS = {
     r":00(?<=\d:00)(?= ?[aApP]\.?[mM]\b)": "",  # 2:00 pm
     r"A(?<!\wA)\.?D\.? (\d++)": r"\1 AD",
     r" and a half": " 1/2",
+    r"/(?<=\d/)(?=(?:\\text\{ ?)?(?!sqrt)(?:[a-z]{4}|day))": " per ",  # $30/hour
     r" \((?<=\d \()([A-Za-z/]++)\)": r" \1",  # 100 (g)
 }
 _PREFIXED = re.compile(r"[-+]?0(?:x[0-9a-f]+|b[01]+|o[0-7]+)", re.IGNORECASE)
@@ -93,19 +94,19 @@ class PlainNumber(AnswerType):
         is_scaled = any(scale in f"{first} {second}".lower() for scale in SCALES)  # "18 million" may stand beside 18.
         return one.unit == two.unit and not (is_scaled or is_rounded or self.matches(one.text, two.text))
 
-    def compare(self, values: list[Value], gold: str, context: Context) -> Verdict:
+    def compare(self, values: list[Value], gold: str, reply: Reply) -> Verdict:
         written = _parse_gold(gold)
         wanted = written and _exact(written.text)
         assert written and wanted
         formulas = set()
         for value in values:
-            text = _asked_side(value.text, context.question)
-            if _labels_differ(value.unit, written.unit) or echoes_question(text, written.text, context.question):
+            text = _asked_side(value.text, reply.question)
+            if _labels_differ(value.unit, written.unit) or echoes_question(text, written.text, reply.question):
                 return Verdict.WRONG
             if (said := _exact(text)) is None:
                 # After a formula, a single letter is a variable: 2 + 3h is not 5.
                 formulas.add(text + value.unit if re.fullmatch("[A-Za-z]", value.unit) else text)
-            elif not _equal(said, wanted) and not _equal_in_another_scale(said, value, wanted, context):
+            elif not _equal(said, wanted) and not _equal_in_another_scale(said, value, wanted, reply):
                 return Verdict.WRONG
         if not formulas:
             return Verdict.RIGHT
@@ -158,11 +159,11 @@ def _equal(first: _Exact, second: _Exact) -> bool:
     return False
 
 
-def _equal_in_another_scale(said: _Exact, value: Value, wanted: _Exact, context: Context) -> bool:
+def _equal_in_another_scale(said: _Exact, value: Value, wanted: _Exact, reply: Reply) -> bool:
     """Whether the answer is "18 million" to "how many millions?", or a German reply's 3.400."""
     if _THOUSANDS_DOT.fullmatch(value.text) and said.value * 1000 == wanted.value:
-        return _DECIMAL_COMMA_LANGUAGE.search(context.reply) is not None
-    asked = _ASKED_SCALE.findall(context.question.lower())
+        return _DECIMAL_COMMA_LANGUAGE.search(reply.text) is not None
+    asked = _ASKED_SCALE.findall(reply.question.lower())
     return any(f"({word})" in value.unit and said.value == wanted.value * SCALES[word] for word in asked)
 
 

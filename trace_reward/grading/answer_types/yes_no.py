@@ -13,14 +13,14 @@ _NO = "no|false|nein|non|não|нет|否|不是|错|いいえ"
 _WORD = f"({any_word(_YES, _NO)})"
 _JOINT = rf"(?:{HEDGE}|\band\b)"
 # "No" is no answer in "no one knows".
-_SET_OFF = rf"[\"'”*]?(?=\Z|[.,;:!/)}}。]| [-(]| {REASON}| {_JOINT}| (?:it|they|he|she|there|the|this)\b)"
+_SET_OFF = rf"[\"'”*]?(?=\Z|[.,;:!/)}}。]| [-(]| {REASON}| {_JOINT}| (?:it|they|he|she|there|the|this|such)\b)"
 _LEADING = re.compile(rf"[\"'“*(]?(?:(?:so|thus|therefore|hence|overall|a|definitely),? )?{_WORD}{_SET_OFF}", re.I)
 _CONCLUDING = re.compile(rf"(?:\b(?:is|are|be|it's|say)|:) [\"'“]?{_WORD}{_SET_OFF}", re.IGNORECASE)
 _RIVAL = re.compile(rf"(?:{_JOINT}|[/,.]|\bbut)(?: also| maybe)? ?({any_word(_YES, _NO, 'not')})(?=\Z|[.,;!?)\"])")
 # "Does there exist ...?" and "Is it possible ...?" may be answered in their own words.
 _ASKS_EXISTENCE = re.compile(
-    r"\b(?:(?:do|does|can) [^.?]{0,80}?\bexist|(?:is|are|whether|if) there|(?:is it|whether it is|if it is) possible)\b"
-    rf"(?![^?]{{0,12}}{DENIAL}|(?: is| are| exists?)? no )",
+    r"(?:(?<![\w$] )\b(?:can|(?:is|are) there|is it possible|(?:do|does) [^?]{0,80}?\b(?:exist|have))"
+    rf"|(?:whether|(?:determine|decide) if) (?:there|it is possible))\b(?![^?]{{0,12}}(?:{DENIAL}| no ))",
     re.IGNORECASE,
 )
 _EXISTENCE = re.compile(r"(?i)\b(?:exists?(?: no)?|(?:im)?possible|no such|there (?:is|are) (?:no|none|such))\b")
