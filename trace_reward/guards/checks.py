@@ -7,10 +7,12 @@
 | min_contribution | the reasoning adds too little to the prompt | grounding.py |
 | relevance | the reasoning shares few terms with the question | grounding.py |
 | stated_answer | the reasoning never writes the answer | derivation.py |
-| derivation | the answer is not worked out from the question's numbers | derivation.py, ledger.py |
+| derivation | the answer is not worked out from the question's numbers | derivation.py, ledger.py, prose.py |
 | arithmetic | a false calculation is not corrected | arithmetic.py, doubts.py |
 | loop | a sentence loops within itself | repetition.py |
 | decoy | the thought leaves the work to the reply | this file |
+
+Four of them see missing work: derivation, stated_answer, min_contribution and decoy. Only the strictest applies.
 """
 
 import re
@@ -64,22 +66,28 @@ class Guards:
         active = [sentence for sentence, guards in zip(reading.sentences, idle, strict=True) if not guards]
         active += reading.tool_sentences
         factors = dict.fromkeys(FACTORS, 1.0)
-        if self.min_contribution and not reading.is_derived:
-            factors["min_contribution"] = effort(active, question, self.min_contribution)
+        missing_work = self._missing_work(reading, active, has_thought)
+        if missing_work:
+            name = min(missing_work, key=missing_work.__getitem__)
+            factors[name] = missing_work[name]
         # Steps that lead from the question to the answer are to the point, in whatever language.
         if self.relevance and not (derivation and derivation.is_beyond_chance):
             factors["relevance"] = relevance(active, question)
-        if self.derivation and derivation:
-            factors["derivation"] = _derivation_factor(derivation)
-        is_penalized = factors["derivation"] == _UNWRITTEN  # An unwritten last step and its result are one fault.
-        written = [*reading.sentences, *reading.tool_sentences]
-        if self.stated_answer and not is_penalized and not is_written(reading.answer_sentence, written):
-            factors["stated_answer"] = _UNWRITTEN
         if self.arithmetic:
             false = list(islice(uncorrected_calculations(reading), _MOST_FALSE_CALCULATIONS))
             factors["arithmetic"] = _FALSE_CALCULATION ** len(false)
         if self.loops:
             factors["loop"] = _loop_factor(reading)
+        return factors
+
+    def _missing_work(self, reading: Reading, active: Sequence[ParsedSentence], has_thought: bool) -> dict[str, float]:
+        factors, written = {}, [*reading.sentences, *reading.tool_sentences]
+        if self.derivation and reading.derivation:
+            factors["derivation"] = _derivation_factor(reading.derivation)
+        if self.stated_answer and not is_written(reading.answer_sentence, written):
+            factors["stated_answer"] = _UNWRITTEN
+        if self.min_contribution and not reading.is_derived:
+            factors["min_contribution"] = effort(active, reading.question, self.min_contribution)
         if self.decoy and has_thought and not reading.is_derived and _is_decoy(active, reading):
             factors["decoy"] = _DECOY
         return factors
@@ -90,10 +98,11 @@ def uncorrected_calculations(reading: Reading) -> Iterator[Calculation]:
 
 
 def _derivation_factor(derivation: Derivation) -> float:
-    if derivation.reaches_answer:
-        return 1.0 if derivation.by_formula or derivation.by_algebra else _UNWRITTEN
     low, high = _UNDERIVED
-    return low + (high - low) * derivation.progress
+    if not derivation.reaches_answer:
+        return low + (high - low) * derivation.progress
+    is_shown = (derivation.by_formula or derivation.by_algebra) and derivation.followed == 1
+    return 1.0 if is_shown else max(high, min(_UNWRITTEN, derivation.followed))
 
 
 def _loop_factor(reading: Reading) -> float:

@@ -4,9 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..text.numbers import Number
 from ..text.sentences import ParsedSentence, magnitude
 from .equations import find_equations
 from .ledger import Ledger
+from .prose import ProseLedger
 from .question import Kind, Question, terms_of
 
 _NEEDED_SHARE = 0.5  # Of the question's numbers, since some are distractors.
@@ -24,6 +26,7 @@ class Derivation:
     by_algebra: bool  # The steps could not be followed, and were taken on trust.
     is_beyond_chance: bool  # By formula, or from so many of the question's numbers that it can be no accident.
     progress: float  # The greatest share of the question's numbers that any one result rests on.
+    followed: float  # Where the answer was reached only leniently, the share of the steps that were followed.
 
 
 def derive(
@@ -39,24 +42,37 @@ def derive(
     """
     if question.kind is Kind.OTHER:
         return None
-    working, ledger, givens = question.uncopied(sentences), Ledger(question), 0
+    working, ledger = question.uncopied(sentences), Ledger(question)
     needed = max(min(2, ledger.given_count), math.ceil(_NEEDED_SHARE * ledger.given_count))
     goal = answer.numbers[0] if answer.numbers else None
-    unread = list(reversed(tool_steps))
-    for sentence in [*working, answer]:
-        # A tool's step has no place among the sentences, so it is read as soon as its arguments are known.
-        while unread and (sentence is answer or ledger.knows(unread[-1].numbers[:-1])):
-            ledger.read(unread.pop(), by_tool=True)
-        ledger.read(sentence)
-        if goal and (givens := ledger.givens_behind(goal)) >= needed and ledger.has_formula(goal):
-            return Derivation(True, by_formula=True, by_algebra=False, is_beyond_chance=True, progress=1.0)
+    steps = [*working, answer]
+    givens, followed = _follow(ledger, steps, tool_steps, goal, needed), 1.0
+    progress = min(1.0, ledger.most_givens_joined() / ledger.given_count)
+    if goal and givens < needed and question.kind is Kind.ARITHMETIC:
+        ledger = ProseLedger(question, goal)
+        givens, followed = _follow(ledger, steps, tool_steps, goal, needed), ledger.followed_share()
+    if goal and givens >= needed and ledger.has_formula(goal):
+        return Derivation(True, True, by_algebra=False, is_beyond_chance=True, progress=1.0, followed=followed)
     names_the_sum = _names_the_sum(working, question, answer)
     reached = givens >= needed or names_the_sum
     by_algebra = question.kind is Kind.SYMBOLIC and _reached_by_algebra([*tool_steps, *working], question, answer)
-    progress = min(1.0, ledger.most_givens_joined() / ledger.given_count)
-    return Derivation(
-        reached or by_algebra, False, by_algebra, names_the_sum or (reached and givens >= _MANY), progress
-    )
+    is_beyond_chance = names_the_sum or (reached and givens >= _MANY)
+    return Derivation(reached or by_algebra, False, by_algebra, is_beyond_chance, progress, followed)
+
+
+def _follow(
+    ledger: Ledger, steps: Sequence[ParsedSentence], tools: Sequence[ParsedSentence], goal: Number | None, needed: int
+) -> int:
+    """Read until a formula gives the goal from `needed` of the question's numbers. Return how many it rests on."""
+    unread, givens = list(reversed(tools)), 0
+    for sentence in steps:
+        # A tool's step has no place among the sentences, so it is read as soon as its arguments are known.
+        while unread and (sentence is steps[-1] or ledger.knows(unread[-1].numbers[:-1])):
+            ledger.read(unread.pop(), by_tool=True)
+        ledger.read(sentence)
+        if goal and (givens := ledger.givens_behind(goal)) >= needed and ledger.has_formula(goal):
+            break
+    return givens
 
 
 def is_written(answer: ParsedSentence, sentences: Sequence[ParsedSentence]) -> bool:

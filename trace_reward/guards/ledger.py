@@ -20,8 +20,8 @@ _CONSTANTS = (*range(13), 0.5, 0.25, 0.1, 0.05, 0.01, 3.14, 24, 30, 31, 52, 60, 
 _NEARBY = 6  # How many of the latest numbers may give a result without a formula.
 _ROUNDABLE = 8  # How many of the latest inexact values may be written rounded.
 _LONGEST_TOTAL = 8  # How many of the latest results may be added up without a formula.
-_MOST_STRAYS = 2  # Numbers from nowhere in one sentence, after which only formulas count in it.
-_TOLERANCE = 1e-7
+_MOST_UNEXPLAINED = 2  # Numbers from nowhere in one sentence, after which only formulas count in it.
+_TOLERANCE = 1e-6  # Relative. Magnitudes are rounded, so a third is 0.3333333.
 
 Operand = tuple[float, int]  # A magnitude and its sources.
 
@@ -38,7 +38,7 @@ class Ledger:
         self._known: dict[float, int] = dict.fromkeys([*_CONSTANTS, *self._conversions], 0)
         self._givens: set[float] = set()
         self._results: dict[float, int] = {}
-        self._promised: dict[float, int] = {}  # The values of the formulas written so far.
+        self._formula_values: dict[float, int] = {}
         self._inexact: list[Operand] = []
         self._nearby: list[Operand] = []
         self._unused: dict[float, int] = {}  # Results that no formula has taken up yet.
@@ -49,18 +49,18 @@ class Ledger:
             self._known.update({form: self._known.get(form, 0) | bit for form in forms})
         self._stated = list(bits.items())[-_NEARBY:]
         # "One" is mostly an article or a rate's unit, so nobody is asked to use it.
-        self._counted = _union(bit for value, bit in bits.items() if value != 1) or 1
+        self._counted = union(bit for value, bit in bits.items() if value != 1) or 1
         core = {magnitude(number.value) for sentence in question.core for number in sentence.numbers}
         self.given_count = len(core - {1}) or 1
 
     def givens_behind(self, number: Number) -> int:
         """Count the question's numbers that this one rests on as a result; 0 if it never was a result."""
-        sources = _union(self._results.get(spelling, 0) for spelling in _spellings(number))
+        sources = union(self._results.get(spelling, 0) for spelling in _spellings(number))
         return (sources & self._counted).bit_count()
 
     def has_formula(self, number: Number) -> bool:
         """Whether a formula that was written out gives this number, perhaps rounded."""
-        return not self._promised.keys().isdisjoint(_spellings(number))
+        return not self._formula_values.keys().isdisjoint(_spellings(number))
 
     def most_givens_joined(self) -> int:
         return max(((sources & self._counted).bit_count() for sources in self._results.values()), default=0)
@@ -83,19 +83,19 @@ class Ledger:
         }
         sources: dict[int, int | None] = {}
         carried, has_variable = len(self._nearby), sentence.has_variable
-        strays = spent = 0
+        unexplained = spent = 0
         *arguments, last = sentence.numbers
         tool_result = last if by_tool and all(each.value != last.value for each in arguments) else None
         for number in sentence.numbers:
-            if number is tool_result and not strays and not self.has_formula(number):
-                self._promise(magnitude(number.value), _union(filter(None, sources.values())))
+            if number is tool_result and not unexplained and not self.has_formula(number):
+                self._note_formula(magnitude(number.value), union(filter(None, sources.values())))
             if spent and self.has_formula(number):  # Later steps go on from the result, not from its operands.
                 del self._nearby[-spent:]
-            if strays > _MOST_STRAYS:  # Among sprayed numbers, some are bound to give others.
+            if unexplained > _MOST_UNEXPLAINED:  # In a long list of numbers, some are bound to give others.
                 self._nearby, self._unused, carried = [], {}, 0
             found = sources[number.start] = self._read_number(number, has_variable, number.start in claimed)
             if found is None:
-                strays += 1
+                unexplained += 1
             else:
                 self._nearby.append((magnitude(number.value), found))
             spent = self._read_formula(formulas[number.start], sources) if number.start in formulas else 0
@@ -103,20 +103,21 @@ class Ledger:
         self._nearby = self._nearby[-min(max(len(self._nearby) - carried, 2), _NEARBY) :]
 
     def _read_formula(self, root: Node, sources: dict[int, int | None]) -> int:
-        """Promise the values of a formula and of its parts. Return how many known operands it has."""
+        """Note the values of a formula and of its parts. Return how many known operands it uses up."""
         operands = [(magnitude(number.value), sources[number.start]) for number in root.numbers]
         values = {value for value, _ in operands}
         has_twins = len(operands) > max(len(values), 2)
         # Neither "321 * 1" nor "12 + 5 - 5" works anything out.
-        for value, found in _steps(root, sources):
+        for value, found in _steps(root, sources, is_whole=True):
             if found is not None and (value, found) not in operands and not (has_twins and value in values):
-                self._promise(value, found)
+                self._note_formula(value, found)
         for value in values:
             self._unused.pop(value, None)
-        return 0 if root.value is None else sum(found is not None for _, found in operands)
+        keeps_operands = root.value is None or root.operator == "%"  # After "20% of 60", the 60 is still needed.
+        return 0 if keeps_operands else sum(found is not None for _, found in operands)
 
-    def _promise(self, value: float, sources: int) -> None:
-        self._promised[value] = self._promised.get(value, 0) | sources
+    def _note_formula(self, value: float, sources: int) -> None:
+        self._formula_values[value] = self._formula_values.get(value, 0) | sources
         if value % 1:
             self._inexact = [*self._inexact[1 - _ROUNDABLE :], (value, sources)]
 
@@ -125,32 +126,32 @@ class Ledger:
         spellings = _spellings(number)
         value = spellings[0]
         if len(number.parts) > 1 and None not in (parts := [self._known.get(magnitude(part)) for part in number.parts]):
-            self._promise(value, _union(filter(None, parts)))
-        found = [self._promised[spelling] for spelling in spellings if spelling in self._promised]
+            self._note_formula(value, union(filter(None, parts)))
+        found = [self._formula_values[spelling] for spelling in spellings if spelling in self._formula_values]
         if not found and value not in self._results and (is_claimed or has_variable or value not in self._givens):
             if self._inexact and (found := self._rounded(value)):
-                self._promised[value] = _union(found)
+                self._formula_values[value] = union(found)
             elif not is_claimed:
                 for spelling in spellings:
                     found += self._mental_steps(spelling, has_variable)
         if found:
             if value not in self._results:
-                self._unused = dict([*self._unused.items(), (value, _union(found))][-_LONGEST_TOTAL:])
+                self._unused = dict([*self._unused.items(), (value, union(found))][-_LONGEST_TOTAL:])
             for spelling in spellings:
-                self._results[spelling] = _union([self._results.get(spelling, 0), *found])
-                self._known[spelling] = _union([self._known.get(spelling, 0), *found])
+                self._results[spelling] = union([self._results.get(spelling, 0), *found])
+                self._known[spelling] = union([self._known.get(spelling, 0), *found])
         return self._known.get(value, self._known.get(spellings[-1]))
 
     def _rounded(self, value: float) -> list[int]:
         near = [(abs(exact - value), sources) for exact, sources in self._inexact if abs(exact - value) < 1]
         if not near:
             return []
-        last_place = next((10**-places for places in range(7) if round(value, places) == value), _TOLERANCE)
+        last_place = next((10**-places for places in range(7) if round(value, places) == value), 0)
         return [sources for distance, sources in near if distance < last_place]
 
     def _mental_steps(self, target: float, has_variable: bool) -> Iterator[int]:
         """Yield the sources of each way to `target` without a formula: one operation, a total, or a change of unit."""
-        low, high = target - _TOLERANCE, target + _TOLERANCE
+        low, high = target * (1 - _TOLERANCE), target * (1 + _TOLERANCE)
         nearby, unused = self._nearby[-_NEARBY:], list(self._unused.items())
         operands = [*nearby, *(result for result in unused[-2:] if result[0] not in dict(nearby))] if unused else nearby
         if has_variable:  # "x + 4x" holds a 1.
@@ -171,7 +172,7 @@ class Ledger:
                 yield sources
 
 
-def _steps(node: Node, sources: dict[int, int | None]) -> list[tuple[float, int | None]]:
+def _steps(node: Node, sources: dict[int, int | None], is_whole: bool = False) -> list[tuple[float, int | None]]:
     """Return the value and the sources of each part of a formula, and last those of the whole."""
     if node.number:
         return [(magnitude(node.number.value), sources[node.number.start])]
@@ -182,12 +183,14 @@ def _steps(node: Node, sources: dict[int, int | None]) -> list[tuple[float, int 
     if node.value is None or None in parts:
         return [*steps, (0, None)]
     value = magnitude(node.value)
-    cancels = len(parts) == 2 and parts[0] == parts[1] and (node.operator, value) in (("-", 0), ("/", 1))
-    is_idle = cancels or (node.operator == "*" and not value)  # Neither "9 - 9" nor "0 * 9" uses the 9.
-    return [*steps, (value, 0 if is_idle else _union(filter(None, parts)))]
+    cancels = (
+        not is_whole and len(parts) == 2 and parts[0] == parts[1] and (node.operator, value) in (("-", 0), ("/", 1))
+    )
+    is_idle = cancels or (node.operator == "*" and not value)  # Neither "9 - 9 + 5" nor "0 * 9" uses the 9.
+    return [*steps, (value, 0 if is_idle else union(filter(None, parts)))]
 
 
-def _union(sources: Iterable[int]) -> int:
+def union(sources: Iterable[int]) -> int:
     return reduce(or_, sources, 0)
 
 
