@@ -263,7 +263,8 @@ def test_each_new_guard_works_alone_and_switches_off(compact, switch, term, comp
     assert alone.signature != without.signature
 
 
-def test_a_decoy_is_seen_where_nothing_is_computed(guarded):
+def test_a_decoy_is_seen_where_nothing_is_computed(compact):
+    guarded = GuardedTraceReward(compact, min_contribution=0)
     decoy = f"<think>Mercury is a shiny metal. So it is liquid.</think>{KNOWLEDGE} \\boxed{{B}}"
     summarized = f"<think>{KNOWLEDGE}</think>{KNOWLEDGE} \\boxed{{B}}"
     assert terms(guarded, decoy, METALS)["decoy_factor"] < terms(guarded, summarized, METALS)["decoy_factor"] == 1
