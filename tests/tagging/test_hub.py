@@ -10,6 +10,7 @@ import pytest
 from huggingface_hub import constants, hf_hub_download
 
 from trace_reward import TraceScorer
+from trace_reward.files.records import read_record, write_record
 from trace_reward.tagging.sources import PAPER_REPOSITORY, find_tagger, signed_by_content
 
 
@@ -135,7 +136,7 @@ def test_a_failing_hub_leaves_the_cached_copy_with_a_warning(hub, caplog):
     assert "Using the cached copy" in caplog.text
 
 
-def test_a_signature_that_names_a_commit_migrates_to_todays(hub):
+def test_a_signature_that_names_a_commit_migrates_to_todays(hub, tmp_path):
     today = TraceScorer("paper").signature
     stored = f"tagger:{PAPER_REPOSITORY}@{hub.main[:12]}|{today.partition('|')[2]}"
     hub.commit({"README.md": b"Edited."})
@@ -143,5 +144,7 @@ def test_a_signature_that_names_a_commit_migrates_to_todays(hub):
     assert signed_by_content(json.dumps([stored, f"trace@1|{stored}", today])) == json.dumps(
         [today, f"trace@1|{today}", today]
     )
+    write_record(tmp_path / "run.json", {"signature": stored})
+    assert read_record(tmp_path / "run.json")["signature"] == today
     hub.commit({"model.safetensors": b"Retrained."})
     assert find_tagger("paper").name not in signed_by_content(stored)
