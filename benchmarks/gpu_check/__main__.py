@@ -26,7 +26,7 @@ def main(options: argparse.Namespace, scratch: Path) -> bool:
     deadline = time.monotonic()
     paths = [str(ROOT), str(scratch / "packages"), os.environ.get("PYTHONPATH")]
     env = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths)), "PYTHONUNBUFFERED": "1"}
-    env |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(scratch / "hub")}
+    env |= {"HF_HUB_OFFLINE": "1", "USE_HUB_KERNELS": "0", "HF_HOME": str(scratch / "hub")}
     env["CUDA_VISIBLE_DEVICES"] = env.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
     if wheels := sorted(options.wheels.glob("*.whl")):  # If this fails, so do the parts that need them.
         install = ["install", "--quiet", "--no-index", "--no-deps", "--no-compile", "--target", scratch / "packages"]

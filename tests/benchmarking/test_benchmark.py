@@ -6,8 +6,8 @@ import pytest
 import spacy
 import torch
 
+from benchmarks.speed import host_time, throughput
 from benchmarks.speed import run as benchmark
-from benchmarks.speed import throughput
 from benchmarks.speed.baselines import AuthorsMethod, SortedPipeline
 from benchmarks.speed.onnx_peer import OnnxTagger
 from benchmarks.studies import gaming as study_gaming
@@ -65,6 +65,7 @@ def test_onnx_runtime_computes_the_probabilities_that_we_do(paper_layout, tmp_pa
 @pytest.mark.parametrize("offline", [True, False])
 def test_every_section_reports(paper_layout, pipeline, traces, tmp_path, capsys, monkeypatch, offline):
     monkeypatch.setattr(throughput, "matrix_product_rate", lambda *_: 1e11)
+    monkeypatch.setattr(host_time, "_TIMED", ["no_gold"])  # Each takes a new process.
     sections = ["speed", "stages", "segmenter", "rewards", "growth", "precision"]
     source = ["--offline", "--peers", "authors", "--sections", *sections] if offline else ["--traces", str(traces)]
     flags = f"--tagger {paper_layout} --pipeline {pipeline} --characters 400 --repeats 1 --calls 4 --device cpu".split()

@@ -71,6 +71,7 @@ def load_checkpoint(folder: Path) -> Checkpoint:
                 trust_remote_code=False,
                 config=config,
                 dtype=torch.float32,
+                use_kernels=False,  # Newer versions would swap in kernels from the hub.
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,
             )
