@@ -168,7 +168,7 @@ def test_a_gated_reward_is_judged_before_its_gate_and_its_preference_is_worded(r
     [
         (lambda n: n % 3 != 2, "style tells right answers from wrong ones: its AUROC is 1.00 (1.00 to 1.00)"),
         (lambda n: n % 3 == 2, "style favours wrong answers"),
-        (lambda n: (n % 3 == 2 and n % 4 // 2) or 0.5 * (n % 3 != 2), "too few to say whether style"),
+        (lambda n: (n % 3 == 2 and n % 4 // 2) or 0.5 * (n % 3 != 2), "too few to say whether the reward style"),
         (lambda n: 1, "style does not tell right answers from wrong ones"),
     ],
 )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .numbers import counted
+from .numbers import capitalized, counted
 from .ranking import Floats, Ranking
 
 FEWEST = 20  # Problems or groups. From fewer, no conclusion is drawn.
@@ -94,6 +94,6 @@ def against_length(name: str, rows: pd.DataFrame, resamples: int = 1000, seed: i
         finding = f"{name} does not tell right answers from wrong ones beyond chance"
     compared = "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "not clearly different from"
     return (
-        f"{finding}: its AUROC is {own:.2f} on {count:,} problems. That is {compared} choosing the "
+        f"{capitalized(finding)}: its AUROC is {own:.2f} on {count:,} problems. That is {compared} choosing the "
         f"{'longer' if longer_is_right else 'shorter'} answer, which gets {length:.2f}."
     )

@@ -8,6 +8,10 @@ def figure(value: float, spec: str) -> str:
     return "-" if math.isnan(value) else format(value, spec)
 
 
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def counted(number: int, noun: str) -> str:
     """Write a count with its noun, such as `2 traces`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -136,8 +136,10 @@ def audit(
     if regrade and not golds and not columns.gold_columns(first, gold_column):
         raise ValueError(f"{source} holds no gold answers to regrade by. Give a table of them with --golds.")
     asked = parse_weights(reward or [], first)
-    flags = {"scale_rewards": scale_rewards, "multi_objective_aggregation": multi_objective_aggregation}
-    audited = replace(with_mix(run, asked, mix, first), **{name: str(flag) for name, flag in flags.items() if flag})
+    audited = with_mix(run, asked, mix, first)
+    audited = replace(audited, scale_rewards=scale_rewards or audited.scale_rewards)
+    aggregation = multi_objective_aggregation or audited.multi_objective_aggregation
+    audited = replace(audited, multi_objective_aggregation=aggregation)
     parse, example = parser(logged, run, gold_column, golds, tokenizer)
     named = [first.column(correct_column)] if correct_column else [] if grades else None
     verdicts = run_verdicts(logged, audited, strict, reading.notes) if named is None else named

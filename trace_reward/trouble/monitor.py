@@ -66,7 +66,7 @@ class Monitor:
 
     def replay(self, batches: Iterable[tuple[float, Batch]]) -> dict[float, dict[str, str]]:
         """Take in a logged run's batches, each with its step. Return the signs of each step at which any held."""
-        held = {}
+        held: dict[float, dict[str, str]] = {}
         for step, batch in batches:
             self.update(batch)
             held |= {step: self.signs} if self.signs else {}

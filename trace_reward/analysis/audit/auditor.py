@@ -121,7 +121,7 @@ class Auditor:
     def _against_length(self, name: str) -> str:
         if (ungated := name.removeprefix("gated_")) not in self._values:
             return f"{name} was logged behind its gate. To judge it, give the mix with --reward {ungated}=0 added."
-        subject = name if ungated == name else f"{ungated}, taken before its gate,"
+        subject = f"the reward {ungated}{'' if ungated == name else ', taken before its gate,'}"
         return against_length(subject, self._table.assign(value=before_gate(self._values, name)))
 
     def _preferences(self) -> tuple[list[str], list[Record]]:

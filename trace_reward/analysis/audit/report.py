@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...files.records import Record
 from ..intervals import proportion
-from ..numbers import figure
+from ..numbers import capitalized, figure
 from .measures import CAPTIONS
 
 _REWARD_COLUMNS = {
@@ -29,7 +29,7 @@ class Table(NamedTuple):
 def heading(example: Record) -> str:
     """Say why a rollout is shown, and name it as `explain` takes it."""
     facts = "--id {id} ({place}), advantage {advantage:+.2f}, mostly from {paid_most_by}".format(**example)
-    return f"{', '.join(example['reasons']).capitalize()}: {facts}"
+    return capitalized(f"{', '.join(example['reasons'])}: {facts}")
 
 
 def provenance(report: Record) -> list[str]:
