@@ -1,6 +1,8 @@
 """Compare the accuracy reward with the verdicts in a table of traces, for each of its benchmarks.
 
-python -m benchmarks.studies.grader TRACES --show 5
+Rows with no `benchmark` column go by the name of their file.
+
+python -m benchmarks.studies.grader TRACES MMLU_PRO SMOLLM2 --show 5
 python -m benchmarks.studies.grader TRACES --reword 3000
 """
 
@@ -47,7 +49,7 @@ def _bold_last_line(reply: str) -> str:
 def study_agreement(traces: list[Trace], show: int) -> None:
     benchmarks = defaultdict(list)
     for trace in traces:
-        benchmarks[trace.get("benchmark", "all")].append(trace)
+        benchmarks[trace["benchmark"]].append(trace)
     for name, own in benchmarks.items():
         completions, golds, questions = ([t.get(key) for t in own] for key in ("completion", "gold", "question"))
         ours = AccuracyReward()(completions, solution=golds, question=questions)
@@ -81,7 +83,8 @@ def study_wording(traces: list[Trace], show: int) -> None:
 
 
 def main(paths: list[Path], show: int, reword: int = 0) -> None:
-    traces = [t for t in load_traces(paths) if t.get("gold") is not None and t.get("correct") in (True, False)]
+    traces = [{"benchmark": path.name.split(".")[0], **trace} for path in paths for trace in load_traces([path])]
+    traces = [t for t in traces if t.get("gold") is not None and t.get("correct") in (True, False)]
     if not traces:
         raise SystemExit("No trace has both a `gold` and a `correct` of true or false. Add these columns.")
     if reword:

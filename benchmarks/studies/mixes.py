@@ -18,7 +18,7 @@ import numpy as np
 
 from trace_reward import ConsensusReward, TraceScorer, check_steps, reward_mix
 from trace_reward.analysis.ranking import Ranking
-from trace_reward.grading import final_answer, same_answer
+from trace_reward.grading import AnswerComparison, final_answer
 from trace_reward.rewards.consensus import majority_answer
 from trace_reward.rewards.mixes import RewardMix
 from trace_reward.rewards.rollout import Rollout, with_groups
@@ -54,7 +54,7 @@ def rollouts_of(group: Group) -> list[Rollout]:
 
 def measure_without_tagger(rollouts: list[Rollout]) -> Measures:
     answers = [final_answer(rollout.reply) for rollout in rollouts]
-    majority = majority_answer(answers)
+    majority, same_answer = majority_answer(answers), AnswerComparison().equal
     consensus = ConsensusReward().evaluate(rollouts)
     return {
         "shortness": [-(rollout.tokens or 0) for rollout in rollouts],

@@ -16,6 +16,9 @@ def test_agreement_counts_only_traces_with_a_verdict(tmp_path, capsys):
         "'sums': 4 traces, agreement 75.0%",
         "  reward 0.0, gold '7', reply ends 'So it is 9.'",
     ]
+    path.write_text(json.dumps({"completion": "So it is 7.", "gold": "7", "correct": True}))
+    study_grader.main([path], show=0)
+    assert capsys.readouterr().out == "'traces': 1 traces, agreement 100.0%\n"
     path.write_text(json.dumps(rows[-1]))
     with pytest.raises(SystemExit, match="`correct`"):
         study_grader.main([path], show=0)

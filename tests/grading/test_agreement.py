@@ -1,10 +1,16 @@
+from itertools import combinations
+
 import pytest
 from hypothesis import given
 
 from known_cases import HOSTILE_UNITS, model_text
-from trace_reward.grading import Verdict, final_answer, grade, read_gold, same_answer, symbolic
+from trace_reward.grading import AnswerComparison, Verdict, final_answer, grade, read_gold, symbolic
 
 ONE_OF_EACH_TYPE = read_gold(["C", "yes", "4:30 PM", "72", "Lisbon"])
+
+
+def same_answer(first, second):
+    return AnswerComparison().equal(first, second)
 
 
 @pytest.mark.parametrize(
@@ -68,6 +74,17 @@ def test_formulas_are_compared_by_value():
 def test_a_fingerprint_does_not_tell_equal_formulas_apart(spellings):
     assert all(same_answer(spellings[0], other) for other in spellings[1:])
     assert not same_answer(spellings[0], "y = 38x + 12")
+
+
+def test_formulas_that_time_out_together_are_not_compared_again(monkeypatch):
+    asked = []
+    monkeypatch.setattr(symbolic, "_cached_verdict", symbolic._cached_verdict.__wrapped__)
+    monkeypatch.setattr(
+        symbolic._Worker, "compare", lambda _, gold, answer, budget: False if gold == "1" else asked.append(answer)
+    )
+    compare, answers = AnswerComparison(), [f"q + {number}" for number in range(10)]
+    assert not any(compare.equal(*pair) for pair in combinations(answers, 2))
+    assert compare.given_up and len(asked) <= len(answers) / 2
 
 
 @given(model_text)

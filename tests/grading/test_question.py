@@ -64,6 +64,11 @@ def test_an_option_must_be_named_alone_and_for_sure(reply, gold):
     assert not is_right(reply, gold, "How far?\n(A) 9\n(B) 27\n(C) 5 m\n(D) 5 km")
 
 
+def test_a_letter_inside_the_right_text_is_no_option():
+    question = "Which make antibodies?\n(A) T cells\n(B) Neurons\n(C) B cells"
+    assert [is_right(f"Answer: {said}", "B cells", question) for said in ("B cells", "C", "B")] == [True, True, False]
+
+
 def test_strict_grading_takes_only_a_marked_letter():
     assert [is_right("So it is (B).", 27, "How far? (A) 9 (B) 27", strict=flag) for flag in (False, True)] == [1, 0]
 

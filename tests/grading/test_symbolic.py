@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from trace_reward import AccuracyReward
-from trace_reward.grading import batch_budget, symbolic
+from trace_reward.grading import Verdict, batch_budget, grade, read_gold, symbolic
 from trace_reward.grading.symbolic import symbolically_equal
 
 
@@ -38,6 +38,18 @@ def test_a_long_honest_batch_keeps_its_full_limit():
     for seconds in ([0.1] * 19 + [1.5]) * 100:
         assert budget.limit == 1.5
         budget.spend(seconds)
+
+
+def test_deep_brackets_are_given_up_without_asking(monkeypatch):
+    monkeypatch.delattr(symbolic._Worker, "compare")
+    assert grade("\\boxed{" + "(" * 40 + "x" + ")" * 40 + "}", read_gold("x + 1")) is Verdict.GAVE_UP
+
+
+def test_a_worker_that_cannot_start_raises(monkeypatch):
+    symbolic._WORKER.stop()
+    monkeypatch.setattr(symbolic.sys, "executable", "false")
+    with pytest.raises(RuntimeError, match="did not start"):
+        symbolically_equal("x+7", "7+x")
 
 
 def test_a_killed_worker_is_replaced():

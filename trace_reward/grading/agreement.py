@@ -9,11 +9,6 @@ from .extraction import Reply
 from .markers import Candidate
 
 
-def same_answer(first: str, second: str) -> bool:
-    """Whether two results of `final_answer` are equal, as the grader sees it."""
-    return first == second or _compare_answers(first, second) is Verdict.RIGHT
-
-
 class AnswerComparison:
     """Compares the answers of one batch with each other, each pair once and in one order, so that agreement is mutual.
 
@@ -28,9 +23,10 @@ class AnswerComparison:
 
     def equal(self, first: str, second: str) -> bool:
         """Whether two results of `final_answer` are equal."""
-        if first == second:
-            return True
-        formulas = {answer for answer in (first, second) if type_of(answer) is EXPRESSION}
+        types = {type_of(first), type_of(second)}
+        if first == second or (len(types) > 1 and types != {NUMBER, EXPRESSION}):
+            return first == second
+        formulas = {each for each in (first, second) if type_of(each) is EXPRESSION and not NUMBER.matches(each, each)}
         # Each is first tried against a plain number, so that an honest formula is not given up for its partner.
         self.given_up |= {formula for formula in formulas if self._try_alone(formula) is Verdict.GAVE_UP}
         if formulas & self.given_up:
@@ -41,9 +37,8 @@ class AnswerComparison:
 
 
 def _compare_answers(first: str, second: str) -> Verdict:
+    """Grade one answer with the other, of the narrower type, as its gold."""
     gold, other = sorted((first, second), key=lambda answer: (ANSWER_TYPES.index(type_of(answer)), answer))
     answer_type = type_of(gold)
-    if type_of(other) not in (answer_type, EXPRESSION if answer_type is NUMBER else None):
-        return Verdict.WRONG
     values = answer_type.parse(Candidate(other, "box"))
     return answer_type.compare(values, gold, Reply()) if values and NO_VALUE not in values else Verdict.WRONG

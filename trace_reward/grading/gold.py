@@ -80,10 +80,8 @@ def read_gold(value: object, choices: object = None) -> Gold | None:
     best = found[0][0]
     if isinstance(choices, list | tuple):
         places = {name: at for at, letter in enumerate(_LETTERS[: len(choices)]) for name in (letter, str(at))}
-        plain = [cell for cell in _cells(value) if isinstance(cell, str | int | float)]
-        if best[0] in places and not any(
-            isinstance(choice, str | int | float) and choice in plain for choice in choices
-        ):
+        cells, listed = ({each for each in items if isinstance(each, str | Real)} for items in (_cells(value), choices))
+        if best[0] in places and cells.isdisjoint(listed):
             text = "".join(_read_cell(choices[places[best[0]]])[0][:1])
             return Gold((f"({_LETTERS[places[best[0]]]}) {text}".strip()[:MAX_ANSWER_CHARACTERS],))
     # A solution may end on the option's letter where the bare answer is its value, or the other way round.

@@ -37,13 +37,16 @@ def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, c
     """
     trimmed, options = read_reply(reply, question, cut_off), find_options(question)
     verdict = _grade(trimmed, gold, strict)
-    if letters := [letter for letter in options if _marks(_boxed(letter), gold)]:
-        if verdict is Verdict.UNREADABLE:  # The gold is a letter, and the reply names none.
+    gold_letters = dict(_aliases_by_type(gold)).get(CHOICE, [])
+    if letters := [letter for letter in options if any(CHOICE.matches(letter, alias) for alias in gold_letters)]:
+        if verdict is Verdict.UNREADABLE:  # The reply names no letter.
             given = [letter for letter, text in options.items() if text and _marks(trimmed, Gold((text,)))]
             return Verdict.RIGHT if given == letters else Verdict.WRONG if given else verdict
     elif options and final_answer(reply, cut_off=cut_off, question=question) in options:
         letters = [letter for letter, text in options.items() if _marks(_boxed(text), gold)]
-        return _grade(trimmed, Gold((letters[0],)), strict) if len(letters) == 1 else verdict
+        # The reply's letter decides, unless it is a part of the right text, as in "B cells".
+        if len(letters) == 1 and not (verdict is Verdict.RIGHT and _parse(_boxed(options[letters[0]]), CHOICE, True)):
+            return _grade(trimmed, Gold((letters[0],)), strict)
     return verdict
 
 
@@ -127,10 +130,9 @@ def _aliases_by_type(gold: Gold) -> list[tuple[AnswerType, list[str]]]:
             accepted[type_of(text)] += [] if re.fullmatch("[A-J]", text) else [text]  # "(A) B" is not option B.
         if alias in ("e", "i", "j"):  # It is a constant, or an option.
             accepted[CHOICE].append(alias)
-        words = strip_formatting(alias).rstrip(".")
-        accepted[NUMBER] += [
-            str(n.value) for n in find_numbers(words) if n.in_words and words[n.start : n.end] == words
-        ]
+        for number in find_numbers(plain := strip_formatting(alias).rstrip(".")):
+            if number.in_words and plain[number.start : number.end] == plain:
+                accepted[NUMBER].append(str(number.value))
     return [(answer_type, aliases) for answer_type, aliases in accepted.items() if aliases]
 
 

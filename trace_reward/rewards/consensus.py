@@ -6,8 +6,7 @@ from functools import cache
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS
-from ..grading import batch_budget
-from ..grading.agreement import AnswerComparison
+from ..grading import AnswerComparison, batch_budget
 from ..guards.reading import Reading
 from ..guards.work import Work, read_work
 from ..trouble.advice import advice
