@@ -13,7 +13,7 @@ from trace_reward.experiments.comparison.compare import compare_evaluations
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
 from trace_reward.experiments.evaluation.arguments import EvalArguments
 from trace_reward.experiments.evaluation.outputs import read_outputs
-from trace_reward.experiments.evaluation.weights import model_class, read_adapter
+from trace_reward.experiments.evaluation.weights import base_and_adapter, model_class
 from trace_reward.experiments.training import gsm8k_grpo
 from trace_reward.files.records import read_record, write_record
 
@@ -139,7 +139,7 @@ def test_a_users_own_script_may_train_the_language_model_alone(qwen, evaluate, t
     if not merged:
         under_vllm = EvalArguments(model_name_or_path=str(folder), output_dir="", use_vllm=True)
         with pytest.raises(ValueError, match="language model alone: pass --use_vllm false"):
-            model_class(under_vllm, str(qwen), read_adapter(str(folder)))
+            model_class(under_vllm, *base_and_adapter(str(folder)))
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from trace_reward.experiments.evaluation.arguments import EvalArguments
 from trace_reward.experiments.evaluation.outputs import (
     METRICS,
     append_outputs,
-    read_measured_outputs,
     read_outputs,
     summarize,
+    with_working,
 )
 from trace_reward.experiments.evaluation.policy import Generation, Policy
 from trace_reward.files.records import read_record
@@ -91,7 +91,7 @@ def test_the_working_is_measured_in_outputs_that_were_stored_without_it(tmp_path
         append_outputs(
             tmp_path, [stored | {"problem": problem, "prompt": f"{prompt}{' ' * problem}", "completion": completion}]
         )
-    measured = read_measured_outputs(tmp_path)
+    measured = [with_working(output) for output in read_outputs(tmp_path)]
     assert [(output["derived"], output["false_calculation"]) for output in measured] == [case[2:] for case in cases]
     assert (summarize(measured)["derived"], summarize(measured)["false_calculation"]) == (1 / 3, 1 / 4)
     assert summarize(measured[3:])["derived"] is None

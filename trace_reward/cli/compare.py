@@ -25,7 +25,7 @@ def compare(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Compare evaluations problem by problem, and say whether each model is better than the first."""
-    require_extra("report", "scipy")
+    require_extra("report", "scipy", "pandas")
     from ..experiments.comparison import report
     from ..experiments.comparison.compare import compare_evaluations
     from ..experiments.comparison.documents import write_documents

@@ -80,12 +80,10 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
         if settings["use_peft"]:
             plan.evaluation.check_adapter(settings.get("use_dora", False), settings.get("lora_modules_to_save"))
     base_model = cache(lambda model: weights_digest(model) or model)
-    builders: dict[tuple[str | None, str | None], RewardBuilder] = {}
+    builder_for = cache(lambda *source: RewardBuilder(partial(TraceScorer, *source, device="cpu", dtype="float32")))
 
     def inputs(settings: Record, split: str, rewards: list[str], model: str) -> Record:
-        if (source := (settings.get("tagger"), settings.get("segmenter"))) not in builders:
-            builders[source] = RewardBuilder(partial(TraceScorer, *source, device="cpu", dtype="float32"))
-        builder = builders[source]
+        builder = builder_for(settings.get("tagger"), settings.get("segmenter"))
         assert builder.scorer is not None
         problems = plan.problems(settings, split)
         return {

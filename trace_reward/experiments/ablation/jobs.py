@@ -14,8 +14,7 @@ import yaml
 from ...files.records import Record, as_json, read_record, weights_digest, write_record
 from ...runs.folder import RunFolder
 from ...runs.resume import check_resume
-from ..evaluation import arguments as eval_arguments
-from ..evaluation.arguments import EvalArguments
+from ..evaluation.arguments import FREE_TO_CHANGE, EvalArguments
 from ..evaluation.from_run import FROM_RUN
 from ..evaluation.outputs import EVAL_RECORD, read_outputs
 from ..training import run_folder
@@ -46,29 +45,26 @@ class Job:
     def finished(self) -> bool:
         if self.trains:
             return RunFolder(self.folder).finished
-        record = read_record(self.folder / EVAL_RECORD)
-        if record is None or not record["finished"]:
-            return False
-        return record["weights"] == weights_digest(self.settings["model_name_or_path"])
+        record = read_record(self.folder / EVAL_RECORD) or {"finished": False}
+        return record["finished"] and record["weights"] == weights_digest(self.settings["model_name_or_path"])
 
-    def check(self, all_finished: bool, allow_changes: bool) -> None:
-        """Raise if the folder holds work that this job would not continue as it began."""
+    def check(self, finished: bool, allow_changes: bool) -> None:
+        """Raise if the folder holds work that this job would not continue as it began. `finished` is the ablation's."""
         if not self._holds_work():
             return
-        if (stored := self._stored_identity()) is None:
+        if (stored := read_record(self.folder.with_suffix(".json"))) is None:
             raise ValueError(f"{self.folder}.json, which says what it was started with, is missing. Restore it.")
         # An evaluated model is known by its weights, so that the ablation's folder can be moved.
-        free = run_folder.FREE_TO_CHANGE if self.trains else (*eval_arguments.FREE_TO_CHANGE, "model_name_or_path")
-        check_resume(
-            self.folder, stored, self._identity(), free=free, finished=all_finished, allow_changes=allow_changes
-        )
+        free = run_folder.FREE_TO_CHANGE if self.trains else (*FREE_TO_CHANGE, "model_name_or_path")
+        now = as_json(self.settings | self.inputs)
+        check_resume(self.folder, stored["identity"], now, free=free, finished=finished, allow_changes=allow_changes)
 
     @contextmanager
     def attempt(self, allow_changes: bool) -> Iterator[None]:
         """Write the job's config and the record of what it starts with, and add the block's time to that record."""
         earlier = (wall_seconds(self.folder) or 0.0) if self._holds_work() else 0.0
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        write_record(self.folder.with_suffix(".json"), {"identity": self._identity(), "seconds": earlier})
+        record = {"identity": as_json(self.settings | self.inputs), "seconds": earlier}
+        write_record(self.folder.with_suffix(".json"), record)
         settings = {**self.settings, "output_dir": str(self.folder), "allow_changes": allow_changes}
         if not self.trains:  # The plan says how all the arms are evaluated, so a run adds only its base's commit.
             settings = {key: getattr(EvalArguments, key) for key in FROM_RUN if key != "model_revision"} | settings
@@ -77,20 +73,12 @@ class Job:
         try:
             yield
         finally:
-            seconds = earlier + time.monotonic() - started
-            write_record(self.folder.with_suffix(".json"), {"identity": self._identity(), "seconds": seconds})
+            write_record(self.folder.with_suffix(".json"), record | {"seconds": earlier + time.monotonic() - started})
 
     def _holds_work(self) -> bool:
         if self.trains:
             return self.finished() or bool(RunFolder(self.folder).checkpoints)
         return bool(read_outputs(self.folder))
-
-    def _stored_identity(self) -> Record | None:
-        record = read_record(self.folder.with_suffix(".json"))
-        return record and record["identity"]
-
-    def _identity(self) -> Record:
-        return as_json(self.settings | self.inputs)
 
 
 def wall_seconds(folder: Path) -> float | None:

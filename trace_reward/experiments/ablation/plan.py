@@ -3,7 +3,7 @@
 import argparse
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from ..comparison.results import UNTRAINED
 from ..evaluation.arguments import HOW_ASKED, EvalArguments
 from ..problems import DataArguments, Problem, load_problems
 from ..settings import Settings, read_config
-from ..training.arguments import CHECKPOINTING_NAMES, RecipeArguments, ScorerArguments, default_settings, named_mix
+from ..training.arguments import CHECKPOINTING_NAMES, RecipeArguments, default_settings, listed_weights, named_mix
 from ..training.rewards import reward_names
 
 ADVANTAGE_SETTINGS = ("scale_rewards", "multi_objective_aggregation")
@@ -25,18 +25,17 @@ REWARD_SETTINGS = ("reward_mix", "reward_funcs", "reward_weights")
 _GUARD_SETTING = "guard_min_contribution"
 _SET_BY_ABLATE = {"seed", "output_dir", "allow_changes", "dry_run", "resume_from_checkpoint"}
 _TRAINING = (RecipeArguments, GRPOConfig, ModelConfig)
+_TRAINABLE = {*(each.name for kind in _TRAINING for each in fields(kind) if each.init), *CHECKPOINTING_NAMES}
 _ALWAYS_LOGGED = ("trace", "accuracy")
 _INHERITED_BY_EVAL = (
-    *(each.name for each in fields(ScorerArguments)),
-    *(each.name for each in fields(DataArguments) if each.name not in ("dataset_split", "max_problems")),
-    *HOW_ASKED,
-    "use_cpu",
+    *("dataset_name", "dataset_config", "question_column", "answer_column", "tagger", "segmenter", "tagger_dtype"),
+    *(*HOW_ASKED, "use_cpu"),
 )
 
 
 @dataclass(frozen=True)
 class Arm:
-    """What an arm lays over the plan's settings of `train`, and over those of `evaluate`."""
+    """What an arm lays over the plan's `train`, and the part of it that changes the plan's `eval`."""
 
     settings: Settings
     eval: Settings
@@ -59,7 +58,7 @@ class Plan:
 
     def problems(self, settings: Settings, default_split: str = "train") -> list[Problem]:
         """Return the problems that a job with these settings reads."""
-        given = {key: settings[key] for key in _names(DataArguments) & {*settings}}
+        given = {key: settings[key] for key in DataArguments.__dataclass_fields__.keys() & settings}
         if (key := repr(data := DataArguments(**{"dataset_split": default_split} | given))) not in self._loaded:
             self._loaded[key] = load_problems(data)
         return self._loaded[key]
@@ -69,15 +68,10 @@ class Plan:
         seen = {question_key(problem["question"]) for problem in self.problems(self.train | self.arms[arm].settings)}
         return [each["question"] for each in self.problems(self.eval, "test") if question_key(each["question"]) in seen]
 
-    def starts_as_untrained(self, arm: str) -> bool:
-        """Whether an arm trains the model that is evaluated as `untrained`, and is evaluated in the same way."""
-        own, shared = self.arms[arm], _defaults() | self.train
-        model = own.settings.get("model_name_or_path", shared["model_name_or_path"])
-        return model == shared["model_name_or_path"] and all(shared[key] == own.eval[key] for key in own.eval)
-
     def described(self, arm: str) -> Settings:
         """Return all the settings of an arm's training for a reader, with its rewards as one sum."""
-        settings = _defaults() | self.train | self.arms[arm].settings
+        unset = {key: "default" for other in self.arms.values() for key in other.settings}
+        settings = unset | self.train | self.arms[arm].settings
         mix = zip(settings.pop("reward_weights"), settings.pop("reward_funcs"), strict=True)
         return {"reward": " + ".join(f"{weight:g} {name}" for weight, name in mix if weight)} | settings
 
@@ -107,8 +101,8 @@ def read_plan(
     train_flags, eval_flags = _parse_overrides(overrides)
     ours = {*REWARD_SETTINGS, *_SET_BY_ABLATE}
     hint = "It takes the settings of `trace-reward train`, apart from seed, output_dir and resuming."
-    given = _section(config.get("train"), "train", _trainable() - _SET_BY_ABLATE, hint)
-    given |= _section(train_flags, "train", _trainable() - ours, "A flag sets no rewards, seed or resuming.")
+    given = _section(config.get("train"), "train", _TRAINABLE - _SET_BY_ABLATE, hint)
+    given |= _section(train_flags, "train", _TRAINABLE - ours, "A flag sets no rewards, seed or resuming.")
     train = {key: value for key, value in (default_settings() | given).items() if key not in ours}
     usual_rewards = {key: given[key] for key in (*REWARD_SETTINGS, *ADVANTAGE_SETTINGS) if key in given}
 
@@ -116,7 +110,9 @@ def read_plan(
     shared_flags = {key: train_flags[key] for key in (*_INHERITED_BY_EVAL, "use_vllm") if key in train_flags}
     fixed: Settings = {}
     for layer in (config.get("eval"), shared_flags, eval_flags):
-        fixed |= _section(layer, "eval", _names(EvalArguments) - {"model_name_or_path", *ours - {"seed"}}, hint)
+        fixed |= _section(
+            layer, "eval", EvalArguments.__dataclass_fields__.keys() - {"model_name_or_path", *ours - {"seed"}}, hint
+        )
     evaluation = {key: train[key] for key in _INHERITED_BY_EVAL if key in train} | fixed
     follows_arm = set(HOW_ASKED) - {*(config.get("eval") or {}), *eval_flags}
 
@@ -125,7 +121,7 @@ def read_plan(
     known = {}
     for name, arm in config["arms"].items():
         hint = "It takes seeds, former_name and what the section train does."
-        arm = _section(arm, f"The arm {name}", {*_trainable() - _SET_BY_ABLATE, "seeds", "former_name"}, hint)
+        arm = _section(arm, f"The arm {name}", {*_TRAINABLE - _SET_BY_ABLATE, "seeds", "former_name"}, hint)
         arm = {"seeds": config.get("seeds", [0])} | _with_rewards(arm, usual_rewards)
         known[name] = _arm(name, arm | ({"seeds": list(seeds)} if seeds else {}), train, follows_arm)
     baseline = config.get("baseline", next(iter(known)))
@@ -186,33 +182,17 @@ def _arm(name: Any, given: Settings, train: Settings, follows_arm: set[str]) -> 
     if not isinstance(given.get("reward_funcs"), list) or not given["reward_funcs"]:
         raise ValueError(f"The arm {name} needs a reward_mix, or reward_funcs such as [accuracy, length].")
     rewards = reward_names(given["reward_funcs"])
-    weights = given.get("reward_weights", [1.0] * len(rewards))
-    if not isinstance(weights, list) or len(weights) != len(rewards):
-        raise ValueError(f"The arm {name} needs one of reward_weights for each of {rewards}, got {weights!r}.")
     only_logged = [reward for reward in _ALWAYS_LOGGED if reward not in rewards]
     settings = {
         **{key: train[key] for key in ADVANTAGE_SETTINGS},
         **{key: value for key, value in given.items() if key not in ("reward_mix", "seeds", "former_name")},
         "reward_funcs": rewards + only_logged,
-        "reward_weights": [float(weight) for weight in weights] + [0.0] * len(only_logged),
+        "reward_weights": listed_weights({"reward_weights": None} | given) + [0.0] * len(only_logged),
     }
     if _GUARD_SETTING in given and not any("guarded" in reward for reward in rewards):
         raise ValueError(f"The arm {name} sets {_GUARD_SETTING} but has no guarded reward. Add one, or drop it.")
-    return Arm(settings, {key: given[key] for key in given if key in follows_arm}, seeds, given.get("former_name"))
-
-
-def _trainable() -> set[str]:
-    return {*_names(*_TRAINING), *CHECKPOINTING_NAMES}
-
-
-def _defaults() -> Settings:
-    return as_json(
-        {each.name: each.default for kind in _TRAINING for each in fields(kind) if each.default is not MISSING}
-    )
-
-
-def _names(*kinds: Any) -> set[str]:
-    return {each.name for kind in kinds for each in fields(kind) if each.init}
+    asking = {key: given[key] for key in follows_arm & given.keys() if given[key] != train.get(key)}
+    return Arm(settings, asking, seeds, given.get("former_name"))
 
 
 def _section(given: Any, name: str, allowed: Iterable[str], hint: str | None = None) -> Settings:

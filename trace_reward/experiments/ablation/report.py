@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ...files.records import Record
 from ..comparison.documents import CURVES_FILE, Block, write_documents
-from ..comparison.report import COLUMNS, figures, number, opening, provenance, table
+from ..comparison.report import COLUMNS, figures, opening, provenance, table
 from ..comparison.results import UNTRAINED
 from ..training.cost import duration, gigabytes
 
@@ -31,7 +31,7 @@ _COSTS: dict[str, tuple[str, Any]] = {  # Title, format.
 
 def write_report(results: Record, output_dir: Path) -> None:
     """Write report.md with its picture, report.html and results.csv."""
-    blocks = [block for section in (opening, _warnings, _gains, figures, _costs) for block in section(results)]
+    blocks = [block for section in (opening, _warnings, figures, _costs) for block in section(results)]
     if any(arm["runs"] for arm in results["arms"].values()):
         figure, svg = _draw_curves(results["arms"]), io.StringIO()
         figure.savefig(output_dir / CURVES_FILE, dpi=130)
@@ -52,18 +52,6 @@ def _warnings(results: Record) -> Iterator[Block]:
         yield "warning", f"A run failed, and is left out: see `{failure['log']}`."
     if len(results["signatures"]) > 1:
         yield "warning", "The runs were scored under different signatures, so their TRACE cannot be compared."
-
-
-def _gains(results: Record) -> Iterator[Block]:
-    gains = {}
-    for pair in results["differences"]:
-        points, relative = number(pair["accuracy"]["mean"], "accuracy", "+"), pair["accuracy"]["relative"]
-        gains[pair["arm"], pair["against"]] = [points, "n/a" if relative is None else f"{relative:+.1%}"]
-    references = (UNTRAINED, results["baseline"])
-    rows = [["Arm", *(f"Over `{other}`, {unit}" for other in references for unit in ("points", "relative"))]]
-    for name in results["arms"]:
-        rows.append([f"`{name}`", *(cell for other in references for cell in gains.get((name, other), ["", ""]))])
-    yield from [("heading", "Gains in accuracy"), ("table", rows)]
 
 
 def _costs(results: Record) -> Iterator[Block]:

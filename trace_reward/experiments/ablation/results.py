@@ -47,7 +47,8 @@ def collect_results(plan: Plan, output_dir: Path, complete: Collection[tuple[str
         evaluations.append(untrained.record)
         results[UNTRAINED] = untrained.summary | {"cost": {"eval_seconds": wall_seconds(folder)}}
         for name, runs in arms.items():
-            if runs and plan.starts_as_untrained(name):
+            own, model = plan.arms[name], plan.train["model_name_or_path"]
+            if runs and not own.eval and own.settings.get("model_name_or_path", model) == model:  # Like with like.
                 scores = {seed: run.scores for seed, run in runs.items()}
                 gains = paired_differences(scores, dict.fromkeys(runs, untrained.scores))
                 results["differences"].append({"arm": name, "against": UNTRAINED, **gains})

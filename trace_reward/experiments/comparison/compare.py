@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ...files.records import Record
@@ -24,19 +23,20 @@ def compare_evaluations(sides: Sequence[str]) -> Record:
         raise ValueError("Give two evaluations or more, and each only once.")
     if len({len(own) for own in folders.values()}) > 1:
         raise ValueError("Runs are paired in the order given, so each side needs the same number of them.")
-    runs = {folder: _in_common_order(Evaluation.read(Path(folder))) for folder in named}
+    runs = {folder: Evaluation.read(Path(folder)) for folder in named}
+    for run in runs.values():
+        run.problems.sort(key=_identity)
     if obstacles := _other_problems(runs) + _other_judges(runs):
         raise ValueError(
             f"These evaluations cannot be compared: {'; '.join(obstacles)}. Evaluate them again on the same "
-            "problems, with one release and one --tagger."
+            "problems, with one release, --tagger and --tagger_dtype."
         )
-    for side, own in folders.items():
-        models = {
-            runs[folder].record["weights"] or runs[folder].record["config"]["model_name_or_path"] for folder in own
-        }
-        if len(models) < len(own):
-            raise ValueError(f"{side} holds two evaluations of one model. Give one for each training seed.")
     arms = {side: dict(enumerate(runs[folder] for folder in own)) for side, own in folders.items()}
+    for side, own in arms.items():
+        if len({run.record["weights"] or run.record["config"]["model_name_or_path"] for run in own.values()}) < len(
+            own
+        ):
+            raise ValueError(f"{side} holds two evaluations of one model. Give one for each training seed.")
     trainings_known = all(run.record.get("training") for run in runs.values())
     return compare_arms(arms, sides[0], UNITS if len(named) > len(sides) else ["problems"]) | {
         "differing_settings": differing({name: _settings(run.record, trainings_known) for name, run in runs.items()}),
@@ -50,10 +50,6 @@ def compare_evaluations(sides: Sequence[str]) -> Record:
 def _identity(samples: list[Record]) -> tuple[str, str]:
     """Know a problem by its question and gold, whatever template or instruction it was asked with."""
     return samples[0].get("question", samples[0]["prompt"]), samples[0]["solution"]  # Release 0.1 kept no question.
-
-
-def _in_common_order(run: Evaluation) -> Evaluation:
-    return replace(run, problems=sorted(run.problems, key=_identity))
 
 
 def _other_problems(runs: Mapping[str, Evaluation]) -> list[str]:

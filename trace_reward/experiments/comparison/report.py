@@ -78,14 +78,15 @@ def figures(results: Record) -> Iterator[Block]:
 
     note = (
         "These are Student's 95% intervals, not corrected for the number of comparisons. There is none (n/a) where "
-        "the differences do not vary, as with one seed."
+        "the differences do not vary, as with one seed. In brackets is the relative gain in accuracy."
     )
     yield from [("heading", "Paired differences"), ("text", note)]
     for metric in COMPARED:
         rows = [["Arm", "Against", "Seeds", "Difference", "Over seeds", "Over problems"]]
         for pair in sorted(results["differences"], key=lambda pair: pair["against"] == UNTRAINED):
             intervals = [_interval(pair[metric][f"interval_over_{unit}"], metric) for unit in UNITS]
-            mean = number(pair[metric]["mean"], metric, "+")
+            mean, relative = number(pair[metric]["mean"], metric, "+"), pair[metric].get("relative")
+            mean += "" if relative is None else f" ({relative:+.1%})"
             rows.append([code(pair["arm"]), code(pair["against"]), str(len(pair["seeds"])), mean, *intervals])
         yield from [("subheading", COLUMNS[metric][0].replace("%", "percentage points")), ("table", rows)]
 

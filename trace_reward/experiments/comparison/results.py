@@ -5,19 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from ...files.records import Record, read_record
-from ..evaluation.outputs import (
-    EVAL_RECORD,
-    METRICS,
-    by_problem,
-    known_mean,
-    mean_interval,
-    problem_means,
-    read_measured_outputs,
-    summarize,
-)
-from ..evaluation.working import WORKING_METRICS
+from ...files.records import Record, read_record, without_nan
+from ..evaluation import outputs
+from ..evaluation.outputs import EVAL_RECORD, METRICS, WORKING_METRICS, mean_interval
 
 UNTRAINED = "untrained"
 COMPARED = ("accuracy", "trace", "tokens", *WORKING_METRICS)
@@ -40,13 +32,14 @@ class Evaluation:
             raise FileNotFoundError(f"{folder} holds no {EVAL_RECORD}. Give the output_dir of `trace-reward evaluate`.")
         if not record.get("finished"):
             raise ValueError(f"{folder} holds no finished evaluation. Run its `trace-reward evaluate` again to resume.")
-        if len(outputs := read_measured_outputs(folder)) != record["summary"]["completions"]:
+        rows = [outputs.with_working(row) for row in outputs.read_outputs(folder)]
+        if len(rows) != record["summary"]["completions"]:
             raise ValueError(f"{folder} has lost outputs since it finished. Delete it to evaluate again.")
-        return cls(record, {**summarize(outputs), "example": outputs[0]}, by_problem(outputs))
+        return cls(record, {**outputs.summarize(rows), "example": rows[0]}, outputs.by_problem(rows))
 
     @property
     def scores(self) -> Scores:
-        return {metric: problem_means(self.problems, metric) for metric in COMPARED}
+        return {metric: outputs.problem_means(self.problems, metric) for metric in COMPARED}
 
 
 def compare_arms(arms: Mapping[str, Mapping[int, Evaluation]], baseline: str, over: Sequence[str] = UNITS) -> Record:
@@ -114,12 +107,6 @@ def package_versions(records: Sequence[Record]) -> dict[str, list[str]]:
 
 
 def _arm_figures(runs: Mapping[int, Evaluation]) -> Record:
-    summaries = [run.summary for run in runs.values()]
-    values = {metric: [summary[metric] for summary in summaries if summary[metric] is not None] for metric in METRICS}
-    return {
-        "mean": {metric: known_mean(values[metric]) for metric in METRICS},
-        "sd": {
-            metric: float(np.std(values[metric], ddof=1)) if len(values[metric]) > 1 else None for metric in METRICS
-        },
-        "runs": [{"seed": seed, **run.summary} for seed, run in runs.items()],
-    }
+    seeds = pd.DataFrame([run.summary for run in runs.values()], columns=METRICS, dtype=float)
+    spread = without_nan({"mean": seeds.mean().to_dict(), "sd": seeds.std().to_dict()})
+    return spread | {"runs": [{"seed": seed, **run.summary} for seed, run in runs.items()]}

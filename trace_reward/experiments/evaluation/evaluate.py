@@ -1,41 +1,28 @@
 """Evaluate a model or an adapter on questions with answers, into a folder that can be resumed."""
 
 import time
-import warnings
 from argparse import Namespace
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from itertools import compress, product
 from pathlib import Path
-from typing import Any
 
 from tqdm.auto import tqdm
 from trl import TrlParser
 
-from ...files.records import (
-    Record,
-    digest,
-    previous_record,
-    sole_writer,
-    versions,
-    weights_digest,
-    write_record,
-)
+from ...files.records import Record, digest, previous_record, sole_writer, versions, weights_digest, write_record
 from ...rewards.accuracy import AccuracyReward
 from ...rewards.trace import TraceReward
-from ...runs.folder import RunFolder
 from ...runs.resume import check_resume
 from ...scorer import TraceScorer
 from ...tagging.devices import resolve_device, resolve_dtype
-from ...terminal import printable
 from ..problems import Problem, load_problems, problems_digest, wording
 from ..settings import exit_on_mistake, with_config_path
 from ..training.rewards import signatures
-from .arguments import FREE_TO_CHANGE, HOW_ASKED, EvalArguments
-from .from_run import FROM_RUN, settings_of, training_run
-from .outputs import EVAL_RECORD, append_outputs, drop_unfinished_line, read_measured_outputs, read_outputs, summarize
+from .arguments import FREE_TO_CHANGE, EvalArguments
+from .from_run import FROM_RUN, take_settings, training_run
+from .outputs import EVAL_RECORD, append_outputs, drop_unfinished_line, read_outputs, summarize, with_working
 from .policy import Generation, Policy
-from .working import with_working
 
 
 def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
@@ -45,7 +32,7 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
         unset: The settings that the user did not give. A model that `train` made is evaluated with its run's.
     """
     run = training_run(args.model_name_or_path)
-    args = replace(args, **(taken := _take(run, args, unset) if run else {}))
+    args = replace(args, **(taken := take_settings(run, args, unset) if run else {}))
     problems = load_problems(args)
     questions = list(dict.fromkeys(problem["question"] for problem in problems))
     seen = run.trained_on(questions) if run else None
@@ -72,33 +59,18 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
         done = {(output["problem"], output["sample"]) for output in read_outputs(folder)}
         wanted = list(product(range(len(problems)), range(args.num_samples)))
         if not done.issuperset(wanted):
-            policy = Policy(args, problems, device, dtype, run)
+            policy = Policy(args, problems, device, dtype)
             write_record(folder / EVAL_RECORD, {**record, "finished": False})
             drop_unfinished_line(folder)
             started = time.monotonic()
             _complete(args, policy, judge, problems, wanted, done)
             record["seconds"] = time.monotonic() - started  # Generating and judging, since the last resume.
-        summary = summarize(read_measured_outputs(folder))
+        summary = summarize([with_working(output) for output in read_outputs(folder)])
         write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
     print(_describe(summary, record["signature"]))
     if seen and any(seen):
         print(f"trained on       {sum(seen)} of these problems; {folder / EVAL_RECORD} names them")
     return summary
-
-
-def _take(run: RunFolder, args: EvalArguments, unset: Collection[str]) -> Record:
-    """Return the settings to take from the run, and print them."""
-    folder = Path(args.output_dir)
-    if read_outputs(folder) and "from_run" not in (stored := previous_record(folder / EVAL_RECORD) or {}):
-        # Release 0.3 took nothing. Its command must still open the folder that it wrote.
-        if other := [key for key in HOW_ASKED[1:] if stored["config"].get(key) != run.settings.get(key)]:
-            cure = "To evaluate with the run's, choose another output_dir."
-            warnings.warn(f"{folder} was made with another {' and '.join(other)} than the run. {cure}", stacklevel=2)
-        return {}
-    taken = settings_of(run, args, unset)
-    shown = {"base model": run.base_model["name"], **taken}
-    print(printable("\n  ".join([f"From the run in {run.path}:", *(f"{key}: {shown[key]!r}" for key in shown)])))
-    return taken
 
 
 class Judge:
@@ -112,13 +84,9 @@ class Judge:
         }
 
     def __call__(self, generations: list[Generation], solutions: list[str]) -> list[Record]:
-        batch: dict[str, Any] = {
-            "completions": [generation.completion for generation in generations],
-            "prompts": [generation.prompt for generation in generations],
-            "truncated": [generation.truncated for generation in generations],
-            "solution": solutions,
-        }
-        scores = {name: reward(**batch) for name, reward in self.rewards.items()}
+        prompts, completions, _, truncated = zip(*map(astuple, generations), strict=True)
+        batch = {"prompts": list(prompts), "truncated": list(truncated), "solution": solutions}
+        scores = {name: reward(list(completions), **batch) for name, reward in self.rewards.items()}
         return [
             {**asdict(generation), "solution": solutions[row], **{name: scores[name][row] for name in scores}}
             for row, generation in enumerate(generations)
@@ -130,12 +98,10 @@ def _reconcile(folder: Path, record: Record, allow_changes: bool) -> Record:
     previous = previous_record(folder / EVAL_RECORD)
     if previous is None or not read_outputs(folder):
         return record
-
     # A folder is known by its weights, however its path is spelled.
     free = (*FREE_TO_CHANGE, "model_name_or_path") if record["weights"] else FREE_TO_CHANGE
-    if not check_resume(
-        folder, previous, record, free=free, finished=previous["finished"], allow_changes=allow_changes
-    ):
+    finished = previous["finished"]
+    if not check_resume(folder, previous, record, free=free, finished=finished, allow_changes=allow_changes):
         return previous
     return {**record, "earlier": [*previous.pop("earlier", []), {**previous, "until": len(read_outputs(folder))}]}
 

@@ -1,12 +1,15 @@
 """What an evaluation takes from the training run that made its model."""
 
+import warnings
 from collections.abc import Collection
 from pathlib import Path
 
-from ...files.records import Record
+from ...files.records import Record, read_record
 from ...runs.folder import RunFolder
+from ...terminal import printable
 from ..problems import data_rows
 from .arguments import HOW_ASKED, EvalArguments
+from .outputs import EVAL_RECORD
 
 _COLUMNS = ("question_column", "answer_column")
 FROM_RUN = (*HOW_ASKED, "tagger", "segmenter", *_COLUMNS)
@@ -21,8 +24,13 @@ def training_run(model: str) -> RunFolder | None:
     return run
 
 
-def settings_of(run: RunFolder, args: EvalArguments, unset: Collection[str]) -> Record:
-    """Return the run's value of each `unset` setting. Its columns count only if the evaluation's data has them."""
+def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -> Record:
+    """Print and return the run's value of each `unset` setting. Its columns count only if the data has them."""
+    stored = read_record(Path(args.output_dir, EVAL_RECORD))
+    if stored and "from_run" not in stored:  # Release 0.3 took nothing, and its command must still open its folder.
+        if other := [key for key in HOW_ASKED[1:] if stored["config"].get(key) != run.settings.get(key)]:
+            warnings.warn(f"{args.output_dir} was made with another {' and '.join(other)} than the run.", stacklevel=2)
+        return {}
     settings = run.settings | {"tagger": run.tagger, "model_revision": run.base_model["revision"]}
     taken = {key: settings[key] for key in FROM_RUN if key in unset and settings.get(key) is not None}
     if "segmenter" in taken and not Path(taken["segmenter"]).is_dir():
@@ -31,4 +39,7 @@ def settings_of(run: RunFolder, args: EvalArguments, unset: Collection[str]) -> 
             "what is imported. To load it, pass that name as --segmenter."
         )
     row = next(iter(data_rows(args)), None)
-    return {key: value for key, value in taken.items() if key not in _COLUMNS or (row is not None and row.find(value))}
+    taken = {key: value for key, value in taken.items() if key not in _COLUMNS or (row is not None and row.find(value))}
+    lines = (f"\n  {key}: {value!r}" for key, value in ({"base model": run.base_model["name"]} | taken).items())
+    print(printable(f"From the run in {run.path}:{''.join(lines)}"))
+    return taken

@@ -6,13 +6,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
-from ...files.records import FORMAT_VERSION, Record
-from .working import WORKING_METRICS, with_working
+from ...files.records import FORMAT_VERSION, Record, without_nan
+from ...guards.arithmetic import false_calculations
+from ...rewards.rollout import Rollout
 
 EVAL_RECORD = "eval.json"
 OUTPUTS = "outputs.jsonl"
+WORKING_METRICS = ("derived", "false_calculation")  # A shaping reward may improve these while accuracy stays.
 METRICS = ("accuracy", "strict_accuracy", "trace", "tokens", "truncated", *WORKING_METRICS)
 
 
@@ -28,9 +31,21 @@ def read_outputs(folder: Path) -> list[Record]:
     return outputs
 
 
-def read_measured_outputs(folder: Path) -> list[Record]:
-    """Read a folder's outputs with all the `METRICS`, whichever release wrote them."""
-    return [with_working(output) for output in read_outputs(folder)]
+def with_working(output: Record) -> Record:
+    """Add to an output, where it lacks them, whether its answer is derived and whether it has a false calculation.
+
+    `derived` is None where the question asks for no computed answer. Outputs of release 0.1 have neither figure, and
+    their question stands only in the prompt.
+    """
+    if all(metric in output for metric in WORKING_METRICS):
+        return output
+    rollout = Rollout.from_completion(
+        output["completion"], question=output.get("question"), prompt=output["prompt"], cut_off=output["truncated"]
+    )
+    return output | {
+        "derived": rollout.reading.is_derived,
+        "false_calculation": any(false_calculations(rollout.reading.equations)),
+    }
 
 
 def drop_unfinished_line(folder: Path) -> None:
@@ -57,12 +72,6 @@ def problem_means(problems: Iterable[list[Record]], metric: str) -> list[float]:
     return [float(np.array([sample[metric] for sample in samples], dtype=float).mean()) for samples in problems]
 
 
-def known_mean(values: Iterable[float | None]) -> float | None:
-    """Return the mean of the values that are neither None nor NaN, or None if there is none."""
-    known = [value for value in values if value is not None and not np.isnan(value)]
-    return float(np.mean(known)) if known else None
-
-
 def mean_interval(values: Sequence[float]) -> list[float] | None:
     """Return Student's 95% interval of the mean, or None if the values do not vary and so show no spread."""
     if np.ptp(values) < 1e-12:
@@ -83,6 +92,6 @@ def summarize(outputs: Sequence[Record]) -> Record:
     return {
         "problems": len(accuracy),
         "completions": len(outputs),
-        **{metric: known_mean(problem_means(problems, metric)) for metric in METRICS},
+        **without_nan(pd.DataFrame({metric: problem_means(problems, metric) for metric in METRICS}).mean().to_dict()),
         "accuracy_interval": np.clip(interval, 0, 1).tolist(),
     }

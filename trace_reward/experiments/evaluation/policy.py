@@ -14,10 +14,9 @@ from trl.chat_template_utils import parse_response
 
 from ...chat.completions import Completion
 from ...chat.templates import end_token_ids
-from ...runs.folder import RunFolder
 from ..problems import Problem
 from .arguments import EvalArguments
-from .weights import base_of, model_class, read_adapter
+from .weights import base_and_adapter, model_class
 
 # An older TRL knows no response templates, and decodes such a completion as plain text in training too.
 _PARSES_TEMPLATES = "prefix" in inspect.signature(parse_response).parameters
@@ -33,19 +32,11 @@ class Generation:
 
 
 class Policy:
-    def __init__(
-        self,
-        args: EvalArguments,
-        problems: list[Problem],
-        device: torch.device,
-        dtype: torch.dtype,
-        run: RunFolder | None,
-    ) -> None:
+    def __init__(self, args: EvalArguments, problems: list[Problem], device: torch.device, dtype: torch.dtype) -> None:
         if args.use_vllm and find_spec("vllm") is None:
             raise ValueError("use_vllm needs vLLM. Install this package's `vllm` extra, or leave use_vllm out.")
         self.args, source = args, args.model_name_or_path
-        self.adapter = read_adapter(source)
-        self.base = base_of(self.adapter, run) if self.adapter else source
+        self.base, self.adapter = base_and_adapter(source)
         self.model_class = model_class(args, self.base, self.adapter)
         own_tokenizer = (Path(source) / "tokenizer_config.json").is_file()
         self.tokenizer = AutoTokenizer.from_pretrained(

@@ -13,24 +13,21 @@ from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig, AutoModelForCa
 from transformers.utils import find_adapter_config_file
 
 from ...files.records import weights_digest
-from ...runs.folder import RunFolder
 from .arguments import EvalArguments
+from .from_run import training_run
 
 
-def read_adapter(source: str) -> Any:
-    """Return the config of the adapter in a folder or on the hub, or None for a whole model."""
-    return PeftConfig.from_pretrained(source) if find_adapter_config_file(source) else None
-
-
-def base_of(adapter: Any, run: RunFolder | None) -> str:
-    """Return an adapter's base model. Its run knows where that lies from any working directory, and its weights."""
+def base_and_adapter(source: str) -> tuple[str, Any]:
+    """Return the model to load, and the config of the adapter to lay over it, which is None for a whole model."""
+    if not find_adapter_config_file(source):
+        return source, None
+    adapter: Any = PeftConfig.from_pretrained(source)
     base = adapter.base_model_name_or_path
-    if run is None:
-        return base
-    base = base if Path(base).is_dir() else run.base_model["name"]
-    if (trained_on := (run.record or {}).get("weights")) and weights_digest(base) != trained_on:
-        raise ValueError(f"{base} does not hold the weights that {run.path} was trained on. Put them back there.")
-    return base
+    if run := training_run(source):
+        base = base if Path(base).is_dir() else run.base_model["name"]  # That one loads from any working directory.
+        if (trained_on := (run.record or {}).get("weights")) and weights_digest(base) != trained_on:
+            raise ValueError(f"{base} does not hold the weights that {run.path} was trained on. Put them back there.")
+    return base, adapter
 
 
 def model_class(args: EvalArguments, base: str, adapter: Any) -> Any:

@@ -124,7 +124,7 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments,
         raise ValueError(f"Unknown arguments in the config: {unknown}. --help_all lists those that this TRL knows.")
     recipe, training, model = parser.parse_args_and_config(argv)
     if training.reward_weights is not None:
-        training.reward_weights = _listed_weights(settings)
+        training.reward_weights = listed_weights(settings)
     if training.n_gpu > 1:
         raise ValueError(
             f"This one process sees {training.n_gpu} GPUs, and would spread the policy and its batch over them. Set "
@@ -167,11 +167,11 @@ def _with_reward_flags(settings: Settings, argv: list[str]) -> tuple[Settings, l
         return settings | flags | named_mix(flags), others
     changes = checked_weights(dict(word.partition("=")[::2] for word in flags.pop("reward_weights")), RECIPE_REWARDS)
     settings = settings | flags | named_mix(flags)
-    weights = dict(zip(reward_names(settings["reward_funcs"]), _listed_weights(settings), strict=True)) | changes
+    weights = dict(zip(reward_names(settings["reward_funcs"]), listed_weights(settings), strict=True)) | changes
     return settings | {"reward_funcs": list(weights), "reward_weights": list(weights.values())}, others
 
 
-def _listed_weights(settings: Settings) -> list[float]:
+def listed_weights(settings: Settings) -> list[float]:
     """Return one weight for each of `reward_funcs`. As in TRL, each is 1 where none is given."""
     names, weights = settings["reward_funcs"], settings["reward_weights"]
     if weights is not None and (not isinstance(weights, list) or len(weights) != len(names)):
