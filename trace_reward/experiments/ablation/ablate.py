@@ -80,7 +80,7 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
         if settings["use_peft"]:
             plan.evaluation.check_adapter(settings.get("use_dora", False), settings.get("lora_modules_to_save"))
     base_model = cache(lambda model: weights_digest(model) or model)
-    builder_for = cache(lambda *source: RewardBuilder(partial(TraceScorer, *source, device="cpu", dtype="float32")))
+    builder_for = cache(lambda tagger, spacy: RewardBuilder(partial(TraceScorer, tagger, spacy, "cpu", "float32")))
 
     def inputs(settings: Record, split: str, rewards: list[str], model: str) -> Record:
         builder = builder_for(settings.get("tagger"), settings.get("segmenter"))

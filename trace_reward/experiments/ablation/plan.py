@@ -59,7 +59,8 @@ class Plan:
     def problems(self, settings: Settings, default_split: str = "train") -> list[Problem]:
         """Return the problems that a job with these settings reads."""
         given = {key: settings[key] for key in DataArguments.__dataclass_fields__.keys() & settings}
-        if (key := repr(data := DataArguments(**{"dataset_split": default_split} | given))) not in self._loaded:
+        given.setdefault("dataset_split", default_split)
+        if (key := repr(data := DataArguments(**given))) not in self._loaded:
             self._loaded[key] = load_problems(data)
         return self._loaded[key]
 

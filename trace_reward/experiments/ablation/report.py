@@ -92,7 +92,7 @@ def _draw_curves(arms: Record) -> Figure:
         for index, (name, arm) in enumerate(arms.items()):
             if curves := [run["curves"] for run in arm["runs"] if metric in run["curves"]]:
                 seeds = pd.concat([pd.Series(c[metric], c["step"], dtype=float) for c in curves], axis=1).sort_index()
-                style = {"color": f"C{index}", "linestyle": "--" if index >= 10 else "-"}  # There are ten colours.
+                style: Record = {"color": f"C{index}", "linestyle": "--" if index >= 10 else "-"}  # Ten colours.
                 [lines[name]] = axes.plot(scale * seeds.mean(axis=1), marker="." if len(seeds) < 30 else None, **style)
                 band = scale * seeds.min(axis=1), scale * seeds.max(axis=1)
                 axes.fill_between(seeds.index, *band, color=style["color"], alpha=0.15, linewidth=0)

@@ -34,7 +34,7 @@ def collect_results(plan: Plan, output_dir: Path, complete: Collection[tuple[str
         for name, arm in plan.arms.items()
     }
     arms = {name: {seed: Evaluation.read(own[seed] / "eval") for seed in own} for name, own in folders.items()}
-    results = compare_arms(arms, plan.baseline) | {UNTRAINED: None}
+    results: Record = compare_arms(arms, plan.baseline) | {UNTRAINED: None}
     evaluations, trainings = [run.record for runs in arms.values() for run in runs.values()], []
     for name, arm in results["arms"].items():
         results["arms"][name] = plan.arms[name].settings | arm

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...files.records import Record
 from .results import UNITS, Evaluation, compare_arms, differing, package_versions, trained_on
@@ -47,7 +48,7 @@ def compare_evaluations(sides: Sequence[str]) -> Record:
     }
 
 
-def _identity(samples: list[Record]) -> tuple[str, str]:
+def _identity(samples: list[Record]) -> tuple[Any, str]:
     """Know a problem by its question and gold, whatever template or instruction it was asked with."""
     return samples[0].get("question", samples[0]["prompt"]), samples[0]["solution"]  # Release 0.1 kept no question.
 

@@ -31,7 +31,7 @@ def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -
         if other := [key for key in HOW_ASKED[1:] if stored["config"].get(key) != run.settings.get(key)]:
             warnings.warn(f"{args.output_dir} was made with another {' and '.join(other)} than the run.", stacklevel=2)
         return {}
-    settings = run.settings | {"tagger": run.tagger, "model_revision": run.base_model["revision"]}
+    settings: Record = run.settings | {"tagger": run.tagger, "model_revision": run.base_model["revision"]}
     taken = {key: settings[key] for key in FROM_RUN if key in unset and settings.get(key) is not None}
     if "segmenter" in taken and not Path(taken["segmenter"]).is_dir():
         raise ValueError(
