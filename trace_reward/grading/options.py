@@ -18,7 +18,8 @@ def find_options(question: str) -> dict[str, str]:
     >>> find_options("How many? (A) 9, (B) $1,800. Explain.")
     {'A': '9', 'B': '1800'}
     """
-    text = "\n".join(map(strip_formatting, question[-_MAX_QUESTION_CHARACTERS:].splitlines()))
+    question = question[-_MAX_QUESTION_CHARACTERS:]
+    text = "\n".join(map(strip_formatting, question.splitlines())) if re.search(r"\b[Bb]\b", question) else ""
     lists: list[list[re.Match[str]]] = [[]]
     for label in _LABEL.finditer(text):
         place = ord((label[1] or label[2]).upper()[0]) - ord("A")
