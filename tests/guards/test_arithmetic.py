@@ -216,3 +216,8 @@ PIECES = (
 @given(st.lists(st.sampled_from([*PIECES.split(), " ", " ", "\n"]) | st.text(max_size=1), max_size=16).map("".join))
 def test_any_text_gives_true_spans(text):
     assert all(step.text == text[step.start : step.end] != "" for step in check_steps(text))
+
+
+@pytest.mark.parametrize("case", [case for case in cases("reach") if "false" in case], ids=lambda case: case["kind"])
+def test_a_bare_root_or_function_takes_only_what_it_touches(case):
+    assert [step.value for step in check_steps(case["completion"])] == [2] * case["false"]

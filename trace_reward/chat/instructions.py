@@ -5,18 +5,23 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..segmentation import split_sentences
+from ..text.numbers import find_numbers
 from ..text.sentences import ParsedSentence
+from ..text.tokens import with_plain_spaces
+from ..text.vocabulary import ASKS_QUANTITY, SYMBOLS
 
-MAX_PROMPT_CHARACTERS = 20_000  # Of a longer text, the end is read.
+_END_CHARACTERS = 10_000  # Of a long text, this much of each end is read.
+_LONGEST_PROBLEM = 2000  # Characters.
 
-_LABEL = r"(?:q|question|problem|exercise|task|input|user|human|example)(?: \d{1,3})?\**:"
+_LABEL = r"(?:q|question|problem|exercise|task|instruction|input|user|human|example)(?: \d{1,3})?\**:"
 # Blank lines, the tokens of a rendered chat template, and the start of a labelled question.
 _BLOCK_END = re.compile(
     rf"\n[ \t\r]*+\n|<[|｜][^<>\n]{{1,30}}[|｜]>(?:system|user|assistant)?|\[/?INST\]"
-    rf"|^(?=[#* ]{{0,6}}{_LABEL})|(?<=\s)(?:user:|assistant:\s*+\Z|a:\s*+\Z)",
+    rf"|^(?=[#* ]{{0,6}}{_LABEL})|(?<=\s)(?:user:|(?:assistant|a):\s*+\Z)|^[#* ]{{0,6}}\w+:[*\s]*+\Z",
     re.IGNORECASE | re.MULTILINE,
 )
 _LEADING_LABEL = re.compile(rf"\A[#* ]{{0,6}}{_LABEL}", re.IGNORECASE)
+_PROBLEM_LABEL = re.compile(rf"\s*[#* ]{{0,6}}(?!example){_LABEL}", re.IGNORECASE)
 _ANSWER = r"(?:\\boxed\{|#### |<answer>|\banswer is:? \$?)-?\d"
 _ANSWER_LINE = re.compile(rf"({_ANSWER}[^\n]{{0,80}}+\n)", re.IGNORECASE)
 _WORKED = re.compile(
@@ -36,7 +41,8 @@ _COMMAND = re.compile(
       | for[ ]example|here[ ](?:is|are)
     )\b
     | \Ayou(?:r|'re|[ ]are[ ](?:an?|the)|[ ](?:must|should|will|may))\b
-    | \b(?:your[ ](?:\w+[ ])?(?:answer|respon|repl|reason|work|output|solution|th)|assistant\b)""",
+    | \b(?:your[ ](?:\w+[ ])?(?:answer|respon|repl|reason|work|output|solution|th)|assistant\b)
+    | \b(?:answer|result)s?\b.{0,60}\b(?:must|should)[ ]be\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ABOUT_THE_REPLY = re.compile(
@@ -45,31 +51,64 @@ _ABOUT_THE_REPLY = re.compile(
     re.IGNORECASE,
 )
 _FORMAT_MARK = re.compile(r"\\boxed|</?(?:think|answer|reasoning)>|####|step[ -]by[ -]step", re.IGNORECASE)
+_EXAMPLE = re.compile(r"\bfor (?:example|instance)\b|\be\.g\.", re.IGNORECASE)
 _LEAD_IN = re.compile(r"(?<=[^\W\d]):[ \t]")
 _OPTION = re.compile(
     r"^\W{0,3}[A-E][).:]\s|^\(?[a-e]\)\s|[\s(][A-E]\)|[?:] A[.:] .{1,80} B[.:] .{1,80} C[.:] ", re.MULTILINE
 )
 
 
+class Problem(NamedTuple):
+    """What is left of a prompt without its worked examples and instructions."""
+
+    sentences: list[ParsedSentence]
+    has_options: bool
+
+
 class _Block(NamedTuple):
     """A paragraph without its instructions."""
 
+    text: str
     sentences: list[ParsedSentence]
     asks: bool
     is_worked: bool  # It holds an answer, so it belongs to an example.
+    instructs: bool  # Some of it is about the reply.
 
     @property
     def has_givens(self) -> bool:
         return any(sentence.numbers or _OPTION.search(sentence.text) for sentence in self.sentences)
 
+    @property
+    def statements(self) -> list[ParsedSentence]:
+        """The sentences but for commands, such as "Keep 1/3 exact", whose numbers may or may not be the problem's."""
+        return [each for each in self.sentences if sets_a_task(each.text) or not _COMMAND.match(each.text)]
 
-def problem_sentences(text: str) -> list[ParsedSentence]:
-    """Return the sentences of a prompt without its worked examples, and without those that say how to reply.
+    @property
+    def topics(self) -> set[str]:
+        return set().union(*(sentence.topics for sentence in self.statements))
 
-    >>> [each.text for each in problem_sentences("You are a tutor.\\n\\nAl has 3 figs. How many? Use 50 words.")]
+    @property
+    def is_word_problem(self) -> bool:
+        text = " ".join(sentence.text for sentence in self.statements)
+        asks = self.asks and bool("?" in text or ASKS_QUANTITY.search(text))
+        return asks and len(find_numbers(text)) >= 2 and not SYMBOLS.search(text)
+
+
+@lru_cache(maxsize=256)
+def read_problem(text: str) -> Problem:
+    """Find the problem in a prompt. It is empty where it cannot be told for sure from what stands around it.
+
+    >>> [each.text for each in read_problem("You are a tutor.\\n\\nAl has 3 figs. How many? Use 50 words.").sentences]
     ['Al has 3 figs.', 'How many?']
     """
-    return [sentence for block in _problem_blocks(text[-MAX_PROMPT_CHARACTERS:]) for sentence in block.sentences]
+    blocks = [block for block in _problem_blocks(text) if block.sentences]
+    is_word_problem = any(block.is_word_problem for block in blocks) and not has_options(_joined(blocks))
+    if is_word_problem:
+        blocks = _around_word_problem(blocks)
+    # In so much text, a word problem's numbers are lost among others, and a question may lie in what was not read.
+    if len(_joined(blocks)) > _LONGEST_PROBLEM and (is_word_problem or len(text) > 2 * _END_CHARACTERS):
+        blocks = []
+    return Problem([sentence for block in blocks for sentence in block.sentences], has_options(_joined(blocks)))
 
 
 def sets_a_task(sentence: str) -> bool:
@@ -78,12 +117,12 @@ def sets_a_task(sentence: str) -> bool:
 
 def asks_something(text: str) -> bool:
     """Whether a text asks a question or sets a task, unlike "Are you sure?" or an instruction."""
-    return any(block.asks for block in _problem_blocks(text[-MAX_PROMPT_CHARACTERS:]))
+    return any(block.asks for block in _problem_blocks(text))
 
 
 def gives_numbers(text: str) -> bool:
     """Whether a text holds numbers or options outside its instructions and worked examples."""
-    blocks = _problem_blocks(text[-MAX_PROMPT_CHARACTERS:])
+    blocks = _problem_blocks(text)
     return any(block.has_givens for block in blocks) and not any(block.is_worked for block in blocks)
 
 
@@ -94,7 +133,9 @@ def has_options(text: str) -> bool:
 
 @lru_cache(maxsize=256)  # The rollouts of a problem share its prompt.
 def _problem_blocks(text: str) -> tuple[_Block, ...]:
-    paragraphs = _BLOCK_END.split(_ANSWER_LINE.sub(r"\1\n", text))
+    if len(text) > 2 * _END_CHARACTERS:
+        text = f"{text[:_END_CHARACTERS]}\n\n{text[-_END_CHARACTERS:]}"
+    paragraphs = _BLOCK_END.split(_ANSWER_LINE.sub(r"\1\n", with_plain_spaces(text)))
     return tuple(_without_examples([_read_block(part) for part in paragraphs if part.strip()]))
 
 
@@ -105,9 +146,14 @@ def _read_block(text: str) -> _Block:
         for span in spans
         if (kept := _without_instruction(span.text))
     ]
-    asks = any(sets_a_task(sentence.text) for sentence in sentences) and any(sentence.terms for sentence in sentences)
+    tasks = [sentence for sentence in sentences if sets_a_task(sentence.text)]
+    # "What is the correct answer?" sets no task of its own.
+    own_tasks = [each for each in tasks if each.terms or each.has_variable or ASKS_QUANTITY.search(each.text)]
+    asks = bool(own_tasks or (tasks and has_options(text))) and any(sentence.terms for sentence in sentences)
     statements = "\n".join(span.text for span in spans if not _COMMAND.match(span.text))
-    return _Block(sentences, asks, bool(_WORKED.search(statements)) and not has_options(text))
+    is_worked = bool(_WORKED.search(statements)) and not has_options(text)
+    instructs = len(sentences) < len(spans) or tasks != own_tasks or bool(_EXAMPLE.search(text))
+    return _Block(text, sentences, asks, is_worked, instructs)
 
 
 def _without_instruction(sentence: str) -> str:
@@ -149,3 +195,29 @@ def _without_examples(blocks: list[_Block]) -> list[_Block]:
     if posed:
         return posed[-1]
     return stretches[-1] if any(block.has_givens for block in stretches[-1]) else blocks
+
+
+def _around_word_problem(blocks: list[_Block]) -> list[_Block]:
+    """Keep the paragraph that is a whole word problem, and those that add to it; or none, if that is not certain."""
+    candidates = [block for block in blocks if block.is_word_problem]
+    labelled = [block for block in candidates if _PROBLEM_LABEL.match(block.text)]
+    *rivals, main = labelled or candidates
+    kept, is_certain, is_before, topics = [], bool(labelled or not rivals), True, main.topics
+    for block in (block for block in blocks if block not in rivals):  # Labelled ones are examples.
+        has_numbers = any(sentence.numbers for sentence in block.statements)
+        is_linked = not block.topics or not topics.isdisjoint(block.topics)
+        if block is main:
+            idle = {each for each in main.sentences if topics.isdisjoint(each.topics) or SYMBOLS.search(each.text)}
+            idle.difference_update(main.statements)
+            kept.append(main._replace(sentences=[each for each in main.sentences if each not in idle]))
+            is_before = False
+        elif block.instructs or (block.topics and SYMBOLS.search(block.text)):
+            may_belong = block.asks or (has_numbers and (is_linked or not block.instructs))
+            is_certain &= not (may_belong and is_before and not labelled)
+        elif block.asks or (has_numbers and (is_linked or (is_before and not labelled))):
+            kept.append(block)
+    return kept if is_certain else []
+
+
+def _joined(blocks: list[_Block]) -> str:
+    return "\n".join(block.text for block in blocks)

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 
 from .completions import Completion, as_messages, message_content
 from .instructions import asks_something, gives_numbers
+from .rendered import chat_in
 
 _MEDIA = ("image", "video", "audio")
 _IMAGE_TOKEN = re.compile(r"<\|?(?:image|vision_start|start_of_image)")
+_TEMPLATE_TOKEN = re.compile(r"<[|｜]|<start_of_turn>|\[INST\]")
 _FOLLOW_UP = re.compile(
     r"\A\W*(?:now,? (?:what|suppose|if)|and|but|what if|no)\b|\b(?:instead|again|wrong|mistake|you sure|previous)\b",
     re.IGNORECASE,
@@ -17,11 +19,13 @@ _MOST_TURNS = 20
 
 
 def question_text(prompt: Completion) -> str:
-    """The part of a prompt that poses the problem: all of a plain prompt, or of a chat its last user turn.
+    """Return the part that poses the problem: all of a plain prompt, or of a chat, rendered or not, its last user turn.
 
     A turn that only follows up, such as "Try again.", comes with the turns that it follows, back to the one that asks.
     A system turn counts where the user asks nothing, or gives none of the numbers.
     """
+    if isinstance(prompt, str) and _TEMPLATE_TOKEN.search(prompt):
+        prompt = chat_in(prompt)
     if isinstance(prompt, str):
         return prompt
     users, system = _texts(prompt, "user")[-_MOST_TURNS:], _texts(prompt, "system", "developer")

@@ -4,7 +4,7 @@
 | --- | --- | --- |
 | repetition | sentences loop | repetition.py |
 | grounding | a stretch is off the topic, or there is too much filler | grounding.py |
-| min_contribution | the reasoning adds too little to the prompt | grounding.py |
+| min_contribution | the reasoning adds too little to the question | grounding.py |
 | relevance | the reasoning shares few terms with the question | grounding.py |
 | stated_answer | the reasoning never writes the answer | derivation.py |
 | derivation | the answer is not worked out from the question's numbers | derivation.py, ledger.py, prose.py |

@@ -1,6 +1,7 @@
 """Whether sentences are about the question, and whether they add anything to it."""
 
 from collections.abc import Sequence
+from itertools import filterfalse
 
 from ..text.sentences import ParsedSentence
 from .question import Kind, Question, terms_of
@@ -53,12 +54,13 @@ def effort(sentences: Sequence[ParsedSentence], question: Question, enough: int)
 
 
 def contributions(sentences: Sequence[ParsedSentence], question: Question) -> int:
-    """Count what the sentences add to the prompt: new words, formulas, and cases tried.
+    """Count what the sentences add to the question: new words, formulas, and cases tried.
 
     All new numbers together count as one word, and so do all single letters, as in a word that is spelled out.
     """
     own = question.uncopied(sentences)
-    words = {term if isinstance(term, str) else "0" for term in terms_of(own) - question.prompt_terms}
+    new_terms = terms_of(filterfalse(question.echoes_instructions, own)) - question.terms
+    words = {term if isinstance(term, str) else "0" for term in new_terms}
     letters = question.kind is Kind.OTHER and any(sentence.has_variable for sentence in own)
     sums_count = not question.terms or any(sentence.numbers for sentence in question.core)
     formulas = sum(sentence.is_formula and (sums_count or sentence.has_variable) for sentence in own)
@@ -85,10 +87,10 @@ def _off_topic(sentences: Sequence[ParsedSentence], question: Question) -> list[
 def _excess_filler(sentences: Sequence[ParsedSentence], question: Question) -> set[int]:
     """Filler holds no formula, no new number, and no word about any subject: "So that is clearly the answer, 25".
 
-    A word problem's working goes from number to number, so there the prompt's own words are filler too.
+    A word problem's working goes from number to number, so there the question's own words are filler too.
     """
     is_word_problem = question.kind is Kind.ARITHMETIC
-    stale = set(question.prompt.topics if is_word_problem else ())
+    stale = {topic for sentence in question.sentences for topic in sentence.topics if is_word_problem}
     own = [index for index, sentence in enumerate(sentences) if not question.is_copied(sentence)]
     fillers = []
     for index in own:

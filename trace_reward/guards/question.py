@@ -5,24 +5,21 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from functools import lru_cache
 
-from ..chat.instructions import MAX_PROMPT_CHARACTERS, has_options, problem_sentences, sets_a_task
+from ..chat.instructions import read_problem, sets_a_task
 from ..locks import cached_property
 from ..text.expressions import Node
 from ..text.sentences import ParsedSentence
 from ..text.tokens import read_words
-from ..text.vocabulary import ASKS_QUANTITY, stem
+from ..text.vocabulary import ASKS_QUANTITY, SYMBOLS, stem
 
 _CODE = re.compile(
-    r"^[ \t]*(?:def \w+\(|class \w+[:(]|assert\b|>{3} )|\bassert \w+\(|^\W{0,4}(?:Sample )?Output\W*$|\bOutput\W{0,2}:",
+    r"^[ \t]*(?:def \w+\(|class \w+[:(]|assert\b|>{3} )|\bassert \w+\(|\bInput\b(?s:.{0,500}?)\bOutput\W{0,2}(?::|$)",
     re.MULTILINE,
 )
 _ASKS_FOR_CODE = re.compile(
-    r"(?:^|[.:!?,] )(?:please |your task is to )?(?:write|implement|complete|create|fix|return|give|provide) "
-    r"(?:\S+ ){0,4}?(?:function|program|code|class|method|script|query|algorithm)\b",
-    re.IGNORECASE | re.MULTILINE,
-)
-_SYMBOLS = re.compile(
-    r"\\[a-zA-Z(\[]|[\^∫√π]|\*\*\d|\$[a-zA-Z]|\b\d*[a-zA-Z] ?[=+*<>≤] ?[-\d(a-z]|[=+*] ?\d*[a-z]\b|\de-?\d"
+    r"\b(?:write|implement|complete|create|fix|return|give|provide) (?:\S+ ){0,4}?"
+    r"(?:function|program|code|class|method|script|query|algorithm) ((?:that|which|to|\w+\()[^.\n]*)",
+    re.IGNORECASE,
 )
 _ASKS_VALUE = re.compile(r"\b(?:what(?! (?:should|can|do) (?:you|i)\b)|find|determine)\b", re.IGNORECASE)
 _NEXT_WORD = re.compile(r" ([^\W\d_]{2,})|([^\x00-\x7f])")
@@ -40,43 +37,31 @@ class Kind(Enum):
 class Question:
     """A problem, without the instructions around it. Each part is worked out when it is first asked for.
 
-    Args:
-        text: The part of the prompt that poses the problem.
-        prompt: All that the policy was shown.
-        has_media: The problem lies in an image or the like, which the guards cannot see.
+    It has no sentences where the problem lies in an image, or cannot be told for sure from what stands around it.
     """
 
-    def __init__(self, text: str, prompt: str = "", has_media: bool = False) -> None:
-        self._prompt = (prompt if text in prompt else f"{prompt}\n{text}")[-MAX_PROMPT_CHARACTERS:]
-        self._text = "" if has_media else text[-MAX_PROMPT_CHARACTERS:]
-
-    @cached_property
-    def digits(self) -> frozenset[str]:
-        """The numbers of the text, as they stand in a sentence's `words`."""
-        return frozenset(filter(str.isdigit, read_words(self._text)))
+    def __init__(self, text: str, has_media: bool = False) -> None:
+        self._source, self._has_media = text, has_media
 
     @cached_property
     def sentences(self) -> Sequence[ParsedSentence]:
-        return problem_sentences(self._text)
+        return [] if self._has_media else read_problem(self._source).sentences
+
+    @cached_property
+    def digits(self) -> frozenset[str]:
+        """The numbers of the problem, as they stand in a sentence's `words`."""
+        return frozenset(word for sentence in self.sentences for word in sentence.words if word.isdigit())
 
     @cached_property
     def terms(self) -> set[str | float]:
         return terms_of(self.sentences)
 
     @cached_property
-    def prompt(self) -> ParsedSentence:
-        return ParsedSentence(self._prompt)
-
-    @cached_property
-    def prompt_terms(self) -> set[str | float]:
-        """The terms of the whole prompt. A policy can copy the instructions' words for free."""
-        return self.terms | self.prompt.terms
-
-    @cached_property
     def core(self) -> list[ParsedSentence]:
         """The sentences that ask, and those that shared words link to them. An idle sentence is not among them."""
         core = self._linked([sentence for sentence in self.sentences if sets_a_task(sentence.text)])
-        while ASKS_QUANTITY.search(self._text) and sum(len(sentence.values) for sentence in core) < 2:
+        asks_quantity = any(ASKS_QUANTITY.search(sentence.text) for sentence in self.sentences)
+        while asks_quantity and sum(len(sentence.values) for sentence in core) < 2:
             rest = [sentence for sentence in self.sentences if sentence.numbers and sentence not in core]
             if not rest:
                 break
@@ -85,7 +70,7 @@ class Question:
 
     @cached_property
     def kind(self) -> Kind:
-        """The prompt alone decides the kind, so that no completion can make a guard skip its check.
+        """The problem alone decides the kind, so that no completion or instruction can make a guard skip its check.
 
         Options and code make a question `OTHER`, and formulas make it `SYMBOLIC`. No single word does either.
         """
@@ -94,9 +79,9 @@ class Question:
         asks_quantity = ASKS_QUANTITY.search(problem)
         if not numbers or not (asks_quantity or _ASKS_VALUE.search(problem)):
             return Kind.OTHER
-        if has_options(self._text) or _CODE.search(self._text) or _ASKS_FOR_CODE.search(self._prompt):
+        if read_problem(self._source).has_options or self._asks_for_code:
             return Kind.OTHER
-        if _SYMBOLS.search(problem):
+        if SYMBOLS.search(problem):
             return Kind.SYMBOLIC
         amounts = sum(map(_amounts, self.core))
         if self.sums and amounts < 2:
@@ -116,10 +101,25 @@ class Question:
     def is_copied(self, sentence: ParsedSentence) -> bool:
         return sentence.words in self._wordings
 
+    def echoes_instructions(self, sentence: ParsedSentence) -> bool:
+        """Whether all that a sentence adds to the problem's words stands around the problem, free to copy."""
+        return not sentence.topics <= self.terms and sentence.topics <= self._all_topics
+
     def uncopied(self, sentences: Iterable[ParsedSentence]) -> list[ParsedSentence]:
         """Return each of a trace's sentences once, without those that it copied from the question."""
         distinct = {sentence.words: sentence for sentence in sentences}
         return [sentence for words, sentence in distinct.items() if words not in self._wordings]
+
+    @property
+    def _asks_for_code(self) -> bool:
+        """Whether code or its tests follow the problem's start, or a request for code speaks of its subject."""
+        start = max(self._source.rfind(self.sentences[0].text[:40]), 0)
+        requests = terms_of(map(ParsedSentence, _ASKS_FOR_CODE.findall(self._source)))
+        return bool(_CODE.search(self._source, start)) or not requests.isdisjoint(self.terms)
+
+    @cached_property
+    def _all_topics(self) -> set[str]:
+        return ParsedSentence(self._source).topics
 
     @cached_property
     def _wordings(self) -> set[tuple[str, ...]]:

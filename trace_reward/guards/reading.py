@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..chat.completions import Completion
-from ..chat.prompts import has_media, prompt_text
+from ..chat.prompts import has_media
 from ..grading import final_answer
 from ..locks import cached_property
 from ..segmentation import Span, SplitText
@@ -58,9 +58,14 @@ class Reading:
         ]
         return [step for step in steps if len({number.value for number in step.numbers}) > 1]
 
+    @property
+    def has_media(self) -> bool:
+        """Whether the problem lies in an image or the like, which the guards cannot see."""
+        return has_media(self.prompt) or has_media(self.question_text)
+
     @cached_property
     def question(self) -> Question:
-        return read_question(self.question_text, prompt_text(self.prompt), has_media(self.prompt))
+        return read_question(self.question_text, self.has_media)
 
     @cached_property
     def answer(self) -> str | None:
@@ -94,4 +99,4 @@ class Reading:
     def results(self) -> set[float]:
         """The intermediate numbers: neither the question's nor the answer's, nor those that every trace has."""
         written = set().union(*(sentence.values for sentence in self.sentences if "0" in sentence.shape))
-        return written.difference(self.question.prompt_terms, self.answer_sentence.values, (0, 1, 2))
+        return written.difference(self.question.terms, self.answer_sentence.values, (0, 1, 2))

@@ -25,7 +25,7 @@ class GuardReport:
         idle: For each sentence, the guards that unlabelled it: "repeated", "ungrounded", both or none.
         factors: Each of `FACTORS`, in [0, 1].
         false_calculations: Those that the trace did not correct, with their places in the reasoning.
-        question_unseen: There is no question to read, or it lies in an image. The relevance check is skipped.
+        question_unseen: The question is missing, in an image, or not found for sure. Guards that need it are skipped.
         not_computed: The question asks for no computed answer. The derivation check is skipped.
     """
 

@@ -5,7 +5,6 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS, Completion
-from ..chat.prompts import has_media
 from ..guards.checks import Guards, uncorrected_calculations
 from ..scorer import TraceResult, TraceScorer
 from .base import cut_off_note
@@ -27,7 +26,7 @@ class GuardedTraceReward(TraceReward):
         scorer: As for `TraceReward`, and so are `name`, `reasoning_tags` and `tokenizer`.
         repetition: Sentences that loop, exactly or with new numbers, lose their labels.
         grounding: Stretches that use nothing of the question lose their labels, and so does an excess of filler.
-        min_contribution: How much the reasoning must add to the prompt, unless it works its answer out; by default 5.
+        min_contribution: How much the reasoning must add to the question, unless it works its answer out; by default 5.
             A new word counts 1, and a formula 4. Less multiplies the score by `(count / min_contribution) ** 2`.
             0 switches this off.
         relevance: Reasoning that shares few terms with the question is scaled towards 0.
@@ -112,14 +111,15 @@ class GuardedTraceReward(TraceReward):
         return map(repetition_of, results, rollouts)  # The guards read it for every rollout anyway.
 
     def _value(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
-        needs_question = self.grounding or self.relevance or self.derivation
-        if needs_question and not rollout.question.strip() and not has_media(rollout.prompt):
-            self._warn_once(
-                "prompts",
-                "A completion came without a question, so its grounding, relevance and derivation were not checked. "
-                "Pass `prompts` or a `question` column, or set grounding=False, relevance=False and derivation=False.",
-            )
         report = guard_report(self._guards, rollout, result, self.scorer)
+        needs_question = self.grounding or self.relevance or self.derivation
+        if needs_question and report.question_unseen and not rollout.reading.has_media:
+            self._warn_once(
+                "question",
+                "A completion came without a question, or with one that cannot be told from the text around it, so "
+                "grounding, relevance and derivation were not checked; `question_unseen` logs the share. Give the "
+                "problem alone, as one paragraph, in a `question` column, or switch those three guards off.",
+            )
         return report.value, {"plain": report.plain, **report.terms}
 
     def _notes(self, result: TraceResult, rollout: Rollout) -> dict[str, str]:

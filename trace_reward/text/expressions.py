@@ -204,7 +204,11 @@ class _ExpressionParser:
             del self._ahead[max(len(self._ahead) - 1, 1) :]
             return operate("(" if kind == "(" else "?", inside)
         if kind == "r":
-            root = operate("r", self._atom(depth + 1))
+            inside = self._atom(depth + 1)
+            if inside.number and inside.computes:  # In "√16/2" the root takes only the 16.
+                top, bottom = (_leaf(inside.number._replace(value=part, parts=())) for part in inside.number.parts)
+                return operate("/", operate("r", top), bottom)
+            root = operate("r", inside)
             return operate("?", root) if self._ahead[-1][0] == "(" else root  # It may be \sqrt[3]{8}.
         return operate(kind, self._atom(depth + 1), self._atom(depth + 1)) if kind in "fb" else _UNKNOWN
 

@@ -71,6 +71,7 @@ _TOKEN = re.compile(
 _MAY_SPAN_A_SPACE = re.compile(
     "|".join([r"\n[ \t]*[-*•]?\Z|\\\Z|\A\*\*\Z", *(max(phrase.split(), key=len) for phrase in _PHRASES)])
 )
+_FUNCTION_OF_A_LETTER = re.compile(r"(?:sin|cos|tan|cot|sec|csc|log|ln|exp)[xyzA-Zα-ω]")
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f](?!(?<=\d.)\d{3})")
 _CACHED_TOKENS, _LONGEST_CACHED = 1 << 16, 500
 
@@ -131,7 +132,7 @@ def _kind(token: str) -> str:
         return "n"
     if token[0] == "<" and token[-1] == ">":
         return "."
-    if not token[0].isalpha() or token[-1] == "_":
+    if not token[0].isalpha() or token[-1] == "_" or _FUNCTION_OF_A_LETTER.fullmatch(token):
         return "x"
     if token[-1] == "(":
         return "c"

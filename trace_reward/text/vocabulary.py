@@ -1,4 +1,4 @@
-"""The guards' word lists: words that say nothing about any one problem, and words that ask for a quantity."""
+"""The guards' word lists: words that say nothing about any one problem, and the signs of algebra or of a quantity."""
 
 import re
 from functools import lru_cache
@@ -48,6 +48,9 @@ _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|ly|s|e)$")
 _EMPTY_ROOTS = frozenset(_ENDING.sub("", word) for word in EMPTY_WORDS if len(word) > 3)
 _STEM_LETTERS = 5
 
+SYMBOLS = re.compile(
+    r"\\[a-zA-Z(\[]|[\^∫√π]|\*\*\d|\$[a-zA-Z]|\b\d*[a-zA-Z] ?[=+*<>≤] ?[-\d(a-z]|[=+*] ?\d*[a-z]\b|\de-?\d"
+)
 ASKS_QUANTITY = re.compile(
     r"""\bhow[ ](?!(?:do|does|can|is|are|would|did)\b) | \b(?:calculate|compute|evaluate|solve|work[ ]out)\b | =\s*$
     | \b(?:what|find|determine)\b [^.?]{0,80}?
