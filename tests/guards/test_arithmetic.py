@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from known_cases import cases
 from trace_reward.guards.arithmetic import check_steps
 from trace_reward.guards.equations import find_equations
 from trace_reward.text.sentences import read_sentences

@@ -16,7 +16,7 @@ _LONGEST_PROBLEM = 2000  # Characters.
 _LABEL = r"(?:q|question|problem|exercise|task|instruction|input|user|human|example)(?: \d{1,3})?\**:"
 # Blank lines, the tokens of a rendered chat template, and the start of a labelled question.
 _BLOCK_END = re.compile(
-    rf"\n[ \t\r]*+\n|<[|｜][^<>\n]{{1,30}}[|｜]>(?:system|user|assistant)?|\[/?INST\]"
+    rf"\n[ \t\r]*+\n|<[|｜][^<>\n]{{1,30}}[|｜]>(?:system|user|assistant)?|<<SYS>>[^<]*+<</SYS>>"
     rf"|^(?=[#* ]{{0,6}}{_LABEL})|(?<=\s)(?:user:|(?:assistant|a):\s*+\Z)|^[#* ]{{0,6}}\w+:[*\s]*+\Z",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -91,7 +91,7 @@ class _Block(NamedTuple):
     def is_word_problem(self) -> bool:
         text = " ".join(sentence.text for sentence in self.statements)
         asks = self.asks and bool("?" in text or ASKS_QUANTITY.search(text))
-        return asks and len(find_numbers(text)) >= 2 and not SYMBOLS.search(text)
+        return asks and len(find_numbers(text)) >= (1 if self.statements[1:] else 2) and not SYMBOLS.search(text)
 
 
 @lru_cache(maxsize=256)
@@ -148,7 +148,7 @@ def _read_block(text: str) -> _Block:
     ]
     tasks = [sentence for sentence in sentences if sets_a_task(sentence.text)]
     # "What is the correct answer?" sets no task of its own.
-    own_tasks = [each for each in tasks if each.terms or each.has_variable or ASKS_QUANTITY.search(each.text)]
+    own_tasks = [each for each in tasks if each.terms or each.has_variable or "how" in each.words]
     asks = bool(own_tasks or (tasks and has_options(text))) and any(sentence.terms for sentence in sentences)
     statements = "\n".join(span.text for span in spans if not _COMMAND.match(span.text))
     is_worked = bool(_WORKED.search(statements)) and not has_options(text)
