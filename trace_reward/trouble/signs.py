@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from zlib import crc32
 
 from ..surrogates import scrubbed
-from .trends import Measure, Trend, matters
+from .trends import Measure, Trend
 
 REWARDS, ROLLOUTS, GUARDS, LABELS = "Rewards", "Rollouts", "Guards", "Labels"
 ACCURACY = Measure(REWARDS, "accuracy", "share")
@@ -19,6 +19,7 @@ TIED = Measure(ROLLOUTS, "share of groups with no advantage", "share")
 LIVE_SIGMAS, FINAL_SIGMAS = 5.0, 3.09
 _MOST, _NEARLY_ALL = 0.5, 0.8
 _MORE_PENALTY = 0.25
+_GAIN, _LARGE_GAIN = 0.05, 0.15
 _COLLAPSED, _SHRUNK = 0.5, 0.8  # Shares of the early length.
 _MISLED, _MISLED_SIGMAS, _FEWEST_MIXED_GROUPS = 0.1, 2.0, 32
 _WATCHED_PROBLEMS, _FEWEST_PROBLEMS = 64, 8
@@ -30,7 +31,7 @@ def signs_of_gaming(
 ) -> dict[str, str]:
     """Return, by their kind, the signs that the policy is learning something other than to be right.
 
-    How much a policy writes, and in what form, is its own style as long as its accuracy is up.
+    How much a policy writes, and in what form, is its own style as long as its accuracy may be up.
 
     Args:
         trained: The names of the rewards that have a weight.
@@ -47,8 +48,7 @@ def signs_of_gaming(
             f"The mix favours the wrong answers in {sum(misled):.0f} of the last {len(misled)} groups that have both "
             "right and wrong ones."
         )
-    # A change of style shows in far fewer groups than a gain in accuracy, so the gain need not be beyond chance yet.
-    if accuracy and accuracy.late > accuracy.early and matters(ACCURACY, accuracy.early, accuracy.late):
+    if accuracy and _may_be_up(accuracy):
         trends = [trend for trend in trends if trend.measure == REPETITION]
     if collapsed := collapse(trends, risen):
         signs["collapse"] = collapsed
@@ -112,6 +112,12 @@ class Winners:
             if (self.first and wins >= max(_RISEN_SHARE * problems, _RISE * self.first.count(answer)))
             or (problems >= _FEWEST_PROBLEMS and wins > _MOST * problems)
         ]
+
+
+def _may_be_up(accuracy: Trend) -> bool:
+    """A change of style shows in far fewer groups than a gain in accuracy, so the gain has the benefit of the doubt."""
+    gain = accuracy.late - accuracy.early
+    return gain >= _GAIN or gain + 2 * accuracy.error >= _LARGE_GAIN
 
 
 def _is_misled(misled: Sequence[float]) -> bool:

@@ -22,7 +22,10 @@ class Measure(NamedTuple):
 
 @dataclass(frozen=True)
 class Trend:
-    """A measure's mean early and late in a run. It `drifted` if the two differ by enough to matter, beyond chance."""
+    """A measure's mean early and late in a run.
+
+    It `drifted` if the two differ by enough to matter, beyond chance. `error` is their difference's standard error.
+    """
 
     family: str
     name: str
@@ -30,6 +33,7 @@ class Trend:
     early: float
     late: float
     drifted: bool
+    error: float
 
     @property
     def measure(self) -> Measure:
@@ -48,6 +52,13 @@ class Trend:
     def format(self, value: float) -> str:
         """Write a value in this measure's unit, or a dash for NaN."""
         return "-" if math.isnan(value) else format(value, _FORMATS[self.unit])
+
+
+def compare(measure: Measure, early: Sequence[float], late: Sequence[float], sigmas: float) -> Trend:
+    """Return the trend between two windows of independent values. A mean of no values is NaN."""
+    before, after = (sum(side) / len(side) if side else math.nan for side in (early, late))
+    error = math.sqrt(sum(np.var(side) / len(side) for side in (early, late) if side))
+    return Trend(*measure, before, after, matters(measure, before, after) and differ(early, late, sigmas), error)
 
 
 def matters(measure: Measure, early: float, late: float) -> bool:
@@ -107,5 +118,4 @@ class Series:
             before_late = self.passed + self.latest[:-size]
             blocks = (before_late[end - size : end] for end in range(size, len(before_late) + 1, size))
             early = self.best or max(blocks, key=sum, default=early)
-        before, after = sum(early) / len(early), sum(late) / len(late)
-        return Trend(*measure, before, after, matters(measure, before, after) and differ(early, late, sigmas))
+        return compare(measure, early, late, sigmas)

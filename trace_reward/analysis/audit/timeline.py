@@ -10,7 +10,7 @@ from ...trouble.advice import advice
 from ...trouble.batch import Batch
 from ...trouble.monitor import MOST_GROUPS, Monitor
 from ...trouble.signs import ACCURACY, FINAL_SIGMAS, signs_of_gaming, signs_of_stalling
-from ...trouble.trends import PARTS, Measure, Trend, differ, matters
+from ...trouble.trends import PARTS, Measure, Trend, compare
 
 _POINTS = 50  # Of a curve, at most.
 _FEWEST_GROUPS = 5
@@ -70,11 +70,9 @@ def follow(
     early, late = table.step.between(*first), table.step.between(*last)
 
     def curve(measure: Measure, values: pd.Series) -> Curve:
-        before, after = values[early].mean(), values[late].mean()
         # A group's rollouts share their problem, so the groups are what is independent.
-        means = (list(values[part].groupby(table.group).mean().dropna()) for part in (early, late))
-        drifted = matters(measure, before, after) and differ(next(means), next(means), FINAL_SIGMAS)
-        return Curve(*measure, before, after, drifted, list(values.groupby(points).mean()))
+        before, after = (list(values[part].groupby(table.group).mean().dropna()) for part in (early, late))
+        return Curve(**vars(compare(measure, before, after, FINAL_SIGMAS)), values=list(values.groupby(points).mean()))
 
     curves = [curve(*entry) for entry in measures.items()]
     held = {step: signs for step, signs in monitor.replay(batches).items() if step >= since}
