@@ -324,6 +324,8 @@ EXPRESSIONS = {
         ["\\boxed{1 \\le x \\le 2}", "\\boxed{x < 2}", "\\boxed{2 \\le 2x < 4}"],
     ),
     "(-\\infty, 1) \\cup (3, \\infty)": (["\\boxed{x < 1 \\text{ or } x > 3}"], ["\\boxed{(x-1)(x-3) > 0}"]),
+    "x \\in [1,2)": (["\\boxed{1 \\le x < 2}"], ["\\boxed{1 < x < 2}"]),
+    "\\sqrt{2x+2} + \\sqrt[3]{2}": (["\\boxed{√(2(x+1)) + ∛2}"], ["\\boxed{√2(x+1) + ∛2}"]),
     "3:5": (["Answer: 3 : 5", "\\boxed{6:10}"], ["\\boxed{5:3}", "Answer: 3 or 5"]),
 }  # fmt: skip
 

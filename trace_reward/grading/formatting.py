@@ -16,7 +16,8 @@ TEXT_COMMAND = re.compile(
     r"\\(?:text(?:bf|it|rm|tt|sf|normal)?|math(?:rm|bf|it|sf)|mbox|boldsymbol|underline)\s*+\{([^{}]*+)\}"
 )
 _PYTHON_POWER = re.compile(r"\*\*(?:(?<=[\d)]..)|(?<=\b[A-Za-z]..))(-?\d++(?:\.\d++)?|\([-\d/. ]++\))")
-_ROOT = re.compile(r"(?:√|(?<![\\A-Za-z])sqrt(?= ?\d)) ?(\d++(?:\.\d++)?|\([^()]*+\)|\{[^{}]*+\}|[A-Za-z])")
+_BRACKETED = r"\((?:[^()]|\([^()]*+\))*+\)|\{[^{}]*+\}"
+_ROOT = re.compile(rf"(?:√|(?<![\\A-Za-z])sqrt(?= ?\d)) ?(\d++(?:\.\d++)?|{_BRACKETED}|[A-Za-z])")
 _MARKUP = re.compile(
     r"\*\*|__|`|\\[\[\]()!]|\\(?=\$)|\\(?:displaystyle|left|right)\b|\^\s*+\{?\\circ\}?|°|<<[^<>]*+>>"
     r"|</?[A-Za-z_]{2,}+>|<\|\w++\|>|[✅✔✓\ufe0f\U0001f300-\U0001faff]"

@@ -41,7 +41,8 @@ def equivalent(gold: str, answer: str) -> bool | None:
         return False
     if answer_digits > MAX_DIGITS and gold_digits < MAX_DIGITS / 1000:
         return None
-    if isinstance(golds[0], sympy.Interval | sympy.Union) and (interval := _as_interval(answers[0])) is not None:
+    wanted = getattr(golds[0], "rhs", golds[0])  # The interval of "x \in [1, 2)".
+    if isinstance(wanted, sympy.Interval | sympy.Union) and (interval := _as_interval(answers[0])) is not None:
         answers = [interval]
     return not _differ_numerically(gold, answer) and bool(verify(golds, answers, timeout_seconds=None))
 

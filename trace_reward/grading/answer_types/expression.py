@@ -24,6 +24,7 @@ _PROSE = re.compile(rf"(?<!\S)(?!(?:{FUNCTIONS})\b)[^\W\d_]{{3,}}[.,]?(?!\S)")
 _WHOLE_NUMBER = r"(?<![\w^.])(?<!frac )(?<!sqrt )\d++"
 _RESPELLINGS = {
     r"(?<![\\A-Za-z])(?=(?:sin|cos|tan|log|ln|exp)\()": r"\\",
+    r"∛(\d++)": r"\\sqrt[3]{\1}",
     "×": r"\\times ",
     "²": "^2",
     "³": "^3",
