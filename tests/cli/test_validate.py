@@ -115,3 +115,17 @@ def test_a_mistake_is_named_before_anything_is_written(tmp_path, rows, pair, mes
     assert result.exit_code == 1
     assert message in result.stderr
     assert not (tmp_path / "validation").exists()
+
+
+@pytest.mark.parametrize(
+    ("problems", "words"), [(20, "TRACE favours wrong answers"), (19, "The samples are too few to say whether TRACE")]
+)
+def test_it_opens_with_what_holds_within_a_problem(problems, words):
+    """Easy problems have the higher scores, and within each problem the wrong answer has."""
+    rows = [
+        {"problem_id": n, "text": "so", "score": n / 30 + (0 if right else 0.01), "correct": right}
+        for n in range(problems)
+        for right in [False, *[True] * (1 + n // 4)]
+    ]
+    result = validate(write("scored.jsonl", rows))
+    assert words in result.stdout.splitlines()[0] and findings(result)["auroc", "all", "TRACE", None]["value"] > 0.5
