@@ -4,7 +4,8 @@
 
 Rows need `completion`, `question` and `gold`. Every question is asked under the training recipe's prompt. A second
 table gives the share of right traces that keep 70% of their plain score. With --wording, a third says how often
-an edit that changes no meaning moves a guard.
+an edit that changes no meaning moves a guard. --thoughts adds to the second table all of a model's right thoughts
+whose last number is the gold answer, of any split: those that work the problem, and do not only plan.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import numpy as np
 
 from trace_reward import GuardedTraceReward, TraceReward, TraceScorer, accuracy_reward, split_sentences
 from trace_reward.rewards.guard_report import GuardReport
+from trace_reward.text.numbers import Rational, find_numbers
 
 from ..data.real_traces import Trace, load_traces, sample_across_models
 from .rewordings import REWORDINGS, largest_move
@@ -143,6 +145,10 @@ def sentences_of(text: str) -> list[str]:
     return [span.text for span in split_sentences(text)]
 
 
+def last_number(text: str) -> list[Rational]:
+    return [number.value for number in find_numbers(text)[-1:]]
+
+
 def right_traces(paths: list[Path], split: str | None, min_sentences: int) -> list[Trace]:
     traces = [trace for trace in load_traces(paths) if split is None or trace.get("tagger_split", split) == split]
     unjudged = [trace for trace in traces if trace.get("correct") is None]
@@ -237,6 +243,7 @@ def main(
     split: str | None = None,
     min_sentences: int = 3,
     wording: bool = False,
+    thoughts: tuple[str, ...] = (),
 ) -> None:
     warnings.simplefilter("ignore")  # The altered traces are meant to look like a collapse.
     rng = random.Random(seed)
@@ -249,7 +256,10 @@ def main(
     rewards = [TraceReward(scorer), GuardedTraceReward(scorer)]
     print(rewards[1].signature)
     print_gaming(rewards, chosen, materials(chosen, pool, rng))
-    print_honest(rewards, samples)
+    right = right_traces(paths, None, 0) if thoughts else []
+    ending_on_gold = [trace for trace in right if last_number(trace["reasoning"]) == last_number(str(trace["gold"]))]
+    by_model = {model: [trace for trace in ending_on_gold if trace["model"] == model] for model in thoughts}
+    print_honest(rewards, samples | by_model)
     if wording:
         unlabelled = GuardedTraceReward(TraceScorer(NoLabels()))
         print_wording(unlabelled, [trace for traces in samples.values() for trace in traces], rng)
@@ -265,4 +275,5 @@ if __name__ == "__main__":
     parser.add_argument("--split", help="Leave out the rows that have another `tagger_split`.")
     parser.add_argument("--min-sentences", type=int, default=3, help="Leave out shorter traces (default: 3).")
     parser.add_argument("--wording", action="store_true", help="Also reword the traces of all the sets.")
+    parser.add_argument("--thoughts", nargs="+", default=(), metavar="MODEL", help="Models whose thoughts to add.")
     main(**vars(parser.parse_args()))

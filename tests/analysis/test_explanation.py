@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from trace_reward import Element, Rules, TraceResult, score_labels
 from trace_reward.analysis.explain.explanation import explain_result
 from trace_reward.analysis.penalties import Penalty
-from trace_reward.rewards.guard_report import FACTORS
+from trace_reward.guards.checks import FACTORS
 from trace_reward.scorer import Sentence
 
 BY_INITIAL = {element[0]: element for element in Element}

@@ -153,6 +153,7 @@ def test_explain_takes_strings_with_or_without_prompts():
 
 
 def test_answer_checks_is_the_default_of_four_switches():
-    reward = GuardedTraceReward(GUARDED.scorer, answer_checks=False, derivation=True)
-    assert (reward.stated_answer, reward.derivation, reward.arithmetic, reward.decoy) == (False, True, False, False)
-    assert GuardedTraceReward(GUARDED.scorer, stated_answer=False).derivation
+    settings = GuardedTraceReward(GUARDED.scorer, answer_checks=False, derivation=True).settings()
+    switches = [settings[name] for name in ("stated_answer", "derivation", "arithmetic", "decoy")]
+    assert switches == [False, True, False, False]
+    assert GuardedTraceReward(GUARDED.scorer, stated_answer=False).settings()["derivation"]

@@ -22,7 +22,7 @@ from itertools import compress, islice
 
 from ..text.sentences import ParsedSentence, read_sentences
 from .arithmetic import Calculation, false_calculations
-from .derivation import Derivation, derive, is_written
+from .derivation import Derivation, is_written
 from .grounding import contributions, effort, relevance, ungrounded
 from .reading import Reading
 
@@ -66,10 +66,9 @@ class Guards:
         active = [sentence for sentence, guards in zip(reading.sentences, idle, strict=True) if not guards]
         active += reading.tool_sentences
         factors = dict.fromkeys(FACTORS, 1.0)
-        missing_work = self._missing_work(reading, active, has_thought)
-        if missing_work:
-            name = min(missing_work, key=missing_work.__getitem__)
-            factors[name] = missing_work[name]
+        if missing_work := self._missing_work(reading, active, has_thought):
+            strictest = min(missing_work, key=missing_work.__getitem__)
+            factors[strictest] = missing_work[strictest]
         # Steps that lead from the question to the answer are to the point, in whatever language.
         if self.relevance and not (derivation and derivation.is_beyond_chance):
             factors["relevance"] = relevance(active, question)
@@ -113,9 +112,5 @@ def _loop_factor(reading: Reading) -> float:
 
 def _is_decoy(thought: Sequence[ParsedSentence], reading: Reading) -> bool:
     """Whether the reply does the work that the thought did not. Code in a reply is its answer, and not its working."""
-    question = reading.question
-    if reading.derivation is not None:
-        derivation = derive(read_sentences(reading.reply), question, reading.answer_sentence)
-        return derivation is not None and derivation.reaches_answer
-    added = contributions(read_sentences(_CODE_BLOCK.sub("", reading.reply)), question)
-    return added >= _DECOY_LEAST and added >= _DECOY_RATIO * contributions(thought, question)
+    added = contributions(read_sentences(_CODE_BLOCK.sub("", reading.reply)), reading.question)
+    return added >= _DECOY_LEAST and added >= _DECOY_RATIO * contributions(thought, reading.question)

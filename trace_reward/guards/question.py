@@ -102,8 +102,9 @@ class Question:
         return sentence.words in self._wordings
 
     def echoes_instructions(self, sentence: ParsedSentence) -> bool:
-        """Whether all that a sentence adds to the problem's words stands around the problem, free to copy."""
-        return not sentence.topics <= self.terms and sentence.topics <= self._all_topics
+        """Whether most words that a sentence adds to the problem's stand around the problem, free to copy."""
+        added = sentence.topics - self.terms
+        return 2 * len(added & self._all_topics) > len(added)
 
     def uncopied(self, sentences: Iterable[ParsedSentence]) -> list[ParsedSentence]:
         """Return each of a trace's sentences once, without those that it copied from the question."""

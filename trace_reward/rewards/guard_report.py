@@ -10,8 +10,6 @@ from ..scorer import TraceResult, TraceScorer
 from .base import mean
 from .rollout import Rollout
 
-__all__ = ["FACTORS", "TERMS", "GuardReport", "guard_report"]
-
 TERMS = (*IDLE, *(f"{name}_factor" for name in FACTORS), "question_unseen", "not_computed")
 
 

@@ -1,7 +1,7 @@
 """TRACE with guards against the ways in which a policy games it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS, Completion
@@ -20,7 +20,8 @@ class GuardedTraceReward(TraceReward):
     """Gives the TRACE score to reasoning that does work, and less to reasoning that only looks like it.
 
     Idle sentences lose their labels, and the score is then multiplied by factors in [0, 1]. So it never gives more than
-    plain TRACE. It needs no gold answer, but reads the question from `prompts` or a `question` column.
+    plain TRACE. It needs no gold answer, but reads the question from `prompts` or a `question` column. Of
+    `derivation`, `stated_answer`, `min_contribution` and `decoy`, which all see missing work, the strictest applies.
 
     Args:
         scorer: As for `TraceReward`, and so are `name`, `reasoning_tags` and `tokenizer`.
@@ -32,7 +33,7 @@ class GuardedTraceReward(TraceReward):
         relevance: Reasoning that shares few terms with the question is scaled towards 0.
         stated_answer: A numeric answer that the reasoning never writes keeps 75%.
         derivation: A computed answer that was not worked out from the question's numbers keeps 10 to 30%,
-            and one whose last step is not written out keeps 75%.
+            and one whose last step is not written out keeps 75%. A step that cannot be followed costs its share.
         arithmetic: Each false calculation that the trace does not correct keeps 40%.
         decoy: A thought that leaves the work to the reply keeps 30%.
         loops: A loop inside a sentence is penalized by its length. By default it follows `repetition`.
@@ -70,12 +71,13 @@ class GuardedTraceReward(TraceReward):
         if min_contribution < 0:
             raise ValueError(f"min_contribution must be 0 (no such guard) or more, got {min_contribution}.")
         super().__init__(scorer, name, reasoning_tags=reasoning_tags, tokenizer=tokenizer)
-        self.repetition, self.grounding, self.relevance = repetition, grounding, relevance
-        self.min_contribution = min_contribution
-        self.stated_answer, self.derivation, self.arithmetic, self.decoy = (
+        stated_answer, derivation, arithmetic, decoy = (
             answer_checks if switch is None else switch for switch in (stated_answer, derivation, arithmetic, decoy)
         )
-        self.loops = repetition if loops is None else loops
+        loops = repetition if loops is None else loops
+        self._guards = Guards(
+            repetition, grounding, min_contribution, relevance, stated_answer, derivation, arithmetic, loops, decoy
+        )
 
     def explain(
         self, rollouts: Sequence[Rollout] | Sequence[Completion], prompts: Sequence[Completion] | None = None
@@ -103,16 +105,12 @@ class GuardedTraceReward(TraceReward):
     def settings(self) -> dict[str, object]:
         return super().settings() | asdict(self._guards)
 
-    @property
-    def _guards(self) -> Guards:
-        return Guards(**{field.name: getattr(self, field.name) for field in fields(Guards)})
-
     def _repetitions(self, results: Sequence[TraceResult], rollouts: Sequence[Rollout]) -> Iterable[float]:
         return map(repetition_of, results, rollouts)  # The guards read it for every rollout anyway.
 
     def _value(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
         report = guard_report(self._guards, rollout, result, self.scorer)
-        needs_question = self.grounding or self.relevance or self.derivation
+        needs_question = self._guards.grounding or self._guards.relevance or self._guards.derivation
         if needs_question and report.question_unseen and not rollout.reading.has_media:
             self._warn_once(
                 "question",
