@@ -150,7 +150,7 @@ def test_a_gated_reward_is_judged_before_its_gate_and_its_preference_is_worded(r
     assert "guarded_trace, taken before its gate," in tells and f"AUROC is {auroc:.2f} (" in tells
     for finding, side in [(length, "longer ones"), (checks, "fewer self-checks"), (sums, "more written calculations")]:
         assert f"prefers {side}: they win in 100% (86% to 100%) of 24 groups" in finding
-    assert guard.startswith("Of the guards, min_contribution decides") and share.startswith(
+    assert guard.startswith("Of the guards, derivation decides") and share.startswith(
         f"The shaping makes {gated['share']:.1%} ("
     )
     preferred, rejected = audit["examples"]

@@ -107,7 +107,7 @@ def grounding():
         puzzle = "".join(f"The {a} {b} the {c}. " for a, b, c in zip(*[iter(WORDS[:count])] * 3, strict=False))
         own_words = "".join(f"So {WORDS[i]} {WORDS[i + 5]} {WORDS[i + 10]}. " for i in range(4))
         yield f"a puzzle of {count} words", f"{puzzle}Who lies?", own_words, "x"
-    yield "one formula", "Solve 3x + 5 = 50.", "So 3y + 5 = 50.", 15
+    yield "one formula", "Which liquid metal is element 80?", "The liquid metal has 80 = 80.", "x"
     for thought, reply in [(3, 7), (3, 10), (2, 6), (0, 4)]:
         text = f"The shiny liquid metal stays {' '.join(WORDS[:thought])}."
         yield f"a reply of {reply} for {thought}", METAL, text, f"{' '.join(WORDS[20 : 20 + reply])}."
