@@ -4,8 +4,8 @@
 #   python -m benchmarks.data.warm_start runs/tiny-policy
 # The setting was chosen on runs of accuracy_length alone, with other seeds and on the validation split.
 format_version: 1
-seeds: [10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29]
-baseline: accuracy_length
+seeds: [100, 101, 102, 103, 104, 105, 106, 107, 108, 109, 110, 111, 112, 113, 114, 115, 116, 117, 118, 119]
+baseline: gated_0
 
 train:
   model_name_or_path: runs/tiny-policy
@@ -32,20 +32,37 @@ eval:
   dtype: float32
 
 arms:
+  # These five differ only in what lies behind the gate. The first is the control.
+  gated_0:
+    reward_mix: gated
+    reward_weights: {gated_guarded_trace: 0}
+  gated:
+    reward_mix: gated
+    reward_weights: {gated_guarded_trace: 0.25}
+  gated_1:
+    reward_mix: gated
+    reward_weights: {gated_guarded_trace: 1}
+  gated_3:
+    reward_mix: gated
+    reward_weights: {gated_guarded_trace: 3}
+  plain_1:
+    reward_mix: gated
+    reward_weights: {gated_guarded_trace: 0, gated_trace: 1}
+
+  # The paper's comparison.
   accuracy_length:
     reward_funcs: [accuracy, length]
     reward_weights: [1.0, 0.25]
   paper:
     reward_mix: paper
-  gated:
-    reward_mix: gated
+
   # A few seeds each, to see whether they collapse.
   no_gold:
     reward_mix: no_gold
-    seeds: [10, 11]
+    seeds: [100, 101]
   trace_alone:
     reward_funcs: [trace]
-    seeds: [10, 11]
+    seeds: [100, 101]
   consensus_alone:
     reward_funcs: [consensus]
-    seeds: [10, 11]
+    seeds: [100, 101]
