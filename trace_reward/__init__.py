@@ -17,7 +17,7 @@ from .scorer import TraceResult, TraceScorer
 from .segmentation import split_sentences
 from .tagging import Tagger
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 trace_reward = TraceReward()
 guarded_trace_reward = GuardedTraceReward()

@@ -83,7 +83,7 @@ def weights_digest(model: str) -> str | None:
 
 
 def versions() -> dict[str, str]:
-    found = {name: package.version for name in _PACKAGES for package in metadata.distributions(name=name)}
+    found = {name: metadata.version(name) for name in _PACKAGES if any(metadata.distributions(name=name))}
     return {"python": platform.python_version(), **found}
 
 

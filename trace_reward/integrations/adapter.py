@@ -153,7 +153,8 @@ class Adapter:
                 "A sample came without its question, so the guards cannot tell its working from another problem's. "
                 + trainer.question_cure
             )
-        if needs.gold_columns and (rollout.gold is None or not str(rollout.gold).strip()):
+        is_blank = isinstance(rollout.gold, str) and not rollout.gold.strip()
+        if needs.gold_columns and (rollout.gold is None or is_blank):
             self.warn_once(f"A sample came without a gold, so the rewards that need one give 0. {trainer.gold_cure}")
 
 

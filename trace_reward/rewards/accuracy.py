@@ -31,7 +31,7 @@ class AccuracyReward(Reward):
     """
 
     kind = "accuracy"
-    version = 3
+    version = 4
     note_names = ("gold", "cut_off")  # What it takes to grade a logged run again.
     term_names = ("unreadable", "truncated", "unusable_gold", "gave_up", "over_limit")
     counted_terms = ("gave_up", "over_limit")

@@ -17,7 +17,7 @@ from .call import Call
 from .ranks import check_ranks_agree, gather
 from .rollout import Rollout, call_of
 
-PARSER_VERSION = 3  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
+PARSER_VERSION = 4  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
 _WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least this many completions.
 
 

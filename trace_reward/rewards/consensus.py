@@ -39,7 +39,7 @@ class ConsensusReward(Reward):
     """
 
     kind = "consensus"
-    version = 2
+    version = 3
     counted_terms = ("gave_up",)
     needs_group = True
     needs_cut_off = True

@@ -46,7 +46,7 @@ class GuardedTraceReward(TraceReward):
     """
 
     kind = "guarded_trace"
-    version = 3
+    version = 4
     term_names = (*TraceReward.term_names, "plain", *TERMS)
     note_names = (*TraceReward.note_names, "cut_off")
 
