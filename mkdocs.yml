@@ -43,6 +43,7 @@ nav:
   - Home: index.md
   - quickstart.md
   - Guides:
+      - own-script.md
       - training.md
       - experiments.md
       - verifier.md

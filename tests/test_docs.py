@@ -1,13 +1,19 @@
 """The manual's Python blocks run, and do what their pages say."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import torch
+from transformers import AutoModelForCausalLM
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ")
 ROOT = Path(__file__).parents[1]
+POLICY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 @pytest.fixture
@@ -18,21 +24,49 @@ def run(tiny_policy, tmp_path, monkeypatch):
     def run_page(page):
         variables = {}
         for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL):
-            exec(block.replace("HuggingFaceTB/SmolLM2-135M-Instruct", str(tiny_policy)), variables)
+            exec(block.replace(POLICY, str(tiny_policy)), variables)
         return variables
 
     return run_page
 
 
-@pytest.mark.parametrize(
-    ("page", "runs", "tables"), [("README.md", ["first", "trace"], 0), ("docs/quickstart.md", ["quickstart"], 2)]
-)
-def test_the_programs_train(run, tmp_path, page, runs, tables):
-    run(page)
-    assert len(list(tmp_path.glob("runs/*/completions/*.parquet"))) == tables  # The quickstart's `audit` reads them.
-    for name in runs:
-        log = json.loads((tmp_path / "runs" / name / "checkpoint-2/trainer_state.json").read_text())["log_history"]
+def logged_steps(run_folder, step):
+    return json.loads((run_folder / f"checkpoint-{step}/trainer_state.json").read_text())["log_history"]
+
+
+def test_the_readmes_programs_train(run, tmp_path):
+    run("README.md")
+    for name in ("first", "trace"):
+        log = logged_steps(tmp_path / "runs" / name, 2)
         assert all(any(re.fullmatch(r"rewards/\w*trace_reward/mean", key) for key in step) for step in log[:2])
+
+
+def test_the_quickstart_prints_what_its_comments_say(run, capsys):
+    run("docs/quickstart.md")
+    promised = re.findall(r"^print.*  # (.*)$", (ROOT / "docs/quickstart.md").read_text("utf-8"), re.MULTILINE)
+    assert capsys.readouterr().out.splitlines() == promised
+
+
+def test_the_own_script_trains_evaluates_and_merges(run, tmp_path, tiny_policy):
+    page = run("docs/own-script.md")
+    logged = {key for step in logged_steps(tmp_path / "runs/mine", 3) for key in step}
+    assert {"rewards/think_format_reward/mean", "eval_rewards/accuracy_reward/mean", "watch/alarm"} <= logged
+    merged, ids = AutoModelForCausalLM.from_pretrained("merged"), torch.tensor([[5, 6, 7]])
+    assert merged.dtype == torch.float32
+    torch.testing.assert_close(merged(ids).logits, page["trainer"].model.eval()(ids).logits)
+
+    page["splits"]["train"].rename_column("target", "solution").to_json("problems/train.jsonl")
+    [command] = re.findall(r"```bash\n(.*?)```", (ROOT / "docs/own-script.md").read_text("utf-8"), re.DOTALL)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(command.replace(POLICY, str(tiny_policy)), shell=True, check=True, env=os.environ | {"PATH": path})
+    assert "rewards/guarded_trace_reward/mean" in logged_steps(tmp_path / "runs/trl", 2)[0]
+
+
+def test_a_changed_mix_keeps_its_settings(run):
+    page = run("docs/mixes.md")
+    assert page["control"].config["reward_weights"] == [1, 0, 0.1]
+    assert page["with_format"].reward_funcs[-1].__name__ == "think_format_reward"
+    assert page["with_format"].config["scale_rewards"] == "none"
 
 
 def test_the_readmes_worked_example_is_what_the_tagger_gives(compact):
