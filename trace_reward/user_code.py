@@ -1,7 +1,7 @@
 """Digest a user's code for a signature, so that an edited reward does not pass for the old one."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from types import CodeType, FunctionType, MethodType
@@ -23,7 +23,7 @@ def code_fields(function: object) -> dict[str, str]:
     return {name: hashlib.sha256(ascii(texts).encode()).hexdigest()[:8] for name, texts in digests.items() if texts}
 
 
-class_fields = cache(code_fields)
+class_fields: Callable[[type], dict[str, str]] = cache(code_fields)
 
 
 def _parts(value: object, seen: dict[int, object]) -> Iterator[tuple[str, str]]:

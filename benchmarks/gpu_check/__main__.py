@@ -29,7 +29,7 @@ def main(options: argparse.Namespace, scratch: Path) -> bool:
     env |= {"HF_HUB_OFFLINE": "1", "USE_HUB_KERNELS": "0", "HF_HOME": str(scratch / "hub")}
     env["CUDA_VISIBLE_DEVICES"] = env.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
     if wheels := sorted(options.wheels.glob("*.whl")):  # If this fails, so do the parts that need them.
-        install = ["install", "--quiet", "--no-index", "--no-deps", "--no-compile", "--target", scratch / "packages"]
+        install = ["install", "--quiet", "--no-index", "--no-deps", "--no-compile", f"--target={scratch / 'packages'}"]
         subprocess.run([sys.executable, "-m", "pip", *install, *wheels], check=False)
     report: dict[str, Any] = {"device": options.device, "size": options.size, "parts": {}}
     for name in options.parts:

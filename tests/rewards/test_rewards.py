@@ -143,7 +143,8 @@ def test_copying_the_question_is_no_working():
         ({"grounding": True}, "ungrounded", GAMED["empty_scaffold"]["completion"]),
         ({"min_contribution": 5}, "min_contribution_factor", GAMED["two_sentences"]["completion"]),
         ({"relevance": True}, "relevance_factor", GAMED["other_problem"]["completion"]),
-        ({"answer_checks": True}, "stated_answer_factor", HONEST.replace("boxed{25}", "boxed{31}")),
+        ({"answer_checks": True}, "derivation_factor", HONEST.replace("boxed{25}", "boxed{31}")),
+        ({"stated_answer": True}, "stated_answer_factor", HONEST.replace("boxed{25}", "boxed{31}")),
     ],
     ids=lambda value: str(value)[:20],
 )

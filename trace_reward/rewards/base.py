@@ -71,6 +71,7 @@ class Reward:
     needs_whole_batch: bool = False  # A gate may not leave the wrong answers out, since that could move a value.
     gold_columns: tuple[str, ...] = ()
     gates: Sequence["Reward"] = ()  # The rewards that this one reads, and whose figures are not among its own.
+    _ranks_agree: bool
 
     def __init__(
         self, name: str | None = None, reasoning_tags: Iterable[Any] = REASONING_TAGS, tokenizer: Any = None

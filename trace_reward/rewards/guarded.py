@@ -115,8 +115,8 @@ class GuardedTraceReward(TraceReward):
             self._warn_once(
                 "question",
                 "A completion came without a question, or with one that cannot be told from the text around it, so "
-                "grounding, relevance and derivation were not checked; `question_unseen` logs the share. Give the "
-                "problem alone, as one paragraph, in a `question` column, or switch those three guards off.",
+                "grounding, relevance and derivation were not checked; `question_unseen` logs the share. Beside "
+                "`prompts`, give the problem alone in a `question` column, or switch those three guards off.",
             )
         return report.value, {"plain": report.plain, **report.terms}
 
