@@ -20,6 +20,13 @@ def test_answers_are_right_and_no_calculation_is_asked_twice():
         assert OPERATORS[sign](int(a), int(b)) == int(problem["answer"]) > 0
 
 
+def test_the_shipped_problems_are_the_generated_ones(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for split, expected in word_problems.word_problems().items():
+        loaded = load_problems(DataArguments(dataset_name="word_problems", dataset_split=split))
+        assert [problem["columns"] for problem in loaded] == expected
+
+
 def test_the_command_writes_what_the_recipes_read_and_overwrites_nothing(tmp_path):
     command = [sys.executable, "-m", word_problems.__name__, str(tmp_path / "new/problems")]
     subprocess.run(command, check=True, capture_output=True)

@@ -24,6 +24,7 @@ BATCHES = {
     "multi_gpu": (8, 64),
     "cpu": (1, 8),
     "demo": (1, 8),
+    "learn": (1, 16),
 }
 
 
@@ -40,7 +41,8 @@ def test_each_config_parses_and_fills_whole_groups(name, monkeypatch, compact):
     assert completions % training.num_generations == 0
     assert training.save_steps * training.gradient_accumulation_steps % training.steps_per_generation == 0
     rewards = recipe_rewards(recipe, training, lambda: compact)
-    assert [reward.__name__ for reward in rewards] == ["trace_reward", "accuracy_reward", "length_reward"]
+    mix = MIXES["gated" if name == "learn" else "paper"]
+    assert [reward.__name__ for reward in rewards] == [f"{reward}_reward" for reward in mix.weights]
     assert rewards[2].max_tokens == training.max_completion_length < (training.vllm_max_model_length or 10**6)
     assert (model.use_peft, model.dtype, training.bf16) == (True, "float32", False)
     assert training.vllm_importance_sampling_mode == "token_truncate"

@@ -17,7 +17,7 @@ from ..files.text import read_lines
 from ..grading.gold import read_gold
 
 GSM8K = "openai/gsm8k"
-_SHIPPED = {"easy_problems": Path(__file__).with_name("easy_problems.jsonl")}
+_SHIPPED = {"easy_problems": "easy_problems.jsonl", "word_problems": "word_problems"}
 _SUFFIXES = (".jsonl", ".json", ".parquet", ".csv", ".tsv", ".gz")
 # In double quotes, YAML reads the start of \boxed, \frac, \text or \right as a control character.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\t(?=ext|imes|heta|frac)|\r(?!\n)")
@@ -31,7 +31,7 @@ Problem = dict[str, Any]
 class DataArguments:
     dataset_name: str = field(
         default=GSM8K,
-        metadata={"help": "A hub id, a table's file, a folder with one for each split, or easy_problems."},
+        metadata={"help": "A hub id, a file, a folder with one for each split, easy_problems or word_problems."},
     )
     dataset_config: str | None = field(default=None, metadata={"help": "The hub configuration; `main` for GSM8K."})
     dataset_split: str = field(default="train", metadata={"help": "The split of a hub data set or a folder."})
@@ -142,8 +142,8 @@ def _checked_text(name: str, text: object) -> str:
 def data_rows(args: DataArguments) -> Iterator[Row]:
     """Return the rows of the data set, from a file, a folder or the hub."""
     path = Path(args.dataset_name).expanduser()
-    if not path.exists():
-        path = _SHIPPED.get(args.dataset_name, path)
+    if not path.exists() and args.dataset_name in _SHIPPED:
+        path = Path(__file__).with_name(_SHIPPED[args.dataset_name])
     if path.is_dir():
         names = [args.dataset_split + suffix for suffix in (".jsonl", ".json", ".parquet")]
         if not (found := [path / name for name in names if (path / name).is_file()]):
