@@ -14,6 +14,7 @@ from swift.model import get_processor
 from swift.rl_core.data import GRPOSample
 from swift.rl_core.grpo_algorithm import compute_rewards_per_func
 from swift.template import get_template
+from transformers import AutoTokenizer
 
 from adapter_cases import (
     APPLES,
@@ -68,12 +69,14 @@ def run(tiny_policy, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", MIXES)
-def test_every_rollout_earns_what_it_would_under_trl(run, compact, name):
+def test_every_rollout_earns_what_it_would_under_trl(run, compact, tiny_policy, name):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_policy)
     tables = read_lines(run / "completions.jsonl")[:STEPS]
     calls = zip(read_lines(run / "calls-0.jsonl"), read_lines(run / "calls-1.jsonl"), strict=True)
     for table, (first, second) in zip(tables, calls, strict=True):
         call = {key: first[key] + second[key] for key in first}
-        expected = summed_as_trl(reward_mix(MIXES[name], LIMIT, scorer=compact), call)
+        call["completions"] = tokenizer.batch_decode(call["completion_ids"], skip_special_tokens=True)  # As TRL does.
+        expected = summed_as_trl(reward_mix(MIXES[name], LIMIT, scorer=compact, tokenizer=tokenizer), call)
         assert table[name] == pytest.approx(expected, abs=1e-6)
         assert len(set(expected)) > 2
 
