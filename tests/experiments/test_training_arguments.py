@@ -61,11 +61,17 @@ def test_each_arm_of_each_ablation_parses(path, tmp_path, compact):
         assert len(set(names)) == len(training.reward_weights)
 
 
-def test_only_the_arm_that_sets_a_guard_records_it():
+def test_only_the_arm_that_sets_a_guard_records_it(tmp_path):
     """Ablations that were saved without the setting must not look changed."""
-    arms = read_plan(CONFIGS / "ablation_cpu.yaml").arms
-    given = {name: arm.settings for name, arm in arms.items() if "guard_min_contribution" in arm.settings}
-    assert list(given) == ["guarded"] and given["guarded"]["guard_min_contribution"] == 2
+    arms = {"plain": {"reward_mix": "gated"}, "guarded": {"reward_mix": "gated", "guard_min_contribution": 2}}
+    (path := tmp_path / "arms.yaml").write_text(yaml.safe_dump({"arms": arms}))
+    given = {name: arm.settings.get("guard_min_contribution") for name, arm in read_plan(path).arms.items()}
+    assert given == {"plain": None, "guarded": 2}
+
+
+def test_ablation_learn_trains_as_learn_does():
+    own = {key: value for key, value in read_config("learn").items() if key not in ("reward_mix", "output_dir")}
+    assert read_config("ablation_learn")["train"] == own
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("accelerate/*.yaml")), ids=lambda path: path.stem)
