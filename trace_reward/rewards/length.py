@@ -81,7 +81,8 @@ class LengthReward(Reward):
                 self._warn_once(
                     "limit",
                     f"A completion has {rollout.tokens} tokens, and this reward falls from {longest - soft} to 0 at "
-                    f"{longest}. Give your max_completion_length to reward_mix, or as LengthReward(max_tokens=...).",
+                    f"{longest}. Give your max_completion_length to reward_mix, as LengthReward(max_tokens=...), or "
+                    "to audit as --max-tokens.",
                 )
         return results
 
