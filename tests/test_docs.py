@@ -71,10 +71,15 @@ def test_a_changed_mix_keeps_its_settings(run):
 
 def test_the_readmes_worked_example_is_what_the_tagger_gives(compact):
     readme = (ROOT / "README.md").read_text("utf-8")
-    rows = re.findall(r"^\| (.*\.) \| ([A-Z][\w/, ]+) \|$", readme.partition("## Install")[0], re.MULTILINE)
+    rows = re.findall(r"^\| (.*\.) \| ([A-Z][\w/, ]+) \|$", readme.partition("## Start")[0], re.MULTILINE)
     first, whole = compact.score(" ".join(text for text, _ in rows[:count]) for count in (3, 4))
     assert [sentence.labels for sentence in whole.sentences] == [set(labels.split(", ")) for _, labels in rows]
     assert f"score {first.score}:" in readme and f"the score is {whole.score:.3f}." in readme
+    check, score = re.search(
+        r'Add "(.*?)" to the first three sentences .* falls to (\S+)\.\n', readme, re.DOTALL
+    ).groups()
+    [checked] = compact.score([" ".join([*(text for text, _ in rows[:3]), *check.split()])])
+    assert f"{checked.score:.2f}" == score
 
 
 def test_the_verifier_guide_builds_a_mix_with_both_rewards(run):

@@ -1,4 +1,4 @@
-# The CPU ablation of docs/results.md. It takes about 95 minutes of one core, and does not test the paper's result.
+# The CPU ablation of docs/results.md. It takes about four hours of one core, and does not test the paper's result.
 # First write its problems and train its starting policy:
 #   python -m benchmarks.data.story_problems data/story-problems
 #   python -m benchmarks.data.warm_start runs/tiny-policy
