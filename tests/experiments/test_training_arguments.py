@@ -41,8 +41,9 @@ def test_each_config_parses_and_fills_whole_groups(name, monkeypatch, compact):
     assert completions % training.num_generations == 0
     assert training.save_steps * training.gradient_accumulation_steps % training.steps_per_generation == 0
     rewards = recipe_rewards(recipe, training, lambda: compact)
-    mix = MIXES["gated" if name == "learn" else "paper"]
-    assert [reward.__name__ for reward in rewards] == [f"{reward}_reward" for reward in mix.weights]
+    paper = ["trace_reward", "accuracy_reward", "length_reward"]
+    gated = ["accuracy_reward", "gated_guarded_trace_reward", "length_reward"]
+    assert [reward.__name__ for reward in rewards] == (gated if name == "learn" else paper)
     assert rewards[2].max_tokens == training.max_completion_length < (training.vllm_max_model_length or 10**6)
     assert (model.use_peft, model.dtype, training.bf16) == (True, "float32", False)
     assert training.vllm_importance_sampling_mode == "token_truncate"
