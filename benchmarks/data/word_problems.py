@@ -1,8 +1,9 @@
 """Write one-step word problems that a very small policy sometimes solves, as train.jsonl and test.jsonl.
 
-    python -m benchmarks.data.word_problems recipes/data/word_problems
+    python -m benchmarks.data.word_problems data/word-problems
 
 Each sum, difference, product or quotient is asked once, so no test problem is a training problem in other words.
+The package ships a copy of the result, recipes/data/word_problems.
 """
 
 import argparse
