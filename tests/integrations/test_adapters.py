@@ -131,6 +131,11 @@ def test_verl_gets_the_same_plain_floats_for_every_sample():
     assert results[0]["accuracy_reward/unreadable"] == 0
 
 
+def test_a_gold_too_long_to_print_is_unusable_under_an_adapter():
+    result = compute_score(**verl_call(HONEST, ground_truth=10**5000))
+    assert (result["acc"], result["accuracy_reward/unusable_gold"]) == (0, 1)
+
+
 def test_openrlhf_loads_the_file_by_its_path_and_sees_a_truncation_in_the_missing_end_token():
     reward_func = runpy.run_path(openrlhf.__file__)["reward_func"]
     finished = Sample(APPLES, GUESS.text)
