@@ -16,6 +16,10 @@ ROOT = Path(__file__).parents[1]
 POLICY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
+def blocks(page, language="python"):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
 @pytest.fixture
 def run(tiny_policy, tmp_path, monkeypatch):
     """Run a page's blocks in order, on a tiny policy, and return their variables."""
@@ -23,7 +27,7 @@ def run(tiny_policy, tmp_path, monkeypatch):
 
     def run_page(page):
         variables = {}
-        for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL):
+        for block in blocks(page):
             exec(block.replace(POLICY, str(tiny_policy)), variables)
         return variables
 
@@ -51,12 +55,21 @@ def test_the_own_script_trains_evaluates_and_merges(run, tmp_path, tiny_policy):
     page = run("docs/own-script.md")
     logged = {key for step in logged_steps(tmp_path / "runs/mine", 3) for key in step}
     assert {"rewards/think_format_reward/mean", "eval_rewards/accuracy_reward/mean", "watch/alarm"} <= logged
-    merged, ids = AutoModelForCausalLM.from_pretrained("merged"), torch.tensor([[5, 6, 7]])
+
+    # Three steps hardly move a policy, so the merge is repeated with an adapter that does.
+    for name, weight in page["trainer"].model.named_parameters():
+        if "lora_B" in name:
+            torch.nn.init.normal_(weight, generator=torch.Generator().manual_seed(0))
+    page["trainer"].save_model()
+    exec(blocks("docs/own-script.md")[-1], page)
+    merged, base = (AutoModelForCausalLM.from_pretrained(folder) for folder in ("merged", tiny_policy))
+    ids = torch.tensor([[5, 6, 7]])
     assert merged.dtype == torch.float32
+    assert not torch.allclose(merged(ids).logits, base(ids).logits.float(), atol=1e-2)
     torch.testing.assert_close(merged(ids).logits, page["trainer"].model.eval()(ids).logits)
 
     page["splits"]["train"].rename_column("target", "solution").to_json("problems/train.jsonl")
-    [command] = re.findall(r"```bash\n(.*?)```", (ROOT / "docs/own-script.md").read_text("utf-8"), re.DOTALL)
+    [command] = blocks("docs/own-script.md", "bash")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(command.replace(POLICY, str(tiny_policy)), shell=True, check=True, env=os.environ | {"PATH": path})
     assert "rewards/guarded_trace_reward/mean" in logged_steps(tmp_path / "runs/trl", 2)[0]

@@ -3,7 +3,15 @@
     python -m benchmarks.gpu_check --output gpu-check.json
     python -m benchmarks.gpu_check --device cpu --size tiny     # a rehearsal
 
-Each part runs in a process of its own, so one that fails, crashes or hangs does not stop the rest.
+Each part runs in a process of its own, so one that fails, crashes or hangs does not stop the rest:
+
+- parity tests our forward pass against transformers' on the device;
+- rewards times `trace_reward`, `gated` and the authors' method on 512 generated completions of 1,000 tokens;
+- training takes three steps of the default recipe, and gives the rewards' share of the last two;
+- evaluation evaluates that adapter on 32 problems.
+
+The policy has the default policy's layers, random weights and a small vocabulary. Its output layer costs little and its
+words take more of the tagger's tokens than real text does, so the rewards' share is on the high side.
 """
 
 import argparse
