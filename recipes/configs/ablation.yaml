@@ -38,13 +38,13 @@ arms:
     reward_funcs: [shuffled_trace, accuracy, length]
     reward_weights: [0.5, 1.0, 0.25]
 
-  gated_mix:
+  gated_mix:  # TRACE at weight 1.
     reward_mix: gated
   gated_mix_trace_0:  # These two differ from gated_mix only in TRACE's weight, so they show what TRACE adds to it.
     reward_mix: gated
     reward_weights: {gated_guarded_trace: 0}
-  gated_mix_trace_1:
+  gated_mix_trace_quarter:
     reward_mix: gated
-    reward_weights: {gated_guarded_trace: 1}
+    reward_weights: {gated_guarded_trace: 0.25}
   no_gold_mix:  # Its training never reads the answers; they are only logged.
     reward_mix: no_gold

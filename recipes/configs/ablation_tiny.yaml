@@ -36,7 +36,7 @@ arms:
   gated_0:
     reward_mix: gated
     reward_weights: {gated_guarded_trace: 0}
-  gated:
+  gated_quarter:
     reward_mix: gated
     reward_weights: {gated_guarded_trace: 0.25}
   gated_1:

@@ -165,7 +165,7 @@ def test_resuming_failing_and_changing(smoke, tmp_path, launched):
 
 def test_an_arm_changes_a_mix_and_keeps_its_settings(tmp_path):
     arms = read_plan("ablation").arms
-    for name, weight in (("gated_mix_trace_0", 0), ("gated_mix_trace_1", 1)):
+    for name, weight in (("gated_mix_trace_0", 0), ("gated_mix_trace_quarter", 0.25), ("gated_mix", 1)):
         assert arms[name].settings == arms["gated_mix"].settings | {"reward_weights": [1, weight, 0.1, 0]}
     (tmp_path / "plan.yaml").write_text(
         "train: {reward_mix: gated, reward_weights: {length: 0}}\n"
@@ -173,8 +173,8 @@ def test_an_arm_changes_a_mix_and_keeps_its_settings(tmp_path):
     )
     described = [read_plan(tmp_path / "plan.yaml").described(name) for name in "abc"]
     assert [(arm["reward"], arm["scale_rewards"]) for arm in described] == [
-        ("1 accuracy + 0.25 gated_guarded_trace", "none"),
-        ("2 accuracy + 0.25 gated_guarded_trace", "none"),
+        ("1 accuracy + 1 gated_guarded_trace", "none"),
+        ("2 accuracy + 1 gated_guarded_trace", "none"),
         ("1 length", "group"),
     ]
 

@@ -13,6 +13,7 @@ from trace_reward.experiments.settings import CONFIGS, read_config
 from trace_reward.experiments.training.arguments import default_settings, named_mix, parse_arguments
 from trace_reward.experiments.training.rewards import recipe_rewards
 from trace_reward.rewards.mixes import MIXES
+from trace_reward.runs.resume import folder_mixes
 
 ABLATIONS = sorted(path for path in CONFIGS.glob("*.yaml") if "arms" in read_config(path))
 # Processes, and the completions of one step.
@@ -96,7 +97,7 @@ def test_the_defaults_are_the_papers_mix_on_gsm8k():
     recipe, _, model = parse_arguments(["--use_cpu"])
     assert (recipe.dataset_name, recipe.tagger) == ("openai/gsm8k", None)
     assert recipe.reward_funcs == ["trace", "accuracy", "length"]
-    assert named_mix({"reward_mix": "paper"}).items() <= default_settings().items()
+    assert named_mix({"reward_mix": "paper"}, folder_mixes(None)).items() <= default_settings().items()
     assert model.model_name_or_path == "deepseek-ai/DeepSeek-R1-Distill-Qwen-1.5B"
 
 
@@ -123,7 +124,7 @@ def test_weights_by_name_are_laid_over_a_mix_that_keeps_its_settings(tmp_path, t
     (tmp_path / "run.yaml").write_text(text)
     recipe, training, _ = parse(tmp_path / "run.yaml", *(f"--reward_weights {flags}".split() if flags else ()))
     assert recipe.reward_funcs == ["accuracy", "gated_guarded_trace", "length", "shuffled_trace", "my.rewards:format"]
-    assert (training.reward_weights, training.scale_rewards) == ([1, 0.25, 0, 0.1, 2], "none")
+    assert (training.reward_weights, training.scale_rewards) == ([1, 1, 0, 0.1, 2], "none")
 
 
 def test_a_config_beside_its_mix_keeps_its_own_settings_and_environment(tmp_path, monkeypatch):

@@ -191,7 +191,7 @@ def test_weights_beside_a_mix_are_laid_over_it():
     changed = compute_score(
         **verl_call(HONEST), mix="gated", weights={"gated_guarded_trace": 0}, max_completion_length=LIMIT
     )
-    assert changed == plain | {"score": pytest.approx(plain["score"] - 0.25 * plain["gated_guarded_trace_reward"])}
+    assert changed == plain | {"score": pytest.approx(plain["score"] - plain["gated_guarded_trace_reward"])}
     assert changed["score"] < plain["score"] and sum(key.endswith("/unusable_gold") for key in changed) == 1
 
 

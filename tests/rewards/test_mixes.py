@@ -53,7 +53,7 @@ def test_gated_prefers_shown_work_only_among_right_answers_and_leaves_advantages
     worked, bare, worked_wrong, bare_wrong = totals(
         mix, [f"{WORKING} #### 37", "#### 37", f"{WORKING} #### 42", "#### 42"]
     )
-    assert 0 < worked - bare <= 0.25 and worked_wrong == bare_wrong
+    assert 0 < worked - bare <= 1 and worked_wrong == bare_wrong
     assert mix.config["scale_rewards"] == "none"
 
 

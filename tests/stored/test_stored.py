@@ -16,6 +16,7 @@ from trace_reward.experiments.evaluation import evaluate
 from trace_reward.experiments.training import gsm8k_grpo
 from trace_reward.files.migration import migrated
 from trace_reward.runs.folder import RunFolder
+from trace_reward.runs.resume import folder_mixes
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(also trained on|_reward. )")
 RUN = Path("ablation/guarded/seed-0")
@@ -154,3 +155,37 @@ def test_a_run_with_old_names_resumes_and_then_notices_an_edit_to_the_users_rewa
     del sys.modules["own"]
     with pytest.raises(SystemExit, match="brevity has changed meaning"):
         gsm8k_grpo.run_from_command_line(flags)
+
+
+@old_names
+def test_a_run_keeps_the_weights_of_its_mix(capsys):
+    flags = ["--config", "gated/gated/seed-0/train.yaml", "--reward_mix", "gated", "--output_dir"]
+    with pytest.warns(UserWarning, match="keeps the weights that it began with.*0.25"):
+        gsm8k_grpo.run_from_command_line([*flags, "run"])
+        assert "holds this run, finished" in capsys.readouterr().out
+        with pytest.raises(SystemExit, match=r"reward_weights was \[1.0, 0.25, 0.1\] and is now \[1.0, 1.0, 0.1\]"):
+            gsm8k_grpo.run_from_command_line([*flags, "run", "--reward_weights", "gated_guarded_trace=1"])
+        for steps in ("3", "4"):  # The second time, the record is today's.
+            gsm8k_grpo.run_from_command_line([*flags, "run", "--max_steps", steps, "--allow_changes"])
+    run = RunFolder(Path("run"))
+    assert (run.state["global_step"], run.settings["reward_weights"]) == (4, [1, 0.25, 0.1])
+
+    for _ in range(2):
+        gsm8k_grpo.run_from_command_line([*flags, "new"])
+    assert RunFolder(Path("new")).settings["reward_weights"] == [1, 1, 0.1]
+
+
+@old_names
+def test_an_ablation_keeps_the_weights_of_its_mixes(monkeypatch):
+    monkeypatch.setattr(ablate, "execute", lambda job: False)
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="keeps the weights that it began with"):
+            ablate.run_from_command_line(["--config", "gated.yaml", "--output_dir", "gated"])
+        assert read("gated/results.json")["arms"]["gated"]["reward_weights"] == [1, 0.25, 0.1, 0]
+        assert ablate.main(Path("gated.yaml"), Path("new"))["arms"]["gated"]["reward_weights"] == [1, 1, 0.1, 0]
+
+
+def test_a_stored_mix_adds_no_reward():
+    mixes = {"gated": {"length": 0.5, "os:abort": 1}}
+    Path("run.json").write_text(json.dumps({"format_version": 1, "mixes": mixes}))
+    assert folder_mixes(Path("run.json"))["gated"] == {"accuracy": 1, "gated_guarded_trace": 1, "length": 0.5}

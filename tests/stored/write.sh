@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Writes, with a released checkout, the files that users may have stored, and packs them for test_stored.py.
 # Usage: write.sh RELEASED_CHECKOUT ARCHIVE. old-names.tar.gz came from commit 106fe15, and format-1.tar.gz from
-# bb120d1, which had neither own rewards nor the guards' settings.
+# bb120d1, which had no mixes, own rewards or guards' settings.
 set -euo pipefail
 release=$(realpath "$1") archive=$(realpath "$2")
 export PYTHONPATH="$release:$release/tests" OMP_NUM_THREADS=1
@@ -50,6 +50,12 @@ arms:
 YAML
 python "$release/recipes/ablate.py" --config ablation.yaml --output_dir ablation
 
+# An ablation and a run that name the mix, and leave its weights to the release.
+sed 's/^  guarded: .*/  gated: {reward_mix: gated}/' ablation.yaml > gated.yaml
+python "$release/recipes/ablate.py" --config gated.yaml --output_dir gated
+python "$release/recipes/gsm8k_grpo.py" --config gated/gated/seed-0/train.yaml --reward_mix gated --output_dir run
+
 # Logs name the writer's own folders.
 tar czf "$archive" --owner=0 --group=0 --exclude='*.log' --exclude='*.png' \
-    policy tagger problems.jsonl traces.jsonl scores.json scores.jsonl guards.jsonl own.py ablation.yaml ablation
+    policy tagger problems.jsonl traces.jsonl scores.json scores.jsonl guards.jsonl own.py ablation.yaml ablation \
+    gated.yaml gated run

@@ -32,7 +32,7 @@ MIXES = {
     ),
     # A wrong answer earns at most 0.1, and a right one at least 1. Unscaled advantages keep small weights small.
     "gated": MixDefinition(
-        {"accuracy": 1.0, "gated_guarded_trace": 0.25, "length": 0.1},
+        {"accuracy": 1.0, "gated_guarded_trace": 1.0, "length": 0.1},
         {"scale_rewards": "none", "multi_objective_aggregation": "sum_then_normalize"},
     ),
     # Experimental. Agreement leads: in a group of 8, one vote is worth more than the whole guarded score.
@@ -86,13 +86,11 @@ class RewardMix:
         return [replace(result, value=result.value or 0.0) for result in self.summed.evaluate(rollouts)]
 
 
-def mix_definition(
-    name: str, weights: Mapping[Any, float] | None = None, known: Sequence[str] = REWARD_NAMES
-) -> MixDefinition:
-    """Return the mix of this name, with `weights` laid over its own. They may name any of the `known` rewards."""
+def mix_definition(name: str, weights: Mapping[Any, float] | None = None) -> MixDefinition:
+    """Return the mix of this name, with `weights` laid over its own."""
     if (definition := MIXES.get(str(name).strip().lower())) is None:
         raise ValueError(f"Unknown reward mix {name!r}. The mixes are: {', '.join(MIXES)}.")
-    changes = {} if weights is None else checked_weights(weights, known)
+    changes = {} if weights is None else checked_weights(weights)
     return replace(definition, weights={**definition.weights, **changes})
 
 

@@ -4,12 +4,24 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..files.records import Record, differences
+from ..files.records import Record, differences, read_record
+from ..rewards.mixes import MIXES
 
 # What a record holds beside its `config` that decides a result.
 _INPUTS = ("signature", "problems", "columns", "weights", "processes")
 _RELEASE_NUMBERS = re.compile(r"(?<=parser:)\d+|@\d{1,3}\b")
 _SAMPLING_MODE = "vllm_importance_sampling_mode"
+_UNRECORDED_MIXES = {"gated": {"gated_guarded_trace": 0.25}}  # Release 0.3 recorded none, and differed in this.
+
+
+def folder_mixes(record_path: Path | None) -> Record:
+    """Return each mix's weights as they were when a folder's work began. A new folder gets today's."""
+    record = record_path and read_record(record_path)
+    stored = record.get("mixes", _UNRECORDED_MIXES) if record else {}
+    return {  # Only today's names are read, since a stored name must never choose what is imported.
+        name: {reward: stored.get(name, {}).get(reward, weight) for reward, weight in mix.weights.items()}
+        for name, mix in MIXES.items()
+    }
 
 
 def check_resume(

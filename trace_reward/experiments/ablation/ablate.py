@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from ...files.records import Record, previous_record, sole_writer, weights_digest, write_record
 from ...rewards.registry import REWARD_NAMES, RewardBuilder
+from ...runs.resume import folder_mixes
 from ...scorer import TraceScorer
 from ..comparison.report import opening
 from ..comparison.results import UNTRAINED
@@ -19,24 +20,23 @@ from ..settings import exit_on_mistake
 from ..training.rewards import has_own_reward, signatures
 from .dry_run import rehearse
 from .jobs import Job, execute
-from .plan import Plan, read_plan
+from .plan import RESULTS, Plan, read_plan
 from .report import write_report
 from .results import collect_results
-
-RESULTS = "results.json"
 
 
 def main(config: Path, output_dir: Path, allow_changes: bool = False) -> Record:
     """Run what the folder still lacks of a config's ablation, and return the results."""
-    return run_plan(read_plan(config), output_dir, allow_changes)
+    return run_plan(read_plan(config, output_dir=output_dir), output_dir, allow_changes)
 
 
 def run_plan(plan: Plan, output_dir: Path, allow_changes: bool = False) -> Record:
     """Run what the folder still lacks of a plan, and return the results."""
     runs = _runs(plan, output_dir)
     with sole_writer(output_dir):
+        mixes = folder_mixes(output_dir / RESULTS)
         if previous_record(output_dir / RESULTS) is None:
-            write_record(output_dir / RESULTS, {"arms": {}})
+            write_record(output_dir / RESULTS, {"arms": {}, "mixes": mixes})
         _check_stored_work([job for jobs in runs.values() for job in jobs], allow_changes)
         complete, failed = set(), []
         for number, (run, jobs) in enumerate(runs.items(), 1):
@@ -45,7 +45,7 @@ def run_plan(plan: Plan, output_dir: Path, allow_changes: bool = False) -> Recor
                 failed.append({"arm": run[0], "seed": run[1], "log": failure.log.relative_to(output_dir).as_posix()})
             else:
                 complete.add(run)
-        results = {**collect_results(plan, output_dir, complete), "failed": failed}
+        results = {**collect_results(plan, output_dir, complete), "failed": failed, "mixes": mixes}
         write_record(output_dir / RESULTS, results)
         write_report(results, output_dir)
     for kind, content in opening(results):
@@ -148,7 +148,7 @@ def run_from_command_line(argv: Sequence[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with exit_on_mistake():
-            plan = read_plan(args.config, args.arms, args.seeds, overrides)
+            plan = read_plan(args.config, args.arms, args.seeds, overrides, args.output_dir)
             if args.dry_run:
                 return dry_run(plan, args.output_dir, args.allow_changes)
             failures = run_plan(plan, args.output_dir, args.allow_changes)["failed"]

@@ -13,6 +13,7 @@ from trl import GRPOConfig, ModelConfig
 
 from ...files.records import FORMAT_VERSION, as_json
 from ...runs.folder import question_key
+from ...runs.resume import folder_mixes
 from ..comparison.results import UNTRAINED
 from ..evaluation.arguments import HOW_ASKED, EvalArguments
 from ..problems import DataArguments, Problem, load_problems
@@ -20,6 +21,7 @@ from ..settings import Settings, read_config
 from ..training.arguments import CHECKPOINTING_NAMES, RecipeArguments, default_settings, listed_weights, named_mix
 from ..training.rewards import reward_names
 
+RESULTS = "results.json"
 ADVANTAGE_SETTINGS = ("scale_rewards", "multi_objective_aggregation")
 REWARD_SETTINGS = ("reward_mix", "reward_funcs", "reward_weights")
 _GUARD_SETTING = "guard_min_contribution"
@@ -83,7 +85,11 @@ class Plan:
 
 
 def read_plan(
-    path: Path, arms: Sequence[str] | None = None, seeds: Sequence[int] | None = None, overrides: Sequence[str] = ()
+    path: Path,
+    arms: Sequence[str] | None = None,
+    seeds: Sequence[int] | None = None,
+    overrides: Sequence[str] = (),
+    output_dir: Path | None = None,
 ) -> Plan:
     """Read an ablation's config, by its path or a shipped one's name.
 
@@ -91,7 +97,9 @@ def read_plan(
         arms: The arms to keep. If the baseline is not among them, the first of them takes its place.
         seeds: Seeds for every arm, in place of the config's.
         overrides: Flags of `train`, and flags of `evaluate` written as `--eval.max_problems`.
+        output_dir: The ablation's folder, which keeps the mixes that it began with.
     """
+    mixes = folder_mixes(output_dir and output_dir / RESULTS)
     config = read_config(path)
     config = _section(config, str(path), ("format_version", "seeds", "baseline", "launch", "train", "eval", "arms"))
     if config.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
@@ -123,7 +131,7 @@ def read_plan(
     for name, arm in config["arms"].items():
         hint = "It takes seeds, former_name and what the section train does."
         arm = _section(arm, f"The arm {name}", {*_TRAINABLE - _SET_BY_ABLATE, "seeds", "former_name"}, hint)
-        arm = {"seeds": config.get("seeds", [0])} | _with_rewards(arm, usual_rewards)
+        arm = {"seeds": config.get("seeds", [0])} | _with_rewards(arm, usual_rewards, mixes)
         known[name] = _arm(name, arm | ({"seeds": list(seeds)} if seeds else {}), train, follows_arm)
     baseline = config.get("baseline", next(iter(known)))
     if unknown := [name for name in (baseline, *(arms or ())) if name not in list(known)]:
@@ -162,14 +170,14 @@ def _given(flags: list[str], *kinds: Any) -> Settings:
     return as_json(vars(settings))
 
 
-def _with_rewards(arm: Settings, usual: Settings) -> Settings:
+def _with_rewards(arm: Settings, usual: Settings, mixes: Settings) -> Settings:
     """Spell out an arm's rewards. One that names none has those of the section `train`, or else the paper's."""
     if not arm.keys() & {"reward_mix", "reward_funcs"}:
         weights = [layer.get("reward_weights") for layer in (usual, arm)]
         arm = ({} if "reward_funcs" in usual else {"reward_mix": "paper"}) | usual | arm
         if all(isinstance(own, dict) for own in weights):
             arm["reward_weights"] = usual["reward_weights"] | arm["reward_weights"]
-    return arm | named_mix(arm)
+    return arm | named_mix(arm, mixes)
 
 
 def _arm(name: Any, given: Settings, train: Settings, follows_arm: set[str]) -> Arm:

@@ -3,8 +3,10 @@
 import argparse
 import os
 import textwrap
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,6 +14,8 @@ from trl import GRPOConfig, ModelConfig, TrlParser
 
 from ...rewards.guarded import MIN_CONTRIBUTION
 from ...rewards.mixes import MIXES, checked_weights, mix_definition
+from ...runs.folder import RunFolder
+from ...runs.resume import folder_mixes
 from ..problems import DataArguments
 from ..settings import CONFIGS, Settings, read_config, with_config_path
 from .rewards import RECIPE_REWARDS, reward_names
@@ -119,7 +123,7 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments,
         print(TrlParser.format_help(parser))
         parser.exit()
     os.environ.update({name: str(value) for name, value in config.pop("env", {}).items()})  # As in TRL's configs.
-    settings, argv = _with_reward_flags(default_settings() | config | named_mix(config), argv)
+    settings, argv = _with_rewards(config, argv)
     if unknown := parser.set_defaults_with_config(**settings):
         raise ValueError(f"Unknown arguments in the config: {unknown}. --help_all lists those that this TRL knows.")
     recipe, training, model = parser.parse_args_and_config(argv)
@@ -135,8 +139,11 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments,
     return recipe, training, model
 
 
-def named_mix(layer: Settings) -> Settings:
-    """Spell out the mix that a config or an arm names, with its `reward_weights`. Lay the result over that layer."""
+def named_mix(layer: Settings, mixes: Settings) -> Settings:
+    """Spell out the mix that a config or an arm names, with its `reward_weights`. Lay the result over that layer.
+
+    `mixes` holds each mix's weights in the folder that is trained into.
+    """
     name, weights = layer.get("reward_mix"), layer.get("reward_weights")
     changes = weights if isinstance(weights, dict) else None
     if name is None:
@@ -148,25 +155,32 @@ def named_mix(layer: Settings) -> Settings:
             f"reward_mix: {name} chooses the rewards itself. Give it or reward_funcs. To change the mix, give "
             "reward_weights by name."
         )
-    mix = mix_definition(name, changes, RECIPE_REWARDS)
-    listed = list(mix.weights.values()) if weights is None or changes is not None else weights
+    mix = mix_definition(name)
+    if (kept := mixes[str(name).strip().lower()]) != mix.weights:
+        warnings.warn(f"In this output_dir, the mix {name} keeps the weights that it began with: {kept}.", stacklevel=1)
+    changed = kept | checked_weights(changes or {}, RECIPE_REWARDS)
+    listed = list(changed.values()) if weights is None or changes is not None else weights
     settings = {key: layer.get(key, value) for key, value in mix.settings.items()}
-    return {"reward_funcs": list(mix.weights), "reward_weights": listed, **settings}
+    return {"reward_funcs": list(changed), "reward_weights": listed, **settings}
 
 
-def _with_reward_flags(settings: Settings, argv: list[str]) -> tuple[Settings, list[str]]:
-    """Lay the flags that choose the rewards over the settings. Return those, and the flags left for TRL's parser."""
+def _with_rewards(config: Settings, argv: list[str]) -> tuple[Settings, list[str]]:
+    """Return the settings, with the rewards that the config and the flags choose, and the flags left for TRL."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config")  # It has been read.
+    parser.add_argument("--output_dir", "--output-dir")
     parser.add_argument("--reward_mix", "--reward-mix")
     parser.add_argument("--reward_funcs", "--reward-funcs", nargs="+")
     parser.add_argument("--reward_weights", "--reward-weights", nargs="+")
     given, others = parser.parse_known_args(argv)
     flags = {key: value for key, value in vars(given).items() if value is not None and key != "config"}
+    folder = (default_settings() | config | flags)["output_dir"]
+    mixes = folder_mixes(RunFolder(Path(str(folder))).record_path)
+    settings = default_settings() | config | named_mix(config, mixes)
     if not any("=" in word for word in given.reward_weights or ()):
-        return settings | flags | named_mix(flags), others
+        return settings | flags | named_mix(flags, mixes), others
     changes = checked_weights(dict(word.partition("=")[::2] for word in flags.pop("reward_weights")), RECIPE_REWARDS)
-    settings = settings | flags | named_mix(flags)
+    settings = settings | flags | named_mix(flags, mixes)
     weights = dict(zip(reward_names(settings["reward_funcs"]), listed_weights(settings), strict=True)) | changes
     return settings | {"reward_funcs": list(weights), "reward_weights": list(weights.values())}, others
 

@@ -16,7 +16,7 @@ from trl import GRPOConfig, ModelConfig
 
 from ...files.records import Record, as_json, previous_record, sole_writer, versions, weights_digest, write_record
 from ...runs.folder import Checkpoint, RunFolder, question_key
-from ...runs.resume import check_resume
+from ...runs.resume import check_resume, folder_mixes
 from ..problems import Problem, columns_digest, problems_digest, wording
 from .arguments import RecipeArguments
 from .cost import peak_memory
@@ -100,6 +100,7 @@ def _describe(
         "signature": scorer.signature if scorer else None,
         "tagger": _loadable(recipe.tagger or os.environ.get("TRACE_REWARD_TAGGER")),
         "rewards": signatures(rewards),
+        "mixes": folder_mixes(RunFolder(Path(training.output_dir)).record_path),
         "problems": {"count": len(problems), "digest": problems_digest(problems)},
         "columns": columns_digest(problems) if has_own_reward(recipe.reward_funcs) else None,
         "wording": wording(recipe, problems),
