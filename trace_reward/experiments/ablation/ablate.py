@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 
 from ...files.records import Record, previous_record, sole_writer, weights_digest, write_record
 from ...rewards.registry import REWARD_NAMES, RewardBuilder
-from ...runs.resume import folder_mixes
 from ...scorer import TraceScorer
 from ..comparison.report import opening
 from ..comparison.results import UNTRAINED
@@ -34,9 +33,8 @@ def run_plan(plan: Plan, output_dir: Path, allow_changes: bool = False) -> Recor
     """Run what the folder still lacks of a plan, and return the results."""
     runs = _runs(plan, output_dir)
     with sole_writer(output_dir):
-        mixes = folder_mixes(output_dir / RESULTS)
         if previous_record(output_dir / RESULTS) is None:
-            write_record(output_dir / RESULTS, {"arms": {}, "mixes": mixes})
+            write_record(output_dir / RESULTS, {"arms": {}, "mixes": plan.mixes})
         _check_stored_work([job for jobs in runs.values() for job in jobs], allow_changes)
         complete, failed = set(), []
         for number, (run, jobs) in enumerate(runs.items(), 1):
@@ -45,7 +43,7 @@ def run_plan(plan: Plan, output_dir: Path, allow_changes: bool = False) -> Recor
                 failed.append({"arm": run[0], "seed": run[1], "log": failure.log.relative_to(output_dir).as_posix()})
             else:
                 complete.add(run)
-        results = {**collect_results(plan, output_dir, complete), "failed": failed, "mixes": mixes}
+        results = {**collect_results(plan, output_dir, complete), "failed": failed, "mixes": plan.mixes}
         write_record(output_dir / RESULTS, results)
         write_report(results, output_dir)
     for kind, content in opening(results):

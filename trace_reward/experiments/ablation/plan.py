@@ -52,6 +52,7 @@ class Plan:
     arms: dict[str, Arm]
     baseline: str
     launch: list[str]
+    mixes: Settings
     _loaded: dict[str, list[Problem]] = field(default_factory=dict, compare=False, repr=False)
 
     @cached_property
@@ -141,7 +142,8 @@ def read_plan(
     kept = {name: known[name] for name in arms or known}
     if not isinstance(launch := config.get("launch", []), list):
         raise ValueError(f"launch must list accelerate's flags, such as [--num_processes, 2], got {launch!r}.")
-    return Plan(train, evaluation, kept, baseline if baseline in kept else next(iter(kept)), list(map(str, launch)))
+    baseline = baseline if baseline in kept else next(iter(kept))
+    return Plan(train, evaluation, kept, baseline, list(map(str, launch)), mixes)
 
 
 def _parse_overrides(overrides: Sequence[str]) -> tuple[Settings, Settings]:

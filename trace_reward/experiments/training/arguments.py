@@ -123,7 +123,7 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments,
         print(TrlParser.format_help(parser))
         parser.exit()
     os.environ.update({name: str(value) for name, value in config.pop("env", {}).items()})  # As in TRL's configs.
-    settings, argv = _with_rewards(config, argv)
+    settings, argv = _with_reward_flags(config, argv)
     if unknown := parser.set_defaults_with_config(**settings):
         raise ValueError(f"Unknown arguments in the config: {unknown}. --help_all lists those that this TRL knows.")
     recipe, training, model = parser.parse_args_and_config(argv)
@@ -164,7 +164,7 @@ def named_mix(layer: Settings, mixes: Settings) -> Settings:
     return {"reward_funcs": list(changed), "reward_weights": listed, **settings}
 
 
-def _with_rewards(config: Settings, argv: list[str]) -> tuple[Settings, list[str]]:
+def _with_reward_flags(config: Settings, argv: list[str]) -> tuple[Settings, list[str]]:
     """Return the settings, with the rewards that the config and the flags choose, and the flags left for TRL."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--config")  # It has been read.
@@ -174,9 +174,9 @@ def _with_rewards(config: Settings, argv: list[str]) -> tuple[Settings, list[str
     parser.add_argument("--reward_weights", "--reward-weights", nargs="+")
     given, others = parser.parse_known_args(argv)
     flags = {key: value for key, value in vars(given).items() if value is not None and key != "config"}
-    folder = (default_settings() | config | flags)["output_dir"]
-    mixes = folder_mixes(RunFolder(Path(str(folder))).record_path)
-    settings = default_settings() | config | named_mix(config, mixes)
+    settings = default_settings() | config
+    mixes = folder_mixes(RunFolder(Path(str((settings | flags)["output_dir"]))).record_path)
+    settings |= named_mix(config, mixes)
     if not any("=" in word for word in given.reward_weights or ()):
         return settings | flags | named_mix(flags, mixes), others
     changes = checked_weights(dict(word.partition("=")[::2] for word in flags.pop("reward_weights")), RECIPE_REWARDS)
