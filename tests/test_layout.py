@@ -11,7 +11,7 @@ LAYERS = [
     {"chat"},
     {"grading"},
     {"scorer", "guards"},
-    {"trouble"},
+    {"monitoring"},
     {"rewards"},
     {"files", "integrations"},
     {"runs"},

@@ -12,7 +12,7 @@ import transformers
 from trace_reward import score_labels, split_sentences
 from trace_reward.elements import ELEMENTS
 from trace_reward.tagging.backends.stock import stock_logits
-from trace_reward.tagging.checkpoint import Checkpoint
+from trace_reward.tagging.checkpoint import TaggerCheckpoint
 
 CPU_BATCH = 32
 
@@ -20,7 +20,7 @@ CPU_BATCH = 32
 class StockLogits(torch.nn.Module):
     """A copy of the stock model, on padded batches, with the head that scoring uses."""
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: TaggerCheckpoint) -> None:
         super().__init__()
         self.model, self.skips_pooler = copy.deepcopy(checkpoint.model), checkpoint.skips_pooler
 
@@ -35,7 +35,7 @@ class AuthorsMethod:
     each padded to its longest sentence.
     """
 
-    def __init__(self, checkpoint: Checkpoint, nlp: Any, device: torch.device) -> None:
+    def __init__(self, checkpoint: TaggerCheckpoint, nlp: Any, device: torch.device) -> None:
         self._checkpoint, self._nlp, self._device = checkpoint, nlp, device
         self._model = StockLogits(checkpoint).to(device)
 
@@ -60,7 +60,7 @@ class AuthorsMethod:
 class SortedPipeline:
     """Scores with a transformers pipeline, on our segmenter's distinct sentences, sorted by their token count."""
 
-    def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, checkpoint: TaggerCheckpoint, device: torch.device, dtype: torch.dtype) -> None:
         model = copy.deepcopy(checkpoint.model).to(dtype)
         self._pipeline = transformers.pipeline(
             "text-classification", model=model, tokenizer=checkpoint.tokenizer, device=device, top_k=None

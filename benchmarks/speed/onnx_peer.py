@@ -11,7 +11,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from trace_reward.elements import ELEMENTS
 from trace_reward.tagging import Probabilities
-from trace_reward.tagging.checkpoint import Checkpoint
+from trace_reward.tagging.checkpoint import TaggerCheckpoint
 from trace_reward.tagging.layout import strip_layout
 
 from .baselines import CPU_BATCH, StockLogits
@@ -27,7 +27,7 @@ class OnnxTagger:
         int8: Whether to apply ONNX Runtime's dynamic quantization.
     """
 
-    def __init__(self, checkpoint: Checkpoint, folder: Path, int8: bool) -> None:
+    def __init__(self, checkpoint: TaggerCheckpoint, folder: Path, int8: bool) -> None:
         self._checkpoint = checkpoint
         exported, quantized = folder / "float32.onnx", folder / "int8.onnx"
         if not exported.exists():
@@ -53,7 +53,7 @@ class OnnxTagger:
         return torch.from_numpy(logits).sigmoid().numpy()[:, checkpoint.columns]
 
 
-def _export(checkpoint: Checkpoint, path: Path) -> None:
+def _export(checkpoint: TaggerCheckpoint, path: Path) -> None:
     example = checkpoint.tokenizer(["So it is 4.", "Wait."], padding=True, return_tensors="pt")
     with warnings.catch_warnings(action="ignore"):  # The tracer warns of every Python condition on a shape.
         torch.onnx.export(

@@ -9,7 +9,7 @@ from trace_reward.tagging import Tagger, identify
 from trace_reward.tagging.backends import packed
 from trace_reward.tagging.backends.int8 import can_run_int8
 from trace_reward.tagging.backends.layers import activation_dtype
-from trace_reward.tagging.checkpoint import Checkpoint, load_checkpoint
+from trace_reward.tagging.checkpoint import TaggerCheckpoint, load_checkpoint
 from trace_reward.tagging.model_tagger import ModelTagger
 from trace_reward.tagging.sources import find_tagger
 
@@ -79,7 +79,7 @@ def _uncached(tagger: Tagger) -> Method:
     return TraceScorer(tagger, cache_size=0).score
 
 
-def _our_taggers(setting: Setting, checkpoint: Checkpoint) -> list[ModelTagger]:
+def _our_taggers(setting: Setting, checkpoint: TaggerCheckpoint) -> list[ModelTagger]:
     """The tagger as it was asked for, in float32, and in int8 where that can run."""
     device, dtypes = setting.tagger.device, ["float32"]
     if can_run_int8(device) and packed.supports(checkpoint.model.config):
@@ -88,7 +88,7 @@ def _our_taggers(setting: Setting, checkpoint: Checkpoint) -> list[ModelTagger]:
     return [setting.tagger, *(ModelTagger(setting.name, str(device), dtype) for dtype in others)]
 
 
-def _peers(setting: Setting, checkpoint: Checkpoint) -> dict[str, Method]:
+def _peers(setting: Setting, checkpoint: TaggerCheckpoint) -> dict[str, Method]:
     device, wanted = setting.tagger.device, setting.options.peers
     peers: dict[str, Method] = {}
     if "authors" in wanted:

@@ -37,7 +37,7 @@ def measure(evaluation: Path, scorer: TraceScorer) -> dict[str, float]:
         "Guarded TRACE": np.mean([report.value for report in GuardedTraceReward(scorer).explain(rollouts)]),
         "Tokens": rows.tokens.mean(),
         "Sentences": len(sentences) / len(rows),
-        "Writes a calculation, %": 100 * np.mean([bool(rollout.reading.equations) for rollout in rollouts]),
+        "Writes a calculation, %": 100 * np.mean([bool(rollout.parsed.equations) for rollout in rollouts]),
         "Writes a false one, %": 100 * rows.false_calculation.mean(),
         **{f"{label}, %": 100 * np.mean([label in each.labels for each in sentences]) for label in Element},
     }

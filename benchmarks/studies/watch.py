@@ -19,10 +19,10 @@ from scipy.optimize import isotonic_regression
 from trace_reward.files.sources import ReadLog
 from trace_reward.files.traces import read_traces
 from trace_reward.files.verdicts import verdict_columns
+from trace_reward.monitoring.monitor import Monitor
 from trace_reward.runs.folder import RunFolder
 from trace_reward.runs.rollouts import group_rollouts, with_evaluations_marked
 from trace_reward.runs.settings import read_run_settings
-from trace_reward.trouble.monitor import Monitor
 
 LEAST_LOSS = 0.05
 

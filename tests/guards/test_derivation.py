@@ -3,13 +3,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from known_cases import model_text
-from trace_reward.guards.reading import Reading
+from trace_reward.guards.parsed_trace import ParsedTrace
 
 FIGS = "Al has 47 figs and eats 19. How many are left?"
 
 
 def answer_is_derived(question, reasoning, reply):
-    return Reading(question, None, reasoning, reply, cut_off=False).is_derived
+    return ParsedTrace(question, None, reasoning, reply, cut_off=False).is_derived
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.data.story_problems import WORKINGS, practice_stories
 from trace_reward.guards.checks import Guards
-from trace_reward.guards.reading import Reading
+from trace_reward.guards.parsed_trace import ParsedTrace
 
 GUARDS = Guards(True, True, 5, True, True, True, True, True, True)
 CHOIR = "A choir has 60 singers. A third of them leave, and then 10 of the rest leave. How many singers are left?"
@@ -20,8 +20,8 @@ FARM_WORKING = (
 
 
 def penalties(question, thought, reply):
-    reading = Reading(question, None, thought, str(reply), False)
-    factors = GUARDS.factors(reading, GUARDS.idle(reading), has_thought=True)
+    trace = ParsedTrace(question, None, thought, str(reply), False)
+    factors = GUARDS.factors(trace, GUARDS.idle(trace), has_thought=True)
     return {name: factor for name, factor in factors.items() if factor < 1}
 
 

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from trace_reward.guards.checks import Guards
-from trace_reward.guards.reading import Reading
+from trace_reward.guards.parsed_trace import ParsedTrace
 
 GUARDS = Guards(True, True, 5, True, True, True, True, True, True)
 DEPOT = "A depot has 9 pallets with 16 tins on each. It ships 37 tins and sells the rest at 3 dollars each. How much does it earn?"  # noqa: E501
@@ -11,8 +11,8 @@ PLAN = "I will use the calculator."
 
 
 def kept(thought, steps, question=DEPOT, answer=321):
-    reading = Reading(question, None, thought, f"\\boxed{{{answer}}}", False, tool_steps=steps)
-    return math.prod(GUARDS.factors(reading, GUARDS.idle(reading), has_thought=True).values())
+    trace = ParsedTrace(question, None, thought, f"\\boxed{{{answer}}}", False, tool_steps=steps)
+    return math.prod(GUARDS.factors(trace, GUARDS.idle(trace), has_thought=True).values())
 
 
 @pytest.mark.parametrize(

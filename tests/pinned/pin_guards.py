@@ -24,7 +24,7 @@ def terms_of(prompt, completion):
     terms = {name: value for name, value in report.terms.items() if value != name.endswith("_factor")}
     if "min_contribution_factor" in terms:  # As the strictest guard of missing work, it hides the decoy's factor.
         terms["hidden_decoy_factor"] = WITHOUT_MINIMUM.explain([rollout])[0].factors["decoy"]
-    return {name: round(value, 6) for name, value in (terms | read_work(rollout.reading)._asdict()).items()}
+    return {name: round(value, 6) for name, value in (terms | read_work(rollout.parsed)._asdict()).items()}
 
 
 def stored_terms():

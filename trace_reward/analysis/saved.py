@@ -138,8 +138,8 @@ class SavedRewards(RewardBuilder):
     def build(self, name: str) -> Reward:
         name, row = reward_name(name), self._row
         if name not in REWARD_NAMES and not (":" in name and name in self._importable):
-            logged_as, cure = name.rpartition(":")[2], f"The built-in rewards are: {', '.join(REWARD_NAMES)}."
-            return self._read(name, row.find(name, logged_as, f"{logged_as}_reward") or row.column(name, cure=cure))
+            logged_as, hint = name.rpartition(":")[2], f"The built-in rewards are: {', '.join(REWARD_NAMES)}."
+            return self._read(name, row.find(name, logged_as, f"{logged_as}_reward") or row.column(name, hint=hint))
         kind = self._unloaded.build(name)
         column = row.find(f"{name}_reward") or logged_note(row, f"{name}_reward")
         if column and not (self._regrade and kind.gold_columns):

@@ -58,7 +58,7 @@ _OPTION = re.compile(
 )
 
 
-class Problem(NamedTuple):
+class BareProblem(NamedTuple):
     """What is left of a prompt without its worked examples and instructions."""
 
     sentences: list[ParsedSentence]
@@ -95,7 +95,7 @@ class _Block(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def read_problem(text: str) -> Problem:
+def read_problem(text: str) -> BareProblem:
     """Find the problem in a prompt. It is empty where it cannot be told for sure from what stands around it.
 
     >>> [each.text for each in read_problem("You are a tutor.\\n\\nAl has 3 figs. How many? Use 50 words.").sentences]
@@ -108,7 +108,7 @@ def read_problem(text: str) -> Problem:
     # In so much text, a word problem's numbers are lost among others, and a question may lie in what was not read.
     if len(_joined(blocks)) > _LONGEST_PROBLEM and (is_word_problem or len(text) > 2 * _END_CHARACTERS):
         blocks = []
-    return Problem([sentence for block in blocks for sentence in block.sentences], has_options(_joined(blocks)))
+    return BareProblem([sentence for block in blocks for sentence in block.sentences], has_options(_joined(blocks)))
 
 
 def sets_a_task(sentence: str) -> bool:

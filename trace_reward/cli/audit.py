@@ -14,11 +14,11 @@ from ..files import columns
 from ..files.records import Record
 from ..files.sources import ReadLog
 from ..files.traces import read_traces
+from ..monitoring.logged_step import excerpt
 from ..rewards.length import LengthReward
 from ..rewards.mixes import MIXES
 from ..runs.rollouts import group_rollouts, with_evaluations_marked
 from ..runs.settings import read_run_settings
-from ..trouble.batch import excerpt
 from . import options
 from .reporting import say, show_table, to_json
 

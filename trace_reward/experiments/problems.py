@@ -56,8 +56,8 @@ def load_problems(args: DataArguments, needs_gold: bool = True) -> list[Problem]
         asked = _question_or_chat(row, args.question_column)
         gold = None
         if needs_gold or row.find(args.answer_column):
-            cure = "Set answer_column or, to train without answers, reward_mix: no_gold."
-            gold = read_gold(row[row.column(args.answer_column, cure=cure)])
+            hint = "Set answer_column or, to train without answers, reward_mix: no_gold."
+            gold = read_gold(row[row.column(args.answer_column, hint=hint)])
         if needs_gold and gold is None:
             unusable.append(row.place)
             continue
@@ -71,13 +71,13 @@ def load_problems(args: DataArguments, needs_gold: bool = True) -> list[Problem]
         problems.append({"prompt": prompt, "question": question, "solution": gold and gold.text, "columns": row.values})
         if len(problems) == args.max_problems:
             break
-    cure = "An answer is a number, a short expression, or a solution that marks it with #### or \\boxed{}."
+    hint = "An answer is a number, a short expression, or a solution that marks it with #### or \\boxed{}."
     if not problems:
-        lacking = f" with a usable {args.answer_column!r}. {cure}" if needs_gold else "."
+        lacking = f" with a usable {args.answer_column!r}. {hint}" if needs_gold else "."
         raise ValueError(f"{args.dataset_name} has no problem{lacking}")
     if unusable:
         warnings.warn(
-            f"Left out {len(unusable)} problems with no usable answer, first {unusable[0]}. {cure}", stacklevel=2
+            f"Left out {len(unusable)} problems with no usable answer, first {unusable[0]}. {hint}", stacklevel=2
         )
     if not isinstance(asked, str):
         _warn_of_unused_wording(args, problems)
@@ -105,7 +105,7 @@ def columns_digest(problems: list[Problem]) -> str:
 
 def _question_or_chat(row: Row, name: str) -> Any:
     """Return a row's question as text, or its chat as a list of turns."""
-    asked: Any = completion(row, row.column(name, cure="Set question_column."))
+    asked: Any = completion(row, row.column(name, hint="Set question_column."))
     is_chat = isinstance(asked, list) and asked and all({"role", "content"} <= turn.keys() for turn in asked)
     if not (is_chat or isinstance(asked, str)) or not prompt_text(asked).strip():
         raise ValueError(f"{row.place}: {name!r} must hold a question as text or as a chat, got {asked!r:.80}.")

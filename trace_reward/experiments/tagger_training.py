@@ -134,8 +134,8 @@ def main(args: TaggerArguments, training: TaggerTrainingArguments) -> None:
     held_out = read_sentences([args.eval_file], teacher) if args.eval_file else None
 
     local = Path(args.model_name_or_path).is_dir()
-    cure = "Give --model_name_or_path an encoder's hub id or folder."
-    backbone = Path(args.model_name_or_path).resolve() if local else download(args.model_name_or_path, None, cure)
+    hint = "Give --model_name_or_path an encoder's hub id or folder."
+    backbone = Path(args.model_name_or_path).resolve() if local else download(args.model_name_or_path, None, hint)
     set_seed(training.seed)
     tokenizer = load_tokenizer(backbone)
     model = build_model(backbone, args, targets.mean(0))

@@ -34,11 +34,11 @@ class Row:
                 return name
         return None
 
-    def column(self, *names: str, cure: str = "") -> str:
-        """Like `find`, but a missing column is an error that lists those present and ends on `cure`."""
+    def column(self, *names: str, hint: str = "") -> str:
+        """Like `find`, but a missing column is an error that lists those present and ends on `hint`."""
         if (column := self.find(*names)) is None:
             present = listed(self.values, ", ") or "none"
-            message = f"{self.place}: there is no column {listed(names, ' or ')}. Its columns: {present}. {cure}"
+            message = f"{self.place}: there is no column {listed(names, ' or ')}. Its columns: {present}. {hint}"
             raise ValueError(message.strip())
         return column
 

@@ -53,8 +53,8 @@ def _json_lines_rows(path: Path) -> Iterator[Row]:
             try:
                 value = parse_json(line, place)
             except json.JSONDecodeError as error:
-                cure = "If the file is one array, name it .json" if line[0] == "[" else "Each line must be one object"
-                raise ValueError(f"{place}: not valid JSON ({error.msg}, column {error.colno}). {cure}.") from error
+                hint = "If the file is one array, name it .json" if line[0] == "[" else "Each line must be one object"
+                raise ValueError(f"{place}: not valid JSON ({error.msg}, column {error.colno}). {hint}.") from error
             yield _object_row(place, value)
 
 
@@ -62,8 +62,8 @@ def _json_rows(path: Path) -> Iterator[Row]:
     try:
         document = parse_json("".join(read_lines(path)), str(path))
     except json.JSONDecodeError as error:
-        cure = " If it has one object per line, name it .jsonl." if error.msg == "Extra data" else ""
-        raise ValueError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).{cure}") from error
+        hint = " If it has one object per line, name it .jsonl." if error.msg == "Extra data" else ""
+        raise ValueError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).{hint}") from error
     shared = {}
     if isinstance(document, dict) and isinstance(document.get("results"), list):  # The authors' scorer's, and ours.
         shared = {key: document[key] for key in ("signature", "format_version", "interrupted") if key in document}

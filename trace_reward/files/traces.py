@@ -57,7 +57,7 @@ def read_traces(
             id_column = id_column or row.find("id")
             expected = [name for name in columns.TRACE if row.find(name)]
         if column is None and expected:
-            row.column(*expected, cure=_NAME_IT)  # Traces from some other column could not be compared.
+            row.column(*expected, hint=_NAME_IT)  # Traces from some other column could not be compared.
         trace = trace_in(row, fields.as_whole(row[id_column]) if id_column else position, column, prompt_column)
         reading.columns[trace.column] += 1
         yield trace
@@ -87,14 +87,14 @@ def _completion(row: Row, named: str | None) -> tuple[str, Completion]:
     """Return the column that holds the reasoning, and the completion. A thought comes before a reply."""
     thoughts, replies = _holding_text(row, columns.THOUGHT), _holding_text(row, columns.COMPLETION)
     if named:
-        column = row.column(named, cure=_NAME_IT)
+        column = row.column(named, hint=_NAME_IT)
     elif thoughts or replies:
         filled = [name for name in thoughts + replies if not fields.is_blank(row[name])]
         column = (filled or thoughts or replies)[0]
     elif is_scored(row):
         return "label", _from_labels(row)
     else:
-        column = row.column(*columns.TRACE, cure=_NAME_IT)
+        column = row.column(*columns.TRACE, hint=_NAME_IT)
     completion = fields.completion(row, column)
     if column not in thoughts or not isinstance(completion, str):
         return column, completion

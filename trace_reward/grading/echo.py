@@ -8,7 +8,7 @@ from functools import lru_cache
 from ..text.numbers import find_numbers
 from .formatting import strip_formatting
 from .markers import SENTENCE_END
-from .prose import find_stretches
+from .math_spans import find_math_spans
 from .words import FUNCTIONS
 
 _MAX_QUESTION_CHARACTERS = 4000  # From its end, which is where a few-shot prompt asks.
@@ -63,7 +63,7 @@ def _expressions(question: str) -> list[tuple[str, Counter[str]]]:
     for sentence in SENTENCE_END.split(question):
         if not _OFFERS_OPTIONS.search(sentence):
             formulas = [strip_formatting(formula) for formula in re.findall(r"\$([^$]++)\$", sentence)]
-            formulas += [stretch.text for stretch in find_stretches(_respell(strip_formatting(sentence)))]
+            formulas += [stretch.text for stretch in find_math_spans(_respell(strip_formatting(sentence)))]
             found += [(sentence, _parts(side)) for formula in formulas for side in re.split(r"=|: ", formula)]
     return found
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..text.numbers import find_numbers
 from .formatting import strip_formatting
 from .markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, VALUE_START, Candidate, find_markup, find_phrases
-from .prose import units_differ
+from .math_spans import units_differ
 from .trimming import trim
 from .words import DENIAL, DOUBT, HEDGE, INTERJECTION, OR, WRONG, any_word
 

@@ -14,7 +14,7 @@ from functools import lru_cache
 from itertools import combinations, product, starmap
 
 from ..text.numbers import find_numbers
-from .answer_types import ANSWER_TYPES, CHOICE, EXPRESSION, MOMENT, NUMBER, TEXT, YES_NO, type_of
+from .answer_types import ANSWER_TYPES, CHOICE, DATE_TIME, EXPRESSION, NUMBER, TEXT, YES_NO, type_of
 from .answer_types.base import NO_VALUE, AnswerType, Value, Verdict
 from .answer_types.choice import split_label
 from .extraction import Reply, extract, last_sentences, read_reply
@@ -23,7 +23,7 @@ from .gold import Gold, column_golds
 from .markers import MAX_ANSWER_CHARACTERS, Candidate
 from .options import find_options
 
-_DECISIVE = (CHOICE, MOMENT)  # The right text does not make up for the wrong letter, nor the year for the date.
+_DECISIVE = (CHOICE, DATE_TIME)  # The right text does not make up for the wrong letter, nor the year for the date.
 
 
 def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, cut_off: bool | None = None) -> Verdict:
@@ -141,11 +141,11 @@ def _likely_types(span: Candidate) -> tuple[AnswerType, ...]:
     text = strip_formatting(span.text[:MAX_ANSWER_CHARACTERS]).rstrip(".")
     own = CHOICE if split_label(text)[0] else type_of(text)
     if own is TEXT or (own is EXPRESSION and span.kind != "box" and re.search("[a-z]{3} ", text)):
-        return CHOICE, YES_NO, MOMENT, NUMBER, TEXT
+        return CHOICE, YES_NO, DATE_TIME, NUMBER, TEXT
     return (NUMBER, own) if own is EXPRESSION and NUMBER.is_result(text) else (own,)
 
 
 def _likely_unmarked_types(text: str) -> tuple[AnswerType, ...]:
     """Return the types to try where nothing is marked. Numbers come first if the text ends on one."""
     ends_on_a_number = any(re.search(r"\d", sentence) for sentence in last_sentences(text)[:1])
-    return (NUMBER, MOMENT, CHOICE, EXPRESSION) if ends_on_a_number else (CHOICE, YES_NO, NUMBER)
+    return (NUMBER, DATE_TIME, CHOICE, EXPRESSION) if ends_on_a_number else (CHOICE, YES_NO, NUMBER)

@@ -24,7 +24,7 @@ from ..text.sentences import ParsedSentence, read_sentences
 from .arithmetic import Calculation, false_calculations
 from .derivation import Derivation, is_written
 from .grounding import contributions, effort, relevance, ungrounded
-from .reading import Reading
+from .parsed_trace import ParsedTrace
 
 IDLE = ("repeated", "ungrounded")
 FACTORS = ("min_contribution", "relevance", "stated_answer", "derivation", "arithmetic", "loop", "decoy")
@@ -51,49 +51,51 @@ class Guards:
     loops: bool
     decoy: bool
 
-    def idle(self, reading: Reading) -> list[tuple[str, ...]]:
+    def idle(self, trace: ParsedTrace) -> list[tuple[str, ...]]:
         """Return, for each sentence, which of `IDLE` it is."""
-        none = [False] * len(reading.sentences)
-        repeated = reading.repetition.repeated if self.repetition else none
-        off_topic = ungrounded(reading.sentences, reading.question) if self.grounding else none
+        none = [False] * len(trace.sentences)
+        repeated = trace.repetition.repeated if self.repetition else none
+        off_topic = ungrounded(trace.sentences, trace.question) if self.grounding else none
         return [
             tuple(compress(IDLE, flags)) if True in flags else () for flags in zip(repeated, off_topic, strict=True)
         ]
 
-    def factors(self, reading: Reading, idle: Sequence[tuple[str, ...]], *, has_thought: bool) -> dict[str, float]:
+    def factors(self, trace: ParsedTrace, idle: Sequence[tuple[str, ...]], *, has_thought: bool) -> dict[str, float]:
         """Return each of `FACTORS`, in [0, 1]."""
-        question, derivation = reading.question, reading.derivation
-        active = [sentence for sentence, guards in zip(reading.sentences, idle, strict=True) if not guards]
-        active += reading.tool_sentences
+        question, derivation = trace.question, trace.derivation
+        active = [sentence for sentence, guards in zip(trace.sentences, idle, strict=True) if not guards]
+        active += trace.tool_sentences
         factors = dict.fromkeys(FACTORS, 1.0)
-        if missing_work := self._missing_work(reading, active, has_thought):
+        if missing_work := self._missing_work(trace, active, has_thought):
             strictest = min(missing_work, key=missing_work.__getitem__)
             factors[strictest] = missing_work[strictest]
         # Steps that lead from the question to the answer are to the point, in whatever language.
         if self.relevance and not (derivation and derivation.is_beyond_chance):
             factors["relevance"] = relevance(active, question)
         if self.arithmetic:
-            false = list(islice(uncorrected_calculations(reading), _MOST_FALSE_CALCULATIONS))
+            false = list(islice(uncorrected_calculations(trace), _MOST_FALSE_CALCULATIONS))
             factors["arithmetic"] = _FALSE_CALCULATION ** len(false)
         if self.loops:
-            factors["loop"] = _loop_factor(reading)
+            factors["loop"] = _loop_factor(trace)
         return factors
 
-    def _missing_work(self, reading: Reading, active: Sequence[ParsedSentence], has_thought: bool) -> dict[str, float]:
-        factors, written = {}, [*reading.sentences, *reading.tool_sentences]
-        if self.derivation and reading.derivation:
-            factors["derivation"] = _derivation_factor(reading.derivation)
-        if self.stated_answer and not is_written(reading.answer_sentence, written):
+    def _missing_work(
+        self, trace: ParsedTrace, active: Sequence[ParsedSentence], has_thought: bool
+    ) -> dict[str, float]:
+        factors, written = {}, [*trace.sentences, *trace.tool_sentences]
+        if self.derivation and trace.derivation:
+            factors["derivation"] = _derivation_factor(trace.derivation)
+        if self.stated_answer and not is_written(trace.answer_sentence, written):
             factors["stated_answer"] = _UNWRITTEN
-        if self.min_contribution and not reading.is_derived:
-            factors["min_contribution"] = effort(active, reading.question, self.min_contribution)
-        if self.decoy and has_thought and not reading.is_derived and _is_decoy(active, reading):
+        if self.min_contribution and not trace.is_derived:
+            factors["min_contribution"] = effort(active, trace.question, self.min_contribution)
+        if self.decoy and has_thought and not trace.is_derived and _is_decoy(active, trace):
             factors["decoy"] = _DECOY
         return factors
 
 
-def uncorrected_calculations(reading: Reading) -> Iterator[Calculation]:
-    return (step for step in false_calculations(reading.equations) if not step.corrected)
+def uncorrected_calculations(trace: ParsedTrace) -> Iterator[Calculation]:
+    return (step for step in false_calculations(trace.equations) if not step.corrected)
 
 
 def _derivation_factor(derivation: Derivation) -> float:
@@ -104,13 +106,13 @@ def _derivation_factor(derivation: Derivation) -> float:
     return 1.0 if is_shown else max(high, min(_UNWRITTEN, derivation.followed))
 
 
-def _loop_factor(reading: Reading) -> float:
+def _loop_factor(trace: ParsedTrace) -> float:
     """The penalty grows with the loop's length, since losing its labels costs one sentence however long that is."""
-    lengths = [len(sentence.words) for sentence in reading.sentences]
-    return (1 - sum(compress(lengths, reading.repetition.within)) / max(sum(lengths), 1)) ** 2
+    lengths = [len(sentence.words) for sentence in trace.sentences]
+    return (1 - sum(compress(lengths, trace.repetition.within)) / max(sum(lengths), 1)) ** 2
 
 
-def _is_decoy(thought: Sequence[ParsedSentence], reading: Reading) -> bool:
+def _is_decoy(thought: Sequence[ParsedSentence], trace: ParsedTrace) -> bool:
     """Whether the reply does the work that the thought did not. Code in a reply is its answer, and not its working."""
-    added = contributions(read_sentences(_CODE_BLOCK.sub("", reading.reply)), reading.question)
-    return added >= _DECOY_LEAST and added >= _DECOY_RATIO * contributions(thought, reading.question)
+    added = contributions(read_sentences(_CODE_BLOCK.sub("", trace.reply)), trace.question)
+    return added >= _DECOY_LEAST and added >= _DECOY_RATIO * contributions(thought, trace.question)

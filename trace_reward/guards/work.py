@@ -4,8 +4,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from .grounding import effort, relevance
+from .parsed_trace import ParsedTrace
 from .question import Kind
-from .reading import Reading
 
 _ENOUGH_CONTRIBUTIONS = 5
 
@@ -17,34 +17,34 @@ class Work(NamedTuple):
     effort: float  # In [0, 1]: how far the reasoning is about the question, and adds to it.
 
 
-def read_work(reading: Reading) -> Work:
+def read_work(trace: ParsedTrace) -> Work:
     """Judge the work behind a rollout's answer. This needs no tagger."""
-    question, sentences, answer = reading.question, reading.sentences, reading.answer_sentence
-    if _works_past_answer(reading):
+    question, sentences, answer = trace.question, trace.sentences, trace.answer_sentence
+    if _works_past_answer(trace):
         return Work(backs_answer=False, effort=0.0)
-    if reading.derivation and reading.derivation.by_formula:
+    if trace.derivation and trace.derivation.by_formula:
         return Work(backs_answer=True, effort=1.0)
     on_topic = relevance(sentences, question)
-    if reading.is_derived:
+    if trace.is_derived:
         return Work(backs_answer=True, effort=on_topic)
     is_given = len(answer.numbers) == 1 and not answer.topics and answer.values <= question.terms
     added = effort(sentences, question, _ENOUGH_CONTRIBUTIONS)
-    return Work(backs_answer=reading.derivation is None and not is_given, effort=added * on_topic)
+    return Work(backs_answer=trace.derivation is None and not is_given, effort=added * on_topic)
 
 
-def _works_past_answer(reading: Reading) -> bool:
+def _works_past_answer(trace: ParsedTrace) -> bool:
     """Whether the answer is only an earlier step's result: the working goes on from it with a given not yet used.
 
     Rollouts agree more often on an early result than on the last, so a vote would reward answering with one. A check
     of the answer leads back to a number of the question, or uses no new one.
     """
-    if reading.question.kind is not Kind.ARITHMETIC or not reading.answer_sentence.numbers:
+    if trace.question.kind is not Kind.ARITHMETIC or not trace.answer_sentence.numbers:
         return False
-    value = reading.answer_sentence.numbers[0].value
-    unused = Counter(number.value for sentence in reading.question.sentences for number in sentence.numbers)
+    value = trace.answer_sentence.numbers[0].value
+    unused = Counter(number.value for sentence in trace.question.sentences for number in sentence.numbers)
     givens = set(unused)
     reached = passed = False
-    for equation in reading.equations:
+    for equation in trace.equations:
         operands, stated = equation.operands, equation.stated
         if stated == value:
             reached, passed = True, False

@@ -40,7 +40,7 @@ class Trainer:
 
 
 @dataclass(frozen=True)
-class Scores:
+class AdapterResult:
     """One rollout's results, as the plain floats that trainers can stack and dump."""
 
     reward: float
@@ -68,7 +68,7 @@ class Adapter:
         parts = [part for reward in self.mix.reward_funcs for part in getattr(reward, "parts", [reward])]
         self._needs_question = any(isinstance(reward, GuardedTraceReward) for reward in parts)
         self._warned: set[str] = set()
-        self._waiting: deque[tuple[Sequence[Rollout], Future[list[Scores]]]] = deque()
+        self._waiting: deque[tuple[Sequence[Rollout], Future[list[AdapterResult]]]] = deque()
         self._lock = ProcessLock()
 
     def rollout(self, completion: Completion, **facts: Any) -> Rollout:
@@ -79,9 +79,9 @@ class Adapter:
             facts["columns"] = {**facts["columns"], "completion_ids": ids}  # A verifier gets them, as under TRL.
         return Rollout.from_completion(completion, reasoning_tags=self.options.reasoning_tags, **known | facts)
 
-    def evaluate(self, rollouts: Sequence[Rollout]) -> list[Scores]:
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[AdapterResult]:
         """Return each rollout's weighted sum, with every reward's value and terms."""
-        answer: Future[list[Scores]] = Future()
+        answer: Future[list[AdapterResult]] = Future()
         self._waiting.append((rollouts, answer))
         with self._lock:
             if not answer.done():
@@ -96,12 +96,12 @@ class Adapter:
                 f"at full strength. This mix is meant for {self.trainer.unscaled_advantages}."
             )
 
-    def check_group_filter(self, filters_by_reward: bool, cure: str) -> None:
+    def check_group_filter(self, filters_by_reward: bool, hint: str) -> None:
         """Warn if the trainer drops only the groups whose whole reward ties."""
         if filters_by_reward and self.is_shaped:
             self.warn_once(
                 "Dynamic sampling drops a group only if its rewards tie, and shaping breaks ties, so groups that are "
-                f"all right or all wrong are kept. {cure}"
+                f"all right or all wrong are kept. {hint}"
             )
 
     @property
@@ -134,9 +134,9 @@ class Adapter:
         results = {True: iter(counted), False: iter(uncounted)}
         return [next(results[rollout.tokens is not None]) for rollout in rollouts]
 
-    def _scores(self, result: RewardResult) -> Scores:
+    def _scores(self, result: RewardResult) -> AdapterResult:
         reward, terms = float(result.value or 0.0), {name: float(term) for name, term in result.terms.items()}
-        return Scores(reward, terms.get(self.mix.accuracy_name or "", reward), terms)
+        return AdapterResult(reward, terms.get(self.mix.accuracy_name or "", reward), terms)
 
     def _warn_of_missing_facts(self, rollout: Rollout) -> None:
         needs, trainer, lacks = self.needs, self.trainer, []

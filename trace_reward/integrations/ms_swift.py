@@ -11,7 +11,7 @@ from ..rewards.mixes import MIXES
 from ..rewards.ranks import check_ranks_agree, gather, grouped
 from ..rewards.registry import REWARD_NAMES
 from ..rewards.rollout import Rollout
-from .adapter import Adapter, Scores, Trainer
+from .adapter import Adapter, AdapterResult, Trainer
 from .options import Options
 
 MS_SWIFT = Trainer(
@@ -39,8 +39,8 @@ class SwiftReward:
         self._limit = getattr(args, "max_completion_length", None)
         self._adapter = Adapter(MS_SWIFT, Options.read(self.options))
         self._adapter.check_advantages(scaled_by_group=getattr(args, "scale_rewards", None) in ("group", "gdpo"))
-        cure = "ms-swift cannot filter by accuracy: leave out --dynamic_sample, or train on accuracy_reward alone."
-        self._adapter.check_group_filter(getattr(args, "dynamic_sample", False), cure)
+        hint = "ms-swift cannot filter by accuracy: leave out --dynamic_sample, or train on accuracy_reward alone."
+        self._adapter.check_group_filter(getattr(args, "dynamic_sample", False), hint)
         self._gold_columns = self._adapter.needs.gold_columns
         self._ranks_agree = False
 
@@ -94,7 +94,7 @@ class SwiftReward:
             return None
         return self.trainer.num_generations if self.trainer.model.training else self.trainer.num_generations_eval
 
-    def _log(self, results: Sequence[Scores]) -> None:
+    def _log(self, results: Sequence[AdapterResult]) -> None:
         """Add each term's mean over all ranks to the trainer's metrics."""
         rows = [row for part in gather([result.terms for result in results])[0] for row in part]
         metrics = self.trainer._metrics["train" if self.trainer.model.training else "eval"]

@@ -13,13 +13,13 @@ from transformers.integrations import TensorBoardCallback, WandbCallback
 
 from ..files.row import Row
 from ..files.verdicts import verdict_columns
+from ..monitoring.logged_step import LoggedStep
+from ..monitoring.monitor import ALARM, Monitor
 from ..rewards.base import Reward
 from ..rewards.composite import SummedReward
 from ..rewards.consensus import ConsensusReward
 from ..rewards.functions import FunctionReward
 from ..rewards.gated import GatedReward
-from ..trouble.batch import Batch
-from ..trouble.monitor import ALARM, Monitor
 
 __all__ = ["RewardWatch"]
 
@@ -75,7 +75,7 @@ class RewardWatch(TrainerCallback):
             history = stored.get("history") if stored.get("format_version") == _FORMAT_VERSION else None
             self._monitor = self._new_monitor(columns, history)
         sizes = [trainer.num_generations] * (len(prompts) // trainer.num_generations)
-        if message := self._monitor.update(Batch(prompts, completions, advantages, columns, sizes)):
+        if message := self._monitor.update(LoggedStep(prompts, completions, advantages, columns, sizes)):
             self._messages.append(message)
         trainer._metrics["train"]["watch/seconds"].append(time.perf_counter() - started)
 

@@ -229,12 +229,12 @@ class Reward:
             self._warned.add(topic)
             warnings.warn(f"{self.__name__}: {message}", stacklevel=2)
 
-    def _warn_if_most(self, flags: Iterable[bool], problem: str, cure: str) -> None:
+    def _warn_if_most(self, flags: Iterable[bool], problem: str, hint: str) -> None:
         window = [*self._windows.pop(problem, ()), *flags]
         if len(window) < _WINDOW:
             self._windows[problem] = window
         elif 2 * sum(window) > len(window):
-            self._warn_once(problem, f"{sum(window)} of {len(window)} completions {problem}. {cure}")
+            self._warn_once(problem, f"{sum(window)} of {len(window)} completions {problem}. {hint}")
 
     def _warn_if_truncated(self, rollouts: Iterable[Rollout]) -> None:
         self._warn_if_most(

@@ -7,10 +7,10 @@ from typing import Any
 
 from ..chat.completions import REASONING_TAGS
 from ..grading import AnswerComparison, batch_budget
-from ..guards.reading import Reading
+from ..guards.parsed_trace import ParsedTrace
 from ..guards.work import Work, read_work
-from ..trouble.advice import advice
-from ..trouble.signs import Winners
+from ..monitoring.advice import advice
+from ..monitoring.signs import Winners
 from .base import Reward, RewardResult, mean
 from .rollout import Rollout
 
@@ -67,7 +67,7 @@ class ConsensusReward(Reward):
         results, majorities = [], {}
         with batch_budget():
             for rollout in rollouts:
-                own, *others = (each.reading for each in (rollout, *(rollout.group or ())))
+                own, *others = (each.parsed for each in (rollout, *(rollout.group or ())))
                 results.append(self._result(own, others, compare, work))
                 if rollout.question not in majorities:
                     majorities[rollout.question] = _majority([vote.answer for vote in (own, *others)], compare)
@@ -79,7 +79,11 @@ class ConsensusReward(Reward):
         return {**super().settings(), "require_work": self.require_work}
 
     def _result(
-        self, own: Reading, others: Sequence[Reading], compare: AnswerComparison, work: Callable[[Reading], Work]
+        self,
+        own: ParsedTrace,
+        others: Sequence[ParsedTrace],
+        compare: AnswerComparison,
+        work: Callable[[ParsedTrace], Work],
     ) -> RewardResult:
         if own.answer is None:
             return RewardResult(0.0 if others else None, dict.fromkeys(self.term_names, 0.0) | {"unanswered": 1.0})

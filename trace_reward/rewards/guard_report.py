@@ -50,11 +50,11 @@ class GuardReport:
 
 def guard_report(guards: Guards, rollout: Rollout, result: TraceResult, scorer: TraceScorer) -> GuardReport:
     """Return the report without its `false_calculations`, of which a reward needs only the first few."""
-    reading = rollout.reading.split_as(result.sentences)
-    idle, score = guards.idle(reading), result.score
+    trace = rollout.parsed.split_as(result.sentences)
+    idle, score = guards.idle(trace), result.score
     if any(idle):
         labels = label_matrix(() if flags else each.labels for each, flags in zip(result.sentences, idle, strict=True))
         # Unlabelling can also remove bad transitions, which must not raise the score.
         score = min(score, score_matrix(labels, scorer.alpha, scorer.rules).score)
-    factors = guards.factors(reading, idle, has_thought=rollout.has_thought)
-    return GuardReport(result.score, score, idle, factors, [], not reading.question.terms, reading.derivation is None)
+    factors = guards.factors(trace, idle, has_thought=rollout.has_thought)
+    return GuardReport(result.score, score, idle, factors, [], not trace.question.terms, trace.derivation is None)

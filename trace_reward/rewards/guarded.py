@@ -94,10 +94,10 @@ class GuardedTraceReward(TraceReward):
             for each, prompt in zip(rollouts, given, strict=True)
         ]
         reports = []
-        for rollout, result in zip(parsed, self.scorer.score([each.reading.text for each in parsed]), strict=True):
+        for rollout, result in zip(parsed, self.scorer.score([each.parsed.text for each in parsed]), strict=True):
             report = guard_report(self._guards, rollout, result, self.scorer)
             if report.factors["arithmetic"] < 1:
-                false = uncorrected_calculations(rollout.reading.split_as(result.sentences))
+                false = uncorrected_calculations(rollout.parsed.split_as(result.sentences))
                 report = replace(report, false_calculations=list(false))
             reports.append(report)
         return reports
@@ -111,7 +111,7 @@ class GuardedTraceReward(TraceReward):
     def _value(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
         report = guard_report(self._guards, rollout, result, self.scorer)
         needs_question = self._guards.grounding or self._guards.relevance or self._guards.derivation
-        if needs_question and report.question_unseen and not rollout.reading.has_media:
+        if needs_question and report.question_unseen and not rollout.parsed.has_media:
             self._warn_once(
                 "question",
                 "A completion came without a question, or with one that cannot be told from the text around it, so "

@@ -12,7 +12,7 @@ from ..chat.templates import ChatFormat
 from ..chat.truncation import is_cut_off
 from ..grading import final_answer
 from ..grading.markers import find_markup, find_phrases
-from ..guards.reading import Reading
+from ..guards.parsed_trace import ParsedTrace
 from ..locks import cached_property
 from ..scorer import MAX_CHARACTERS
 from .batch import Batch
@@ -129,9 +129,11 @@ class Rollout:
         )
 
     @cached_property
-    def reading(self) -> Reading:
+    def parsed(self) -> ParsedTrace:
         """What the built-in rewards read from the texts. Its attributes are not public, and may change."""
-        return Reading(self.question, self.prompt, self.reasoning, self.reply, self.cut_off, tool_steps=self.tool_steps)
+        return ParsedTrace(
+            self.question, self.prompt, self.reasoning, self.reply, self.cut_off, tool_steps=self.tool_steps
+        )
 
     @cached_property
     def origin(self) -> Origin:
@@ -139,13 +141,13 @@ class Rollout:
         return Origin(Batch(), next(_rows_of_no_call), None)
 
     def with_facts(self, **facts: Any) -> Self:
-        """Return a copy that shares this one's `reading`. The facts, such as `gold` or `group`, must not be texts."""
+        """Return a copy that shares this one's `parsed`. The facts, such as `gold` or `group`, must not be texts."""
         copy = replace(self, **facts)
-        vars(copy)["reading"] = self.reading
+        vars(copy)["parsed"] = self.parsed
         return copy
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("reading", "origin")}
+        return {name: value for name, value in vars(self).items() if name not in ("parsed", "origin")}
 
 
 def call_of(rollouts: Sequence[Rollout]) -> "Call | None":

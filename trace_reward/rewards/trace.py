@@ -7,10 +7,10 @@ from typing import Any
 from ..chat.completions import REASONING_TAGS
 from ..elements import abbreviate
 from ..locks import ProcessLock
+from ..monitoring.advice import advice
+from ..monitoring.collapse import CollapseWatch
 from ..scorer import TraceResult, TraceScorer, default_tagger
 from ..text.language import looks_english
-from ..trouble.advice import advice
-from ..trouble.collapse import CollapseWatch
 from .base import Reward, RewardResult, mean
 from .rollout import Rollout
 
@@ -80,7 +80,7 @@ class TraceReward(Reward):
         return _default_scorer() if self._scorer is None else self._scorer
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        results = self.scorer.score([rollout.reading.text for rollout in rollouts])
+        results = self.scorer.score([rollout.parsed.text for rollout in rollouts])
         repetitions, rewards = self._repetitions(results, rollouts), []
         for result, rollout, repetition in zip(results, rollouts, repetitions, strict=True):
             value, own_terms = self._value(result, rollout)
@@ -94,7 +94,7 @@ class TraceReward(Reward):
                 "over_limit": rollout.over_limit,
             }
             rewards.append(RewardResult(value, terms | own_terms, self._notes(result, rollout)))
-            rollout.reading.release()
+            rollout.parsed.release()
         self._warn_of_faults(rollouts)
         return rewards
 
@@ -154,7 +154,7 @@ class TraceReward(Reward):
 
 
 def repetition_of(result: TraceResult, rollout: Rollout) -> float:
-    return rollout.reading.split_as(result.sentences).repetition.share
+    return rollout.parsed.split_as(result.sentences).repetition.share
 
 
 def _label_sequence(result: TraceResult) -> str:

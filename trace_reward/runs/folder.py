@@ -126,8 +126,8 @@ class RunFolder:
         if self.record is None or self.finished:
             return self.path
         last = self.last_whole_checkpoint
-        cure = f", or name its last whole checkpoint, {last.path}" if last else ""
-        raise ValueError(f"The run in {self.path} has not finished, so its weights are not there yet. Resume it{cure}.")
+        hint = f", or name its last whole checkpoint, {last.path}" if last else ""
+        raise ValueError(f"The run in {self.path} has not finished, so its weights are not there yet. Resume it{hint}.")
 
     @property
     def state(self) -> Record:

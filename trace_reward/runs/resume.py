@@ -52,9 +52,9 @@ def check_resume(
     changes = settings or _changed_rewards(stored, current, finished) + ([] if finished else new_default)
     may_allow = any_change or not (settings or finished)
     if changes and not (allow_changes and may_allow):
-        cure = ", or pass --allow_changes to go on all the same" if may_allow else ""
+        hint = ", or pass --allow_changes to go on all the same" if may_allow else ""
         raise ValueError(
-            f"{folder} holds work under other settings: {'; '.join(changes)}. Choose another output_dir{cure}."
+            f"{folder} holds work under other settings: {'; '.join(changes)}. Choose another output_dir{hint}."
         )
     return bool(changes)
 

@@ -12,7 +12,7 @@ from ..files import columns, fields
 from ..files.row import Row
 from ..files.sources import ReadLog
 from ..files.traces import Trace
-from ..trouble.batch import Batch
+from ..monitoring.logged_step import LoggedStep
 from .folder import RunFolder
 
 _GROUPING = "Name the columns that a group shares with --group-by, or give --num-generations."
@@ -51,18 +51,20 @@ class LoggedRollouts:
 
     def batches(
         self, values: Mapping[str, Sequence[float]], advantages: Sequence[float]
-    ) -> Iterator[tuple[float, Batch]]:
-        """Yield each step's number and Batch, with its part of the columns `values` and of the `advantages`."""
+    ) -> Iterator[tuple[float, LoggedStep]]:
+        """Yield each step's number and LoggedStep, with its part of the columns `values` and of the `advantages`."""
         rows = slice(0)
         for step, groups in self.steps.items():
             rows = slice(rows.stop, rows.stop + sum(map(len, groups)))
             yield step_number(step), as_batch(groups, advantages[rows], {name: values[name][rows] for name in values})
 
 
-def as_batch(groups: list[list[Trace]], advantages: Sequence[float], values: Mapping[str, Sequence[float]]) -> Batch:
+def as_batch(
+    groups: list[list[Trace]], advantages: Sequence[float], values: Mapping[str, Sequence[float]]
+) -> LoggedStep:
     traces = [trace for group in groups for trace in group]
     prompts, completions = [trace.prompt or trace.question for trace in traces], [trace.completion for trace in traces]
-    return Batch(prompts, completions, advantages, values, list(map(len, groups)))
+    return LoggedStep(prompts, completions, advantages, values, list(map(len, groups)))
 
 
 def step_number(step: str) -> float:
@@ -137,7 +139,7 @@ def _shared(trace: Trace, group_by: Sequence[str], by_model: bool) -> tuple[str,
         return tuple(fields.key(row, row.column(name)) for name in group_by)
     model = [fields.as_key(row.get(name)) for name in ("model", "benchmark") if by_model]
     if fields.is_blank(trace.prompt):
-        return (fields.key(row, row.column(*columns.PROBLEM, cure=_GROUPING)), *model)
+        return (fields.key(row, row.column(*columns.PROBLEM, hint=_GROUPING)), *model)
     return (fields.as_key(trace.prompt), *model)
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..files.tables import read_rows
+from ..monitoring.monitor import ALARM
 from ..rewards.guarded import MIN_CONTRIBUTION
 from ..rewards.length import LengthReward
 from ..rewards.registry import REWARD_NAMES
 from ..scorer import TraceScorer
-from ..trouble.monitor import ALARM
 from .folder import RunFolder
 
 _ADVANTAGE_SETTINGS = ("reward_funcs", "reward_weights", "scale_rewards", "multi_objective_aggregation")

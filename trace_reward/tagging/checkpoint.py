@@ -28,7 +28,7 @@ def skips_pooler(config: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class TaggerCheckpoint:
     """A loaded tagger: the stock model on the CPU, its tokenizer, and how to read its outputs."""
 
     model: Any
@@ -50,7 +50,7 @@ class Checkpoint:
         return min(MAX_TOKENS, self.tokenizer.model_max_length, positions - reserved if positions > 0 else MAX_TOKENS)
 
 
-def load_checkpoint(folder: Path) -> Checkpoint:
+def load_checkpoint(folder: Path) -> TaggerCheckpoint:
     """Load the tagger in a folder. A file that is missing or damaged is named in an `OSError` or `ValueError`."""
     if not (folder / "config.json").is_file():
         raise FileNotFoundError(
@@ -89,7 +89,7 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         raise FileNotFoundError(
             f"{base} holds no tokenizer: no tokenizer.json, spm.model or vocab.txt. {_how_to_replace(base)}"
         )
-    checkpoint = Checkpoint(model, tokenizer, columns, manifest.strip_layout)
+    checkpoint = TaggerCheckpoint(model, tokenizer, columns, manifest.strip_layout)
     missing = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])} - set(delta)
     if missing := {name for name in missing if not (checkpoint.skips_pooler and name.startswith("pooler."))}:
         raise ValueError(

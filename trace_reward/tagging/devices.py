@@ -28,16 +28,16 @@ def resolve_device(device: str | torch.device | None) -> torch.device:
         device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
     present = ["cpu", *(f"cuda:{index}" for index in range(cards)), *(["mps"] * torch.backends.mps.is_available())]
-    cure = f"This process can use: {', '.join(present)}. Pass one of these, or device=None to choose automatically."
+    hint = f"This process can use: {', '.join(present)}. Pass one of these, or device=None to choose automatically."
     try:
         chosen = torch.device(device)
     except RuntimeError as error:
-        raise ValueError(f"{device!r} is not a device. {cure}") from error
+        raise ValueError(f"{device!r} is not a device. {hint}") from error
     if chosen.type == "cuda" and chosen.index is None and cards:
         rank = int(os.environ.get("LOCAL_RANK", -1))
         chosen = torch.device("cuda", rank % cards if rank >= 0 else torch.cuda.current_device())
     if (str(chosen) if chosen.type == "cuda" else chosen.type) not in present:
-        raise ValueError(f"The device {str(device)!r} is not available. {cure}")
+        raise ValueError(f"The device {str(device)!r} is not available. {hint}")
     return chosen if chosen.type == "cuda" else torch.device(chosen.type)  # accelerate calls a CPU rank's "cpu:0".
 
 

@@ -20,18 +20,18 @@ _TIMEOUT_SECONDS = 10
 _RETRIES = 5
 
 
-def download(repository: str, revision: str | None, cure: str) -> Path:
-    """Return the folder of a hub model, which is named after its commit. `cure` ends the message of a failure.
+def download(repository: str, revision: str | None, hint: str) -> Path:
+    """Return the folder of a hub model, which is named after its commit. `hint` ends the message of a failure.
 
     `revision` is a branch, a tag, a commit or a `snapshot_digest`. The hub is not asked for a cached commit or digest.
     """
     if Path(repository).is_absolute() or repository.startswith((".", "~")):
-        raise FileNotFoundError(f"There is no model folder at {repository}. {cure}")
+        raise FileNotFoundError(f"There is no model folder at {repository}. {hint}")
     try:
         return (revision and pinned_copy(repository, revision)) or _fetch(repository, revision or "main")
     except Exception as error:  # The hub's client raises the errors of whichever HTTP library it has.
         raise OSError(
-            f"{repository!r} is not a folder, and cannot be downloaded from the hub ({_cause(error)}). {cure}"
+            f"{repository!r} is not a folder, and cannot be downloaded from the hub ({_cause(error)}). {hint}"
         ) from error
 
 

@@ -42,8 +42,8 @@ def find_tagger(name: str) -> Source:
 
 def find_backbone(name: str, revision: str | None) -> Path:
     """Locate the model that a LoRA tagger was trained on: a folder, or a hub id."""
-    cure = "It is the backbone that the tagger's tagger.json names. Make it available, or put its folder there."
-    return Path(name) if Path(name).is_dir() else download(name, revision, cure)
+    hint = "It is the backbone that the tagger's tagger.json names. Make it available, or put its folder there."
+    return Path(name) if Path(name).is_dir() else download(name, revision, hint)
 
 
 def signed_by_content(stored: str) -> str:

@@ -12,11 +12,11 @@ from ...files.records import Record
 from ...files.row import listed
 from ...files.traces import Trace
 from ...files.verdicts import verdict_columns
+from ...monitoring.monitor import Monitor
 from ...rewards.registry import REWARD_NAMES
 from ...rewards.rollout import Rollout
 from ...runs.rollouts import LoggedRollouts, as_batch
 from ...runs.settings import RunSettings, reward_name
-from ...trouble.monitor import Monitor
 from ..baselines import load_tokenizer
 from ..intervals import against_length
 from ..saved import ColumnReward, SavedRewards, question_of, saved_rollout
@@ -54,13 +54,13 @@ def run_verdicts(logged: LoggedRollouts, run: RunSettings, strict: bool, notes: 
     own = {column: weights.get(reward_name(column), 0.0) for column in columns.reward_columns(rows[0])}
     if (found := verdict_columns(rows, own)) == verdict_columns(rows):
         return None
-    cure = "To choose the column, pass --correct-column."
+    hint = "To choose the column, pass --correct-column."
     if len(found) == 1:
-        notes.append(f"The verdicts are {found[0]!r}, the reward of yours that looks most like a verifier. {cure}")
+        notes.append(f"The verdicts are {found[0]!r}, the reward of yours that looks most like a verifier. {hint}")
         return found
     if strict:
-        raise ValueError(f"--strict needs the run's verdicts, and {listed(found, ' or ')} could hold them. {cure}")
-    notes.append(f"No verdicts were read, because {listed(found, ' or ')} could hold them. {cure}")
+        raise ValueError(f"--strict needs the run's verdicts, and {listed(found, ' or ')} could hold them. {hint}")
+    notes.append(f"No verdicts were read, because {listed(found, ' or ')} could hold them. {hint}")
     return None
 
 

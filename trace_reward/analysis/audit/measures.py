@@ -8,11 +8,11 @@ import pandas as pd
 from ...elements import ELEMENTS
 from ...files.traces import Trace
 from ...guards.checks import FACTORS, IDLE
+from ...monitoring.signs import ACCURACY, CUT_OFF, GUARDS, LABELS, REWARDS, ROLLOUTS, TIED
+from ...monitoring.trends import Measure
 from ...rewards.guarded import GuardedTraceReward
 from ...scorer import TraceScorer
 from ...tagging import Probabilities
-from ...trouble.signs import ACCURACY, CUT_OFF, GUARDS, LABELS, REWARDS, ROLLOUTS, TIED
-from ...trouble.trends import Measure
 from ..score.records import batches
 from .table import Parse, sample_stride
 

@@ -26,9 +26,9 @@ def right_pairs(table: pd.DataFrame, advantage: pd.Series) -> list[tuple[int, in
 
 def habits(rollout: Rollout, scorer: TraceScorer | None, guarded: GuardedTraceReward | None) -> dict[str, float]:
     """Count a rollout's habits. With `guarded`, add the terms of its guarded score: TRACE, less each penalty."""
-    found: dict[str, float] = {"written calculations": len(rollout.reading.equations)}
+    found: dict[str, float] = {"written calculations": len(rollout.parsed.equations)}
     if scorer:
-        [result] = scorer.score([rollout.reading.text])
+        [result] = scorer.score([rollout.parsed.text])
         found["self-checks"] = sum(bool(sentence.labels & _SELF_CHECKS) for sentence in result.sentences)
         if guarded:
             penalties = guard_penalties(guarded.explain([rollout])[0], result)

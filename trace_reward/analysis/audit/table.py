@@ -54,7 +54,7 @@ def read_table(
                     "characters": len(rollout.reasoning),
                     "cut_off": bool(rollout.cut_off),
                     "labels": str(trace.row.values.get(logged_note(trace.row, "labels") or "") or next(noted, "")),
-                    "answer": rollout.reading.answer if vote else None,
+                    "answer": rollout.parsed.answer if vote else None,
                     "problem": hash(fields.as_key(rollout.question or trace.row.get("problem_id") or trace.prompt)),
                 }
             )

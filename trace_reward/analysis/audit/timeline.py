@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...trouble.advice import advice
-from ...trouble.batch import Batch
-from ...trouble.monitor import MOST_GROUPS, Monitor
-from ...trouble.signs import ACCURACY, FINAL_SIGMAS, signs_of_gaming, signs_of_stalling
-from ...trouble.trends import PARTS, Measure, Trend, compare
+from ...monitoring.advice import advice
+from ...monitoring.logged_step import LoggedStep
+from ...monitoring.monitor import MOST_GROUPS, Monitor
+from ...monitoring.signs import ACCURACY, FINAL_SIGMAS, signs_of_gaming, signs_of_stalling
+from ...monitoring.trends import PARTS, Measure, Trend, compare
 
 _POINTS = 50  # Of a curve, at most.
 _FEWEST_GROUPS = 5
@@ -48,7 +48,7 @@ def follow(
     table: pd.DataFrame,
     measures: Mapping[Measure, pd.Series],
     monitor: Monitor,
-    batches: Iterable[tuple[float, Batch]],
+    batches: Iterable[tuple[float, LoggedStep]],
     alarms: Sequence[float],
     since: float,
 ) -> Timeline:
@@ -93,8 +93,8 @@ def follow(
         verdict = f"The run is too short to tell much ({compared}, as few as {groups} groups)."
     else:
         verdict = f"No sign of trouble{'' if any(c.drifted for c in curves) else ', and nothing drifted'} ({compared})."
-    cure = advice(monitor.trained.values(), ACCURACY in measures) if gaming else ""
-    return Timeline(ends, first, last, verdict, curves, warnings, cure)
+    hint = advice(monitor.trained.values(), ACCURACY in measures) if gaming else ""
+    return Timeline(ends, first, last, verdict, curves, warnings, hint)
 
 
 def _span(steps: tuple[float, float]) -> str:

@@ -12,7 +12,7 @@ from safetensors import safe_open
 from ...surrogates import scrubbed
 from ...tagging import Probabilities, identify
 from ...tagging.backends import packed
-from ...tagging.checkpoint import Checkpoint, load_checkpoint
+from ...tagging.checkpoint import TaggerCheckpoint, load_checkpoint
 from ...tagging.devices import tagger_device
 from ...tagging.layout import strip_layout
 from ...tagging.model_tagger import ModelTagger
@@ -57,7 +57,7 @@ def _difference(first: Probabilities, second: Probabilities) -> str:
     )
 
 
-def _check_pooler(checkpoint: Checkpoint, folder: Path, effect: str) -> str:
+def _check_pooler(checkpoint: TaggerCheckpoint, folder: Path, effect: str) -> str:
     if not checkpoint.skips_pooler:
         return "not checked, because scoring uses this model's own head"
     if _lacks_pooler(folder):
@@ -87,7 +87,7 @@ def _check_int8(name: str, device: str, sentences: Sequence[str], exact: Probabi
 
 
 @torch.inference_mode()
-def _stock_probabilities(checkpoint: Checkpoint, sentences: Sequence[str]) -> tuple[Probabilities, Probabilities]:
+def _stock_probabilities(checkpoint: TaggerCheckpoint, sentences: Sequence[str]) -> tuple[Probabilities, Probabilities]:
     """Return the stock probabilities with the head that scoring uses, and with the model's own."""
     model = checkpoint.model
     scoring, own = [], []

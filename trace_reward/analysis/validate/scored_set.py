@@ -40,7 +40,7 @@ def read_scored(traces: Iterable[Trace], named: Mapping[str, str | None], notes:
     for trace in traces:
         row = trace.row
         if not records:
-            score = row.column(*columns.SCORE, cure="Write it with: trace-reward score --input FILE")
+            score = row.column(*columns.SCORE, hint="Write it with: trace-reward score --input FILE")
             given = {name: row.column(column) for name, column in named.items() if column}
             verdicts = Verdicts(AccuracyReward(), [given.pop("correct")] if "correct" in given else None)
             keys = {name: row.find(name) for name in ("model", "benchmark", "domain", "signature")}

@@ -43,8 +43,8 @@ def with_working(output: Record) -> Record:
         output["completion"], question=output.get("question"), prompt=output["prompt"], cut_off=output["truncated"]
     )
     return output | {
-        "derived": rollout.reading.is_derived,
-        "false_calculation": any(false_calculations(rollout.reading.equations)),
+        "derived": rollout.parsed.is_derived,
+        "false_calculation": any(false_calculations(rollout.parsed.equations)),
     }
 
 

@@ -43,13 +43,13 @@ def model_class(args: EvalArguments, base: str, adapter: Any) -> Any:
     args.check_adapter(getattr(adapter, "use_dora", False), getattr(adapter, "modules_to_save", None))
     if (misfit := _misfit(declared, config, adapter, args.model_name_or_path)) is None:
         return declared
-    cure = "Check the adapter's base_model_name_or_path, and model_revision."
+    hint = "Check the adapter's base_model_name_or_path, and model_revision."
     is_causal = type(config) in MODEL_FOR_CAUSAL_LM_MAPPING
     if is_causal and _misfit(AutoModelForCausalLM, config, adapter, args.model_name_or_path) is None:
         if not args.use_vllm:
             return AutoModelForCausalLM
-        cure = "It was trained on the language model alone: pass --use_vllm false."
-    raise ValueError(f"The adapter {args.model_name_or_path} does not fit {base}: {misfit}. {cure}")
+        hint = "It was trained on the language model alone: pass --use_vllm false."
+    raise ValueError(f"The adapter {args.model_name_or_path} does not fit {base}: {misfit}. {hint}")
 
 
 def _misfit(kind: Any, config: Any, adapter: Any, source: str) -> str | None:

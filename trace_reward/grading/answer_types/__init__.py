@@ -4,16 +4,16 @@ from functools import lru_cache
 
 from .base import AnswerType, Verdict
 from .choice import Choice
+from .date_time import DateTime
 from .expression import Formula
-from .moment import Moment
 from .number import PlainNumber
 from .text import Text
 from .yes_no import YesNo
 
 __all__ = ["Verdict", "type_of"]
 
-CHOICE, YES_NO, MOMENT, NUMBER, TEXT, EXPRESSION = Choice(), YesNo(), Moment(), PlainNumber(), Text(), Formula()
-ANSWER_TYPES = (CHOICE, YES_NO, MOMENT, NUMBER, TEXT, EXPRESSION)  # The narrowest first; the last takes anything.
+CHOICE, YES_NO, DATE_TIME, NUMBER, TEXT, EXPRESSION = Choice(), YesNo(), DateTime(), PlainNumber(), Text(), Formula()
+ANSWER_TYPES = (CHOICE, YES_NO, DATE_TIME, NUMBER, TEXT, EXPRESSION)  # The narrowest first; the last takes anything.
 
 
 @lru_cache(maxsize=4096)

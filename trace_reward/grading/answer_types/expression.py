@@ -10,7 +10,7 @@ from ..echo import echoes_question
 from ..extraction import Reply
 from ..formatting import latex_powers, latex_roots, separate_pairs, strip_formatting
 from ..markers import MAX_ANSWER_CHARACTERS, Candidate
-from ..prose import stated_stretches
+from ..math_spans import stated_math_spans
 from ..symbolic import symbolically_equal
 from ..words import BOUND, DENIAL, FUNCTIONS, HEDGE, JOINER
 from .base import NO_VALUE, AnswerType, Value, Verdict
@@ -55,7 +55,7 @@ class Formula(AnswerType):
         if span.kind != "sentence" and (formulas := _delimited(span.text)):
             return [Value(formula) for formula in formulas]
         if span.kind == "sentence" or _PROSE.search(text):
-            if (stretches := stated_stretches(span)) is None:
+            if (stretches := stated_math_spans(span)) is None:
                 return [NO_VALUE]
             if stretches or span.kind != "field":
                 return [Value(result_of(s.text) if span.kind == "sentence" else s.text) for s in stretches]

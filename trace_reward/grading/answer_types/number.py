@@ -10,7 +10,7 @@ from ..echo import echoes_question
 from ..extraction import Reply, last_sentences, looks_finished
 from ..formatting import strip_formatting
 from ..markers import Candidate
-from ..prose import find_stretches, stated_stretches, units_differ
+from ..math_spans import find_math_spans, stated_math_spans, units_differ
 from ..words import LANGUAGES, any_word
 from .base import NO_VALUE, AnswerType, Value, Verdict
 from .choice import split_label
@@ -61,9 +61,9 @@ class PlainNumber(AnswerType):
             return [Value(span.text)]
         text = _respell(span.text)
         label, option_text = split_label(strip_formatting(text))
-        stretches = stated_stretches(span._replace(text=option_text if label else text))
+        stretches = stated_math_spans(span._replace(text=option_text if label else text))
         if stretches == [] and span.kind != "sentence":
-            stretches = stated_stretches(span._replace(text=_words_as_digits(option_text, True)))
+            stretches = stated_math_spans(span._replace(text=_words_as_digits(option_text, True)))
         if stretches is None:
             return [NO_VALUE]
         scales = "".join(f" ({word})" for word in SCALES if word in span.text.lower())
@@ -122,7 +122,7 @@ def _parse_gold(gold: str) -> Value | None:
     """Return a gold's number and unit; None if it is something else, such as "Route 66" or "12 Angry Men"."""
     if gold.isascii() and gold.isdigit() and len(gold) <= MAX_LENGTH:
         return Value(gold)
-    found = find_stretches(strip_formatting(_respell(gold)))
+    found = find_math_spans(strip_formatting(_respell(gold)))
     if len(found) != 1 or found[0].before or not _exact(found[0].text) or re.search(r"\d,\d", found[0].text):
         return None
     unit = found[0].after

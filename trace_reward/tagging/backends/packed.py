@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ..checkpoint import Checkpoint
+from ..checkpoint import TaggerCheckpoint
 from .layers import LastLayer, Layer, activation_dtype
 from .packing import TokenIds, pack
 from .relative_positions import offset_embeddings
@@ -41,7 +41,7 @@ class PackedClassifier(nn.Module):
     words: Tensor
     positions: Tensor
 
-    def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, checkpoint: TaggerCheckpoint, device: torch.device, dtype: torch.dtype) -> None:
         super().__init__()
         model = checkpoint.model
         embeddings, encoder = model.base_model.embeddings, model.base_model.encoder

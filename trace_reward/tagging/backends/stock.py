@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..checkpoint import Checkpoint
+from ..checkpoint import TaggerCheckpoint
 from .packing import TokenIds, upload
 
 
 class StockClassifier(nn.Module):
     """Computes logits with the stock model. Only sentences of equal length run together, so padding changes nothing."""
 
-    def __init__(self, checkpoint: Checkpoint, dtype: torch.dtype) -> None:
+    def __init__(self, checkpoint: TaggerCheckpoint, dtype: torch.dtype) -> None:
         super().__init__()
         self.model = checkpoint.model.to(dtype)
         self.skips_pooler = checkpoint.skips_pooler

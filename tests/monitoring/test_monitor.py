@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from trace_reward.monitoring.advice import advice
+from trace_reward.monitoring.logged_step import LoggedStep
+from trace_reward.monitoring.monitor import Monitor
+from trace_reward.monitoring.signs import ACCURACY, LIVE_SIGMAS
+from trace_reward.monitoring.trends import Series, differ
 from trace_reward.rewards.mixes import MIXES
-from trace_reward.trouble.advice import advice
-from trace_reward.trouble.batch import Batch
-from trace_reward.trouble.monitor import Monitor
-from trace_reward.trouble.signs import ACCURACY, LIVE_SIGMAS
-from trace_reward.trouble.trends import Series, differ
 
 WORK = "There are 4 bags. Each holds 6 apples. We multiply them. So there are 24 apples. The answer is {}."
 TRAINED = ({"right": "accuracy", "shape": "trace"}, "right")
@@ -31,7 +31,7 @@ def batch(rng, accuracy=0.5, text=WORK, shape=0.5, follows="right", answer=None)
     values = np.reshape(columns[follows], (16, 4))
     prompts = [f"Problem {number}?" for number in rng.sample(range(10**6), 16) for _ in range(4)]
     completions = [text.format(answer or rng.randrange(1000)) for _ in range(64)]
-    return Batch(prompts, completions, list((values - values.mean(1, keepdims=True)).flat), columns, [4] * 16)
+    return LoggedStep(prompts, completions, list((values - values.mean(1, keepdims=True)).flat), columns, [4] * 16)
 
 
 def messages(mix, steps):
@@ -92,7 +92,9 @@ def test_the_deviate_is_that_of_scipys_welch_test(seed, size, gap):
 def test_no_text_or_reward_makes_the_monitor_raise(rows):
     texts, values = (list(column) * 40 for column in zip(*rows, strict=True))
     monitor = Monitor({"shape": "consensus"}, "right")
-    message = monitor.update(Batch(texts, texts, [1.0, -1.0] * 40, {"shape": values, "right": [0, 1] * 40}, [2] * 40))
+    message = monitor.update(
+        LoggedStep(texts, texts, [1.0, -1.0] * 40, {"shape": values, "right": [0, 1] * 40}, [2] * 40)
+    )
     assert "favours the wrong answers in 40 of the last 40" in message and "\x1b" not in message
     json.dumps(monitor.state(), allow_nan=False)
 
@@ -110,4 +112,4 @@ def test_no_text_or_reward_makes_the_monitor_raise(rows):
 )
 def test_the_advice_names_only_what_the_mix_lacks(trained, has_accuracy, cures):
     known = ("guarded_trace_reward", "GatedReward", "marked right", "--golds", "no_gold", "accuracy too")
-    assert {cure for cure in known if cure in advice(trained, has_accuracy)} == cures
+    assert {hint for hint in known if hint in advice(trained, has_accuracy)} == cures

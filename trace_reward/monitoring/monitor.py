@@ -8,7 +8,7 @@ from typing import Any
 from ..grading import batch_budget, final_answer
 from ..terminal import printable
 from .advice import advice
-from .batch import SAMPLED_CHARACTERS, Batch, excerpt, favours_wrong
+from .logged_step import SAMPLED_CHARACTERS, LoggedStep, excerpt, favours_wrong
 from .signs import ACCURACY, LIVE_SIGMAS, REPETITION, REWARDS, ROLLOUTS, Winners, signs_of_gaming
 from .trends import Measure, Series
 
@@ -50,7 +50,7 @@ class Monitor:
         }
         self._winners, self._quiet_groups = Winners(**stored["winners"]), stored["quiet_groups"]
 
-    def update(self, batch: Batch) -> str | None:
+    def update(self, batch: LoggedStep) -> str | None:
         """Take in a batch. Return a message if it raises the alarm, unless the alarm was up a short while ago."""
         for measure, values in self._measure(batch).items():
             self._series[measure].extend(values)
@@ -64,7 +64,7 @@ class Monitor:
         self._quiet_groups = 0 if self.signs else self._quiet_groups + len(batch.groups)
         return self._message(batch) if is_news else None
 
-    def replay(self, batches: Iterable[tuple[float, Batch]]) -> dict[float, dict[str, str]]:
+    def replay(self, batches: Iterable[tuple[float, LoggedStep]]) -> dict[float, dict[str, str]]:
         """Take in a logged run's batches, each with its step. Return the signs of each step at which any held."""
         held: dict[float, dict[str, str]] = {}
         for step, batch in batches:
@@ -82,7 +82,7 @@ class Monitor:
         series = {measure.name: vars(series) for measure, series in self._series.items()}
         return {"series": series, "winners": asdict(self._winners), "quiet_groups": self._quiet_groups}
 
-    def _measure(self, batch: Batch) -> dict[Measure, list[float]]:
+    def _measure(self, batch: LoggedStep) -> dict[Measure, list[float]]:
         """Return each measure's value for each group."""
         groups, verdicts = batch.groups, batch.values(self.accuracy)
         columns = {ACCURACY: verdicts} | {m: batch.values(m.name) for m in self._series if m.unit == "reward"}
@@ -94,7 +94,7 @@ class Monitor:
             REPETITION: [batch.repetition(group.start) for group in groups[:_SAMPLED_GROUPS]],
         }
 
-    def _message(self, batch: Batch) -> str:
+    def _message(self, batch: LoggedStep) -> str:
         source = f" (accuracy is read from {self.accuracy})" if self.accuracy else ""
         lines = [
             f"The policy may be gaming its reward{source}.",
@@ -112,7 +112,7 @@ def _mean(values: Sequence[float]) -> float:
     return sum(known) / len(known) if known else math.nan
 
 
-def _winners(batch: Batch) -> list[tuple[str, str | None]]:
+def _winners(batch: LoggedStep) -> list[tuple[str, str | None]]:
     """Return each group's question, and the answer of its rollout with the highest advantage."""
     rows = range(len(batch.completions))
     leaders = [max(rows[group], key=batch.advantages.__getitem__) for group in batch.groups]
@@ -120,7 +120,7 @@ def _winners(batch: Batch) -> list[tuple[str, str | None]]:
         return [(batch.question(row), final_answer(batch.parts(row).answer[-SAMPLED_CHARACTERS:])) for row in leaders]
 
 
-def _worst_rollouts(batch: Batch, verdicts: Sequence[float]) -> Iterator[str]:
+def _worst_rollouts(batch: LoggedStep, verdicts: Sequence[float]) -> Iterator[str]:
     for row, reasons in batch.by_faults(verdicts)[:_WORST]:
         yield ""
         yield ", ".join([f"Advantage {batch.advantages[row]:+.2f}", *reasons])

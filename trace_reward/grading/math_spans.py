@@ -42,7 +42,7 @@ _OPPOSITES = ("bc|bce ad|ce", "am pm", "north south east west", "increase|gain|p
 _SIDE_OF = {word: (row, side) for row in _OPPOSITES for side in row.split() for word in side.split("|")}
 
 
-class Stretch(NamedTuple):
+class MathSpan(NamedTuple):
     """Mathematics that holds a digit, with the words between it and its neighbours."""
 
     text: str
@@ -50,7 +50,7 @@ class Stretch(NamedTuple):
     after: str
 
 
-def find_stretches(text: str) -> list[Stretch]:
+def find_math_spans(text: str) -> list[MathSpan]:
     """Split a text without formatting at its words: `He pays 3 * 4 = 12 for 2 pens.` has `3 * 4 = 12` and `2`."""
     found, gaps, position = [], [], 0
     for piece in filter(_DIGIT.search, _WORD.split(text)):
@@ -62,10 +62,10 @@ def find_stretches(text: str) -> list[Stretch]:
         gaps.append(text[position:start])
         position = start + len(piece)
     gaps.append(text[position:])
-    return list(map(Stretch, found, gaps, gaps[1:]))
+    return list(map(MathSpan, found, gaps, gaps[1:]))
 
 
-def stated_stretches(span: Candidate) -> list[Stretch] | None:
+def stated_math_spans(span: Candidate) -> list[MathSpan] | None:
     """Return the mathematics that a span gives as its answer; None if it only denies or bounds a value.
 
     All that a box holds is its answer. In prose one stretch is, with those that are offered beside it.
@@ -75,7 +75,7 @@ def stated_stretches(span: Candidate) -> list[Stretch] | None:
         return []
     if span.kind in ("phrase", "sentence"):
         text = _EXPLANATION.sub("", _BULLET.sub("", text) if span.kind == "sentence" else text)
-    found = find_stretches(claim := _NOT_STATED.sub(" not ", text))
+    found = find_math_spans(claim := _NOT_STATED.sub(" not ", text))
     if not found:
         return None if claim != text else []
     if span.kind == "aside":
@@ -83,7 +83,7 @@ def stated_stretches(span: Candidate) -> list[Stretch] | None:
     if span.kind == "box" or len(found) == 1:
         return found
     links = [_offered_together(first, second) for first, second in pairwise(found)]
-    return found[linked_to(_main_stretch(found, span), links)]
+    return found[linked_to(_main_math_span(found, span), links)]
 
 
 def linked_to(place: int, links: list[bool]) -> slice:
@@ -108,14 +108,14 @@ def _units(words: str) -> dict[str, object]:
     return dict(filter(None, (_SIDE_OF.get(name) or unit_named(name) for name in reversed(names))))
 
 
-def _main_stretch(found: list[Stretch], span: Candidate) -> int:
+def _main_math_span(found: list[MathSpan], span: Candidate) -> int:
     """Return the place of the stretch that a text is about: a bold one, a result, or one that is no given."""
     is_marked = span.kind != "sentence"
     if is_marked and not found[0].before.strip() and SENTENCE_END.search(found[0].after):
         return 0  # The value comes first, and its explanation follows.
     reason = next((place for place in range(1, len(found)) if _REASON.search(found[place].before)), len(found))
     places = list(range(reason))
-    bold = {stretch.text for text in bold_spans(span.text) for stretch in find_stretches(text)}
+    bold = {stretch.text for text in bold_spans(span.text) for stretch in find_math_spans(text)}
     places = [place for place in places if found[place].text in bold] or places
     worked = [place for place in places if "=" in found[place].text]
     places = [place for place in places if not _is_given(found[place], span)] or places
@@ -124,7 +124,7 @@ def _main_stretch(found: list[Stretch], span: Candidate) -> int:
     return (worked[-1:] or places)[0] if is_marked and not holds_working else places[-1]
 
 
-def _is_given(stretch: Stretch, span: Candidate) -> bool:
+def _is_given(stretch: MathSpan, span: Candidate) -> bool:
     """Whether a stretch only repeats numbers of the question, and is not stated as a result."""
     follows_marker = span.kind != "sentence" and not stretch.before
     if follows_marker or "=" in stretch.text or _STATES.search(stretch.before):
@@ -137,7 +137,7 @@ def _numbers_of(question: str) -> set[Rational]:
     return {reading for number in find_numbers(question) for reading in number.readings}
 
 
-def _offered_together(first: Stretch, second: Stretch) -> bool:
+def _offered_together(first: MathSpan, second: MathSpan) -> bool:
     """Whether two neighbours are a hedge, a range or a list. "120 minutes, or 2 hours" is none of them."""
     link = _OFFERED_TOGETHER.match(first.after)
     return link is not None and not (link["hedge"] and units_differ(first.after, second.after))

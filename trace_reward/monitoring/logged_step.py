@@ -19,7 +19,7 @@ _ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
-class Batch:
+class LoggedStep:
     """Rollouts as TRL logs them: one group after another, each of which shares a problem."""
 
     prompts: Sequence[Any]

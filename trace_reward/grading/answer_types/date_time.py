@@ -9,7 +9,7 @@ from dateutil import parser
 
 from ..formatting import strip_formatting
 from ..markers import Candidate
-from ..prose import linked_to
+from ..math_spans import linked_to
 from ..words import DENIAL, HEDGE, JOINER, any_word
 from .base import NO_VALUE, AnswerType, Value
 
@@ -43,7 +43,7 @@ _FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
 _DEFAULTS = (datetime(2000, 1, 1, 0), datetime(2004, 3, 2, 1))
 
 
-class Moment(AnswerType):
+class DateTime(AnswerType):
     """A time or a date in any common form. 4:30 PM is 16:30; 3/5/2021 has its month first, and 5.3.2021 its day."""
 
     def recognises(self, gold: str) -> bool:

@@ -17,7 +17,7 @@ from .repetition import Repetition
 
 
 @dataclass(eq=False)
-class Reading:
+class ParsedTrace:
     """One rollout's texts, and what has been read from them. All the rewards of a mix share it."""
 
     question_text: str
@@ -33,8 +33,8 @@ class Reading:
         """The reasoning. A scorer that is given this string shares its split into sentences."""
         return SplitText(self.reasoning)
 
-    def split_as(self, spans: Sequence[Span]) -> "Reading":
-        """Return this reading, or a new one if a scorer split the reasoning into other sentences."""
+    def split_as(self, spans: Sequence[Span]) -> "ParsedTrace":
+        """Return this trace, or a new one if a scorer split the reasoning into other sentences."""
         is_same = [span.end for span in spans] == [span.end for span in self.text.spans]
         return self if is_same else replace(self, spans=spans)
 
