@@ -117,16 +117,16 @@ def test_the_async_trainer_needs_a_tokenizer_and_is_told_so_once(prefilling):
 @pytest.mark.filterwarnings("ignore")
 def test_online_dpo_pads_and_interleaves_its_completions(tiny_policy, tmp_path):
     from datasets import Dataset
-    from trl.experimental.online_dpo import OnlineDPOConfig, OnlineDPOTrainer
 
+    online_dpo = pytest.importorskip("trl.experimental.online_dpo", reason="TRL 1.21 removed it: see test-floors.")
     tokenizer = AutoTokenizer.from_pretrained(tiny_policy)
     recorder = Recorder(tokenizer=tokenizer)
     recorder.gold_columns = ()
     settings = {"max_steps": 1, "max_new_tokens": 24, "use_cpu": True, "bf16": False, "save_strategy": "no"}
-    OnlineDPOTrainer(
+    online_dpo.OnlineDPOTrainer(
         str(tiny_policy),
         reward_funcs=[recorder],
-        args=OnlineDPOConfig(str(tmp_path), per_device_train_batch_size=4, report_to=[], **settings),
+        args=online_dpo.OnlineDPOConfig(str(tmp_path), per_device_train_batch_size=4, report_to=[], **settings),
         train_dataset=Dataset.from_dict({"prompt": [f"each bag holds {count} apples ?" for count in (1, 2, 3, 4)]}),
         processing_class=tokenizer,
     ).train()
