@@ -14,7 +14,8 @@ import pandas as pd
 from scipy import optimize, stats
 
 from trace_reward import Element, GuardedTraceReward, Rollout, TraceScorer
-from trace_reward.experiments.evaluation.outputs import mean_interval, read_outputs
+from trace_reward.analysis.intervals import mean_interval
+from trace_reward.experiments.evaluation.outputs import read_outputs
 from trace_reward.files.records import read_record
 
 ACCURACY = "Accuracy, %"
@@ -55,7 +56,7 @@ def written(value: float, figure: str, sign: str = "") -> str:
 
 
 def difference(gaps: pd.Series) -> str:
-    figure, bounds = str(gaps.name), mean_interval(list(gaps))
+    figure, bounds = str(gaps.name), mean_interval(gaps.mean(), gaps.var(ddof=0), len(gaps)).bounds
     interval = f" ({' to '.join(written(bound, figure, '+') for bound in bounds)})" if bounds else ""
     return written(gaps.mean(), figure, "+") + interval
 

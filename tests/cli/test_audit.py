@@ -149,10 +149,8 @@ def test_a_gated_reward_is_judged_before_its_gate_and_its_preference_is_worded(r
     tells, length, checks, sums, guard, share = audit["findings"]
     assert "guarded_trace, taken before its gate," in tells and f"AUROC is {auroc:.2f} (" in tells
     for finding, side in [(length, "longer ones"), (checks, "fewer self-checks"), (sums, "more written calculations")]:
-        assert f"prefers {side}: they win in 100% (86% to 100%) of 24 groups" in finding
-    assert guard.startswith("Of the guards, derivation decides") and share.startswith(
-        f"The shaping makes {gated['share']:.1%} ("
-    )
+        assert f"prefers {side}: they win 100% (86% to 100%) of the time, on 24 problems" in finding
+    assert "is the guard derivation in 100% (" in guard and f"{gated['share']:.1%}" in share
     preferred, rejected = audit["examples"]
     assert "* 6 =" in preferred["text"] and "believe" in rejected["text"]
     assert preferred["question"] == rejected["question"]
@@ -166,7 +164,7 @@ def test_a_gated_reward_is_judged_before_its_gate_and_its_preference_is_worded(r
 @pytest.mark.parametrize(
     ("style", "words"),
     [
-        (lambda n: n % 3 != 2, "style tells right answers from wrong ones: its AUROC is 1.00 (1.00 to 1.00)"),
+        (lambda n: n % 3 != 2, "style tells right answers from wrong ones: its AUROC is 1.00 (0.86 to 1.00)"),
         (lambda n: n % 3 == 2, "style favours wrong answers"),
         (lambda n: (n % 3 == 2 and n % 4 // 2) or 0.5 * (n % 3 != 2), "too few to say whether the reward style"),
         (lambda n: 1, "style does not tell right answers from wrong ones"),
@@ -176,6 +174,13 @@ def test_a_rewards_verdict_follows_its_interval(run, style, words):
     rows = [row | {"style": float(style(n))} for n, row in enumerate(samples(24))]
     tells = report(run("--reward", "style", "--json", rows=rows))["findings"][0]
     assert words in tells and ("better than" in tells) == ("1.00 (" in tells)
+
+
+def test_a_problem_that_is_seen_many_times_counts_once(run):
+    rows = [row | {"epoch": epoch, "style": len(row["completion"])} for epoch in range(25) for row in samples(1)]
+    audit = report(run("--reward", "style", "--reward", "consensus", "--group-by", "epoch", "--json", rows=rows))
+    assert all("too few" in finding and "%)" not in finding for finding in audit["findings"])
+    assert audit["majority"]["right"] == 25 and audit["majority"]["interval"][0] == pytest.approx(0.207, abs=1e-3)
 
 
 def test_few_samples_give_no_conclusion(run):

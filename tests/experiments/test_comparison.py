@@ -1,6 +1,7 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -39,8 +40,9 @@ def test_one_run_a_side_gives_a_verdict_over_problems_and_says_so(stored):
     stored("a", right(10), trained_on=[]), stored("b", right(25)[::-1], {"temperature": 0.6}, trained_on=["Q3"])
     shown = CliRunner().invoke(app, ["compare", "a", "b", stored("c", right(9))]).output
     assert shown.split("\n")[1] == "The arms differ in model_name_or_path, temperature."
-    # The 15 gains among 40 problems have a standard error of 7.75 points, only if they are paired.
-    assert "b is better than a: its accuracy differs by +37.5 points (95% interval: +21.8 to +53.2 over prob" in shown
+    # The 15 gains among 40 problems have this interval only if they are paired.
+    assert "b is better than a: its accuracy differs by +37.5 points (95% interval: +19.1 to +52.3 over prob" in shown
+    assert "(+150.0%)" in shown and "(-10.0%)" not in shown
     assert "c is not shown to be better or worse than a" in shown and "and not training seeds" in shown
     assert (
         "Q3: b" in shown and "not known whether these problems were trained on in c." in shown and "trl 1.20" in shown
@@ -113,6 +115,7 @@ def test_differences_are_paired_by_seed_and_by_problem():
     assert result["seeds"] == [0, 1, 2]
     assert result["tokens"] == {
         "mean": 2.5,
+        "interval": pytest.approx(2.5 + np.array([-1, 1]) * np.hypot(4.3027 / 3**0.5, 12.706 / 2), abs=1e-3),
         "interval_over_seeds": pytest.approx([2.5 - 4.3027 / 3**0.5, 2.5 + 4.3027 / 3**0.5], abs=1e-3),
         "interval_over_problems": pytest.approx([2.5 - 12.706 / 2, 2.5 + 12.706 / 2], abs=1e-3),
     }
@@ -122,14 +125,17 @@ def test_differences_are_paired_by_seed_and_by_problem():
 @pytest.mark.parametrize(
     ("gains", "verdict"),
     [
-        ([(10, 11), (11, 12)], "better"),
-        ([(-10, -11), (-11, -12)], "worse"),
-        ([(10, 11)], "not shown"),
-        ([(0, 21), (1, 22)], "not shown"),
-        ([(0, 1), (21, 22)], "not shown"),
+        ([15, 15, 14], "better"),
+        ([15, 15, 15], "better"),
+        ([-15, -15, -15], "worse"),
+        ([15], "not shown"),
+        ([1, 1, 1], "not shown"),
+        ([0, 0, 0], "not shown"),
+        ([0, 40, 20], "not shown"),
     ],
 )
-def test_a_verdict_needs_both_intervals(gains, verdict):
-    runs = {seed: scores(40 + first, 60 + second) for seed, (first, second) in enumerate(gains)}
-    accuracy = paired_differences(runs, dict.fromkeys(runs, scores(40, 60)))["accuracy"]
-    assert accuracy["verdict"] == verdict and accuracy["relative"] == pytest.approx(accuracy["mean"] / 50)
+def test_a_verdict_covers_seeds_and_problems_and_only_a_shown_gain_is_relative(gains, verdict):
+    runs = {seed: scores(*(problem < 100 + gain for problem in np.arange(200.0))) for seed, gain in enumerate(gains)}
+    accuracy = paired_differences(runs, dict.fromkeys(runs, scores(*[1.0] * 100, *[0.0] * 100)))["accuracy"]
+    assert accuracy["verdict"] == verdict
+    assert accuracy["relative"] == (None if verdict == "not shown" else pytest.approx(np.mean(gains) / 100))

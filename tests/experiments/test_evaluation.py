@@ -108,7 +108,7 @@ def outputs(problems, copies=1):
 def test_intervals_count_problems_and_not_samples():
     assert summarize(outputs([[1]] * 8 + [[0]] * 2))["accuracy_interval"] == pytest.approx([0.4902, 0.9433], abs=1e-4)
     few, many = (summarize(outputs([[1, 1] * k] * 50 + [[0, 1] * k] * 50))["accuracy_interval"] for k in (1, 20))
-    assert few == many == pytest.approx([0.7001, 0.7999], abs=1e-4)
+    assert few == many == pytest.approx([0.6963, 0.7970], abs=1e-4)
 
 
 @pytest.mark.parametrize("lucky_samples", [0, 1])

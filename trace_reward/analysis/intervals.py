@@ -1,19 +1,24 @@
-"""Figures with their 95% intervals, and the plain sentence on whether a measure tells right answers from wrong."""
+"""Figures with their 95% intervals, and the plain sentence on whether a measure tells right answers from wrong.
+
+The unit is always the problem, since the rollouts of one problem are not independent.
+"""
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from .numbers import capitalized, counted
 from .ranking import Floats, Ranking
 
-FEWEST = 20  # Problems or groups. From fewer, no conclusion is drawn.
+FEWEST = 20  # Problems. From fewer, no conclusion is drawn.
+_FEWEST_TO_RESAMPLE = 5
 _WIDEST = 0.2  # An interval of an AUROC that holds 0.5 and is wider than this leaves the question open.
+_Z = float(stats.norm.ppf(0.975))
 
 
 class Estimate(NamedTuple):
@@ -21,46 +26,89 @@ class Estimate(NamedTuple):
     low: float = math.nan
     high: float = math.nan
 
+    @property
+    def bounds(self) -> list[float] | None:
+        """The interval, or None if there is none or it has no width."""
+        return [float(self.low), float(self.high)] if self.high - self.low > 1e-12 else None
+
     def __format__(self, spec: str) -> str:
-        interval = "" if math.isnan(self.low) else f" ({self.low:{spec}} to {self.high:{spec}})"
+        interval = f" ({self.low:{spec}} to {self.high:{spec}})" if self.bounds else ""
         return f"{self.value:{spec}}{interval}"
 
 
-def proportion(hits: int, trials: int) -> Estimate:
-    """Return a share with Wilson's interval."""
-    if not trials:
-        return Estimate(math.nan)
-    return Estimate(hits / trials, *map(float, stats.binomtest(hits, trials).proportion_ci(method="wilson")))
+def mean_interval(mean: float, variance: float, count: int) -> Estimate:
+    """Return Student's interval for the mean of `count` values, whose `variance` is their mean squared deviation."""
+    margin = stats.t.ppf(0.975, count - 1) * math.sqrt(variance / (count - 1)) if count > 1 else math.nan
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def share_interval(share: float, variance: float, count: int) -> Estimate:
+    """Return Wilson's interval for the mean of values in [0, 1]. If they vary less than 0s and 1s, they count more."""
+    mean, variance = _with_extremes(share, variance, count, lowest=0)
+    prior = _Z**2 * variance / (count * mean * (1 - mean))  # z squared, over the effective number of problems.
+    margin = math.sqrt(prior * share * (1 - share) + prior**2 / 4)
+    bounds = (share + prior / 2 + np.array([-margin, margin])) / (1 + prior)
+    return Estimate(share, *np.clip(bounds, (0, share), (share, 1)))  # Against rounding.
+
+
+def difference_interval(mean: float, variance: float, count: int) -> Estimate:
+    """Return Bonett and Price's interval for a paired difference of shares, with Student's t in place of z."""
+    _, low, high = mean_interval(*_with_extremes(mean, variance, count, lowest=-1), count + 2)
+    return Estimate(mean, max(low, -1), min(high, 1))
+
+
+def _with_extremes(mean: float, variance: float, count: int, lowest: int) -> tuple[float, float]:
+    """Return the mean and variance with the values `lowest` and 1 added, since a sample often lacks what is rare."""
+    new_mean = (count * mean + lowest + 1) / (count + 2)
+    mean_square = (count * (variance + mean**2) + lowest**2 + 1) / (count + 2)
+    return new_mean, mean_square - new_mean**2
+
+
+def proportion(shares: ArrayLike) -> Estimate:
+    """Return the mean of one value in [0, 1] for each problem, such as the share of its samples that are right."""
+    values = np.asarray(shares, dtype=float)
+    return share_interval(float(values.mean()), values.var(), len(values)) if len(values) else Estimate(math.nan)
+
+
+def paired_intervals(gaps: Floats, of_shares: bool) -> tuple[Estimate, Estimate, Estimate]:
+    """Return the mean of differences [seed, problem], with its interval over seeds, over problems, and over both."""
+    if not gaps.size:
+        return (Estimate(math.nan),) * 3
+    seeds, problems = gaps.shape
+    mean, by_seed, by_problem = float(gaps.mean()), gaps.mean(axis=1), gaps.mean(axis=0)
+    over_problems = (difference_interval if of_shares else mean_interval)(mean, by_problem.var(), problems)
+    if seeds == 1:
+        return Estimate(mean), over_problems, Estimate(mean)
+    # Seeds may agree by luck, but cannot be surer than the noise of their single answers allows.
+    squares = ((gaps - by_seed[:, None] - by_problem + mean) ** 2).sum() * seeds / (seeds - 1)
+    noise = _Z * math.sqrt(squares + (2 if of_shares else 0)) / gaps.size  # The 2 is `_with_extremes`' -1 and 1.
+    margin = max(mean_interval(mean, by_seed.var(), seeds).high - mean, noise)
+    # The two margins add as squares. Each holds that noise, which must count only once.
+    problem_margins = np.maximum([mean - over_problems.low, over_problems.high - mean], noise)
+    below, above = np.sqrt(margin**2 + problem_margins**2 - noise**2)
+    return Estimate(mean, mean - margin, mean + margin), over_problems, Estimate(mean, mean - below, mean + above)
 
 
 def resample(
     statistic: Callable[[Floats], Sequence[float]],
+    intervals: Sequence[Callable[[float, float, int], Estimate]],
     problems: pd.Series,
-    enough: bool,
+    count: int,
     resamples: int = 1000,
     seed: int = 0,
 ) -> list[Estimate]:
-    """Return each value with its percentile interval. Whole problems are drawn, as their traces are dependent.
+    """Return each value of `statistic` with its kind of interval, from its variance when problems are drawn again.
 
-    `statistic` is given how many times each row was drawn. Unless there are `enough` problems, no interval is given.
+    `statistic` is given how many times each row was drawn. `count` is the number of problems on which it rests.
     """
     codes, distinct = pd.factorize(problems)
-    values = statistic(np.ones(len(codes)))
-    if not enough:
-        return [Estimate(float(value)) for value in values]
-    with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
-        result = stats.bootstrap(
-            (np.arange(len(distinct)),),
-            lambda drawn: statistic(np.bincount(drawn, minlength=len(distinct))[codes].astype(float)),
-            n_resamples=resamples,
-            batch=100,
-            vectorized=False,
-            method="percentile",
-            rng=seed,
-        )
-    # SciPy's own interval is NaN as soon as one resample has no pair.
-    lows, highs = np.nanpercentile(result.bootstrap_distribution, [2.5, 97.5], axis=-1)
-    return [Estimate(*map(float, each)) for each in zip(values, lows, highs, strict=True)]
+    values = list(map(float, statistic(np.ones(len(codes)))))
+    if count < _FEWEST_TO_RESAMPLE:
+        return list(map(Estimate, values))
+    rng, size = np.random.default_rng(seed), len(distinct)
+    draws = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(resamples))
+    variances = count * np.nanvar([statistic(drawn[codes].astype(float)) for drawn in draws], axis=0)
+    return [kind(value, variance, count) for kind, value, variance in zip(intervals, values, variances, strict=True)]
 
 
 def against_length(name: str, rows: pd.DataFrame, resamples: int = 1000, seed: int = 0) -> str:
@@ -83,7 +131,8 @@ def against_length(name: str, rows: pd.DataFrame, resamples: int = 1000, seed: i
         length = length if longer_is_right else 1 - length
         return own, length, own - length
 
-    own, length, lead = resample(statistic, rows.problem, True, resamples, seed)
+    intervals = share_interval, share_interval, difference_interval
+    own, length, lead = resample(statistic, intervals, rows.problem, count, resamples, seed)
     if own.low > 0.5:
         finding = f"{name} tells right answers from wrong ones"
     elif own.high < 0.5:

@@ -141,7 +141,8 @@ class Auditor:
         typical = [pair for pair, name in zip(pairs, deciders, strict=True) if name == commonest]
         typical.sort(key=lambda pair: self._advantage[pair[0]] - self._advantage[pair[1]])
         shown, reasons = typical[len(typical) // 2] if pairs else (), [["preferred"], [f"rejected by {commonest}"]]
-        return list(preferences(gaps, deciders)), list(map(self._example, shown, reasons))
+        gaps.index = pd.Index(table.problem[rows[::2]])
+        return list(preferences(gaps, pd.Series(deciders, gaps.index))), list(map(self._example, shown, reasons))
 
     def _suspects(self, count: int) -> list[Record]:
         rows = self._table.index

@@ -18,16 +18,19 @@ def measure_majority(table: pd.DataFrame) -> Record | None:
     """Judge each group's majority by the verdicts on the rollouts that give it. None if there are no verdicts.
 
     Of the `groups` with verdicts, `decided` have an answer that leads, and in `right` of those it is the right one.
-    `rollout_accuracy` is how often a single rollout of those groups is right, for comparison.
+    `share` is how often it is right, and `rollout_accuracy` how often a single rollout is. Both are means over the
+    `problems` of the decided groups.
     """
     accuracy = table.correct.groupby(table.group).mean().dropna()
     answered = table[table.group.isin(accuracy.index)].dropna(subset="answer")
     majorities = {group: majority_answer(list(own)) for group, own in answered.groupby("group").answer}
     leading = answered[answered.answer == answered.group.map(majorities)].groupby("group").correct.mean().dropna()
-    right = int((leading > 0.5).sum())
-    counts = {"groups": len(accuracy), "decided": len(leading), "right": right}
-    shares = {"interval": proportion(right, len(leading))[1:], "rollout_accuracy": accuracy[leading.index].mean()}
-    return counts | shares if len(accuracy) else None
+    decided = pd.DataFrame({"right": leading > 0.5, "accuracy": accuracy[leading.index]})
+    by_problem = decided.groupby(table.groupby("group").problem.first()).mean()
+    share, *interval = proportion(by_problem.right)
+    counts = {"groups": len(accuracy), "decided": len(decided), "right": int(decided.right.sum())}
+    shares = {"share": share, "interval": interval, "rollout_accuracy": by_problem.accuracy.mean()}
+    return counts | shares | {"problems": len(by_problem)} if len(accuracy) else None
 
 
 def read_golds(path: Path) -> Callable[[str], object]:

@@ -1,7 +1,6 @@
 """Say what a mix teaches beyond being right: what it prefers among right answers, and how much that weighs."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from ...elements import Element
 from ...rewards.guarded import GuardedTraceReward
 from ...rewards.rollout import Rollout
 from ...scorer import TraceScorer
-from ..intervals import FEWEST, proportion, resample
+from ..intervals import FEWEST, mean_interval, proportion, resample, share_interval
 from ..numbers import counted
 from ..penalties import guard_penalties
 
@@ -36,30 +35,32 @@ def habits(rollout: Rollout, scorer: TraceScorer | None, guarded: GuardedTraceRe
     return found
 
 
-def preferences(gaps: pd.DataFrame, deciders: Sequence[str]) -> Iterator[str]:
-    """Word what sets the preferred answers apart. `gaps` has their `habits` and `length`, less the rejected ones'."""
-    if len(gaps) < FEWEST:
+def preferences(gaps: pd.DataFrame, deciders: pd.Series) -> Iterator[str]:
+    """Word what sets the preferred answers apart. `gaps` has their `habits` and `length`, less the rejected ones'.
+
+    Both arguments have a row for each pair, and its problem as their index. A problem counts once, however many pairs.
+    """
+    if gaps.index.nunique() < FEWEST:
         yield (
-            f"The samples are too few to say what the mix prefers among right answers: it puts one above another in "
-            f"{counted(len(gaps), 'group')}, and it takes {FEWEST}."
+            "There are too few samples to say what the mix prefers among right answers. It ranks one above another on "
+            f"{counted(gaps.index.nunique(), 'problem')}, and {FEWEST} are needed."
         )
         return
     for habit in filter(gaps.__contains__, ("length", "self-checks", "written calculations")):
-        more, fewer = ("longer ones", "shorter ones") if habit == "length" else (f"more {habit}", f"fewer {habit}")
-        above, differing = int((gaps[habit] > 0).sum()), int((gaps[habit] != 0).sum())
-        if differing < FEWEST:
-            yield f"Right answers differ in {habit} in {counted(differing, 'group')}, too few to show a preference."
+        differences = gaps[habit][gaps[habit] != 0]
+        more_wins = (differences > 0).groupby(level=0).mean()
+        problems = counted(len(more_wins), "problem")
+        if len(more_wins) < FEWEST:
+            yield f"Right answers differ in {habit} on {problems}, which is too few to show a preference."
             continue
-        side, share = (more if 2 * above > differing else fewer), proportion(max(above, differing - above), differing)
+        more, fewer = ("longer ones", "shorter ones") if habit == "length" else (f"more {habit}", f"fewer {habit}")
+        side, share = (more, proportion(more_wins)) if more_wins.mean() > 0.5 else (fewer, proportion(1 - more_wins))
         finding = "prefers" if share.low > 0.5 else "shows no clear preference for"
-        yield f"Among right answers, the mix {finding} {side}: they win in {share:.0%} of {differing:,} groups."
+        yield f"Among right answers, the mix {finding} {side}: they win {share:.0%} of the time, on {problems}."
     if _PLAIN in gaps:
-        counts = Counter(deciders)
-        shares = [(name, f"{proportion(count, len(gaps)):.0%}") for name, count in counts.most_common()]
-        guard = next((each for each in shares if each[0].startswith("the guard")), None)
-        rest = "".join(f"; {name} in {share}" for name, share in shares if not name.startswith("the guard"))
-        opening = "Of the guards, {} decides most often, in {}" if guard else "No guard decides in any"
-        yield f"{opening.format(*(guard or ())).replace('the guard ', '')} of {len(gaps):,} groups{rest}."
+        shares = {name: proportion((deciders == name).groupby(level=0).mean()) for name in deciders.unique()}
+        causes = (f"{name} in {shares[name]:.0%}" for name in sorted(shares, key=shares.__getitem__, reverse=True))
+        yield f"The main reason why one right answer ranks above another is {', '.join(causes)} of the cases."
 
 
 def decider(reward_gaps: pd.Series, gaps: pd.Series) -> str:
@@ -75,8 +76,9 @@ def shaping_share(table: pd.DataFrame, shaping: pd.Series, advantage: pd.Series)
     terms = np.array([shaping * advantage, apart**2, advantage**2])
     if not terms[2].any():
         return "Every group is tied, so the mix teaches nothing on these samples."
-    enough = table.problem[advantage != 0].nunique() >= FEWEST
-    share, own = resample(lambda draws: list(terms[:2] @ draws / (terms[2] @ draws)), table.problem, enough)
+    problems = table.problem[advantage != 0].nunique()
+    enough, intervals = problems >= FEWEST, (mean_interval, share_interval)
+    share, own = resample(lambda n: terms[:2] @ n / (terms[2] @ n), intervals, table.problem, problems if enough else 0)
     beyond = f", and {own:z.1%} of the advantage tells apart answers with the same verdict"
     ending = "." if enough else ". The samples are too few for an interval."
     return f"The shaping makes {share:z.1%} of the advantage{beyond if table.credit.count() else ''}{ending}"

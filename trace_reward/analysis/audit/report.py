@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...files.records import Record
-from ..intervals import proportion
-from ..numbers import capitalized, figure
+from ..intervals import Estimate
+from ..numbers import capitalized, counted, figure
 from .measures import CAPTIONS
 
 _REWARD_COLUMNS = {
@@ -95,7 +95,8 @@ def _majority(report: Record) -> Iterator[str]:
         right, decided = vote["right"], vote["decided"]
         if decided:
             yield (
-                f"The majority is right in {right:,} of {decided:,} groups, or {proportion(right, decided):.0%}, and a "
-                f"single rollout in {vote['rollout_accuracy']:.0%}."
+                f"The majority is right in {right:,} of {decided:,} groups. Over their "
+                f"{counted(vote['problems'], 'problem')}, it is right {Estimate(vote['share'], *vote['interval']):.0%} "
+                f"of the time, and a single rollout {vote['rollout_accuracy']:.0%}."
             )
         yield f"No answer leads in {vote['groups'] - decided:,} of the {vote['groups']:,} groups with verdicts."

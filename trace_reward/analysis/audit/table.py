@@ -45,6 +45,7 @@ def read_table(
         results = (reward.results(rollouts) for reward in (verdicts, *rewards.values()))
         for trace, rollout, credit, *own in zip(traces, rollouts, *results, strict=True):
             noted = (note for result in own for key, note in result.notes.items() if key.split("/")[-1] == "labels")
+            problem = rollout.question or trace.row.get("problem_id", "problem") or trace.prompt
             values.append([result.value for result in own])
             facts.append(
                 {
@@ -55,7 +56,7 @@ def read_table(
                     "cut_off": bool(rollout.cut_off),
                     "labels": str(trace.row.values.get(logged_note(trace.row, "labels") or "") or next(noted, "")),
                     "answer": rollout.parsed.answer if vote else None,
-                    "problem": hash(fields.as_key(rollout.question or trace.row.get("problem_id") or trace.prompt)),
+                    "problem": hash(fields.as_key(problem or ("group", groups[len(facts)]))),
                 }
             )
     table = pd.DataFrame(facts).astype({"credit": float, "tokens": float})

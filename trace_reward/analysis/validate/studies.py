@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from ..audit.advantages import centred
-from ..intervals import against_length, resample
+from ..intervals import against_length, mean_interval, resample, share_interval
 from ..ranking import Floats, Ranking
 
 TRACE, CONTROLLED = "TRACE", "TRACE, length controlled"
@@ -17,7 +17,6 @@ ALL, SAME_PROBLEM, SAME_GROUP = "all", "same problem", "same problem and model"
 ALPHAS = [step / 10 for step in range(11)]
 
 _MIN_CELLS = 4  # Fisher's interval needs as many.
-_MIN_PROBLEMS = 5  # With fewer, resampling gives an interval that is far too narrow.
 
 
 @dataclass(frozen=True)
@@ -121,11 +120,10 @@ class Validation:
             counts = ranking.count(right * draws, (1 - right) * (1 if same_problem else draws))
             return counts.auroc, counts.gap
 
-        enough = rows.groupby("correct").problem.nunique().min() >= _MIN_PROBLEMS
-        for study, estimate in zip(
-            (AUROC, GAP), resample(statistic, rows.problem, enough, *self._bootstrap), strict=True
-        ):
-            yield Finding(study, scope, name, *estimate, count=len(rows))
+        problems = rows.groupby("correct").problem.nunique().min()
+        auroc, gap = resample(statistic, (share_interval, mean_interval), rows.problem, problems, *self._bootstrap)
+        yield Finding(AUROC, scope, name, *auroc, count=len(rows))
+        yield Finding(GAP, scope, name, *gap, count=len(rows))
 
     def _judged(self, name: str, values: pd.Series) -> Iterator[Finding]:
         if self._pairs is None:
@@ -140,5 +138,7 @@ class Validation:
             yield Finding(JUDGE, scope, name, *self._mean(rows.agrees.to_numpy(), rows.problem), count=len(rows))
 
     def _mean(self, values: Floats, problems: pd.Series) -> tuple[float, float, float]:
-        enough = problems.nunique() >= _MIN_PROBLEMS
-        return resample(lambda draws: [values @ draws / draws.sum()], problems, enough, *self._bootstrap)[0]
+        def statistic(draws: Floats) -> Sequence[float]:
+            return [values @ draws / draws.sum()]
+
+        return resample(statistic, [share_interval], problems, problems.nunique(), *self._bootstrap)[0]

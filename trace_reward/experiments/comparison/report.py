@@ -19,8 +19,8 @@ COLUMNS = {  # Title, scale, decimal places.
     "false_calculation": ("False calculation, %", 100, 1),
 }
 _COVERAGE = {
-    UNITS: "A difference is shown only if both of its intervals leave out 0. The one over seeds asks whether training "
-    "again would agree, and needs two seeds or more. The one over problems asks whether other problems would.",
+    UNITS: "A difference is shown only if its interval over both seeds and problems leaves out 0. That interval asks "
+    "whether training again and testing on other problems would agree, so it needs two seeds or more.",
     ("problems",): "With one run a side, the intervals cover the choice of problems, and not training seeds. A verdict "
     "is about these models: training either again may change it.",
 }
@@ -53,12 +53,11 @@ def _conclusion(results: Record, name: str) -> Iterator[str]:
     accuracy = pair["accuracy"]
     verdict = accuracy["verdict"].replace("not shown", "not shown to be better or worse")
     other = "the untrained model" if results.get(UNTRAINED) and pair["against"] == UNTRAINED else code(pair["against"])
-    bounds = {unit: accuracy[f"interval_over_{unit}"] for unit in results["verdicts_cover"]}
-    intervals = " and ".join(f"{_interval(own, 'accuracy') if own else 'none'} over {u}" for u, own in bounds.items())
-    seeds = f"with {counted(len(pair['seeds']), 'seed')} (95% intervals" if "seeds" in bounds else "(95% interval"
+    units = results["verdicts_cover"]
+    seeds = f" with {counted(len(pair['seeds']), 'seed')}" if "seeds" in units else ""
     yield (
         f"{code(name)} is {verdict} than {other}: its accuracy differs by {number(accuracy['mean'], 'accuracy', '+')} "
-        f"points {seeds}: {intervals})."
+        f"points{seeds} (95% interval: {_interval(accuracy['interval'], 'accuracy')} over {' and '.join(units)})."
     )
 
 
@@ -77,8 +76,8 @@ def figures(results: Record) -> Iterator[Block]:
     yield from [("heading", "Evaluation"), ("text", note), ("table", rows)]
 
     note = (
-        "These are Student's 95% intervals, not corrected for the number of comparisons. There is none (n/a) where "
-        "the differences do not vary, as with one seed. In brackets is the relative gain in accuracy."
+        "These are 95% intervals, not corrected for the number of comparisons. One seed gives none over seeds (n/a). "
+        "Where a difference in accuracy is shown, its relative size is in brackets."
     )
     yield from [("heading", "Paired differences"), ("text", note)]
     for metric in COMPARED:
@@ -109,6 +108,7 @@ def table(results: Record) -> list[Record]:
         if pair := next((pair for pair in results["differences"] if pair["arm"] == name), None):
             accuracy = pair["accuracy"]
             row |= {"against": pair["against"], "verdict": accuracy["verdict"], "accuracy_difference": accuracy["mean"]}
+            row |= dict(zip(("low", "high"), accuracy["interval"] or (None, None), strict=True))
             for unit in UNITS:
                 low, high = accuracy[f"interval_over_{unit}"] or (None, None)
                 row |= {f"low_over_{unit}": low, f"high_over_{unit}": high}

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...analysis.intervals import paired_intervals
 from ...files.records import Record, read_record, without_nan
 from ..evaluation import outputs
-from ..evaluation.outputs import EVAL_RECORD, METRICS, WORKING_METRICS, mean_interval
+from ..evaluation.outputs import EVAL_RECORD, METRICS, WORKING_METRICS
 
 UNTRAINED = "untrained"
 COMPARED = ("accuracy", "trace", "tokens", *WORKING_METRICS)
-UNITS = ("seeds", "problems")  # The two sources of noise. An interval covers one of them.
+UNITS = ("seeds", "problems")  # The two sources of noise.
 
 Scores = Mapping[str, Sequence[float]]  # For each metric, a value for each problem.
 
@@ -60,28 +61,24 @@ def compare_arms(arms: Mapping[str, Mapping[int, Evaluation]], baseline: str, ov
 def paired_differences(
     runs: Mapping[int, Scores], reference: Mapping[int, Scores], over: Sequence[str] = UNITS
 ) -> Record:
-    """Compare two arms, paired by seed and by problem. The verdict needs the interval over each unit in `over`."""
+    """Compare two arms, paired by seed and by problem. The verdict rests on `interval`, which covers all of `over`."""
     seeds = [seed for seed in runs if seed in reference]
     result: Record = {"seeds": seeds}
     for metric in COMPARED:
         gaps = np.array([np.subtract(runs[seed][metric], reference[seed][metric]) for seed in seeds])
         gaps = gaps[:, ~np.isnan(gaps).any(axis=0)]  # Without the problems to which the metric does not apply.
+        over_seeds, over_problems, over_both = paired_intervals(gaps, of_shares=metric not in ("trace", "tokens"))
         result[metric] = {
             "mean": float(gaps.mean()) if gaps.size else None,
-            "interval_over_seeds": mean_interval(gaps.mean(axis=1)) if gaps.size else None,
-            "interval_over_problems": mean_interval(gaps.mean(axis=0)) if gaps.size else None,
+            "interval": (over_both if "seeds" in over else over_problems).bounds,
+            "interval_over_seeds": over_seeds.bounds,
+            "interval_over_problems": over_problems.bounds,
         }
     accuracy, base = result["accuracy"], np.mean([reference[seed]["accuracy"] for seed in seeds])
-    accuracy["relative"] = float(accuracy["mean"] / base) if base > 0 else None
-    accuracy["verdict"] = _verdict(*(accuracy[f"interval_over_{unit}"] for unit in over))
+    low, high = accuracy["interval"] or (0, 0)
+    accuracy["verdict"] = "better" if low > 0 else "worse" if high < 0 else "not shown"
+    accuracy["relative"] = float(accuracy["mean"] / base) if base > 0 and accuracy["verdict"] != "not shown" else None
     return result
-
-
-def _verdict(*intervals: list[float] | None) -> str:
-    """Say on which side of 0 all the intervals lie."""
-    if all(interval and interval[0] > 0 for interval in intervals):
-        return "better"
-    return "worse" if all(interval and interval[1] < 0 for interval in intervals) else "not shown"
 
 
 def differing(settings: Mapping[str, Record]) -> Record:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from ...analysis.intervals import proportion
 from ...files.records import FORMAT_VERSION, Record, without_nan
 from ...guards.arithmetic import false_calculations
 from ...rewards.rollout import Rollout
@@ -72,26 +72,13 @@ def problem_means(problems: Iterable[list[Record]], metric: str) -> list[float]:
     return [float(np.array([sample[metric] for sample in samples], dtype=float).mean()) for samples in problems]
 
 
-def mean_interval(values: Sequence[float]) -> list[float] | None:
-    """Return Student's 95% interval of the mean, or None if the values do not vary and so show no spread."""
-    if np.ptp(values) < 1e-12:
-        return None
-    return [float(bound) for bound in stats.ttest_1samp(values, 0).confidence_interval()]
-
-
 def summarize(outputs: Sequence[Record]) -> Record:
     """Return each metric's mean over the problems, and the 95% interval of accuracy."""
     problems = by_problem(outputs)
     accuracy = problem_means(problems, "accuracy")
-    # Samples of one problem are not independent, so the problem is the unit in both intervals. Student's is far too
-    # narrow where few problems are right, or few are wrong: one lucky sample would take 0 to 39% down to 0 to 2%.
-    enough = 5 <= sum(accuracy) <= len(accuracy) - 5
-    interval = mean_interval(accuracy) if enough and any(0 < mean < 1 for mean in accuracy) else None
-    if interval is None:
-        interval = list(stats.binomtest(round(sum(accuracy)), len(accuracy)).proportion_ci(method="wilson"))
     return {
         "problems": len(accuracy),
         "completions": len(outputs),
         **without_nan(pd.DataFrame({metric: problem_means(problems, metric) for metric in METRICS}).mean().to_dict()),
-        "accuracy_interval": np.clip(interval, 0, 1).tolist(),
+        "accuracy_interval": proportion(accuracy).bounds,
     }
