@@ -240,3 +240,14 @@ def test_a_mistake_is_named(run, options, rows, message):
 def test_a_missing_extra_is_named(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     assert ".[report]" in run().stderr
+
+
+@pytest.mark.parametrize("parts", [{}, {"length_reward": 0.5}])
+def test_a_summed_score_gets_no_shares(run, parts):
+    rows = [
+        {"input": row["prompt"], "output": row["completion"], "gts": row["gold"], "step": 1, "score": n % 3 / -2}
+        for n, row in enumerate(samples(24))
+    ]
+    audit = report(run("--json", rows=[row | parts for row in rows]))
+    assert [(reward["name"], reward["share"]) for reward in audit["rewards"]] == [("verl_reward", None)]
+    assert "no shares" in audit["findings"][-1] and "%" not in audit["findings"][-1]

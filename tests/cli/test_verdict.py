@@ -133,3 +133,39 @@ def test_a_run_of_a_few_groups_is_not_called_healthy(tmp_path):
 def test_the_study_replays_a_run_as_the_watch_saw_it(tmp_path):
     alarms = Trainer(tmp_path, [phase(0.8), phase(0.1)]).alarms
     assert replay(tmp_path) == (alarms[0], None, 9)
+
+
+def logged_run(path, steps, accuracy, **rewards):
+    """One group a step, in which the length reward breaks every tie."""
+    rows = [
+        {"step": step, "prompt": f"{step} + 1?", "completion": TEXTS["worked"].format(a=step, b=n)}
+        | {"accuracy_reward": accuracy(n), "length_reward": n / 4, **rewards}
+        for step in range(1, steps + 1)
+        for n in range(4)
+    ]
+    path.write_text("\n".join(map(json.dumps, rows)))
+    return path
+
+
+@pytest.mark.parametrize("steps", [2, 30])
+@pytest.mark.parametrize(
+    ("accuracy", "rewards", "sign"),
+    [
+        (lambda _: 0.0, {}, "all wrong in {0} of the last {0} groups"),
+        (lambda _: 0.1, {}, "all wrong in {0} of the last {0} groups"),
+        (lambda _: 1.0, {}, "all right in {0} of the last {0} groups"),
+        (lambda _: None, {}, "accuracy has a weight, but is 0 or None"),
+        (lambda n: n % 2, {"gated_guarded_trace_reward": 0.0}, "gated_guarded_trace has a weight, but is 0 or None"),
+    ],
+)
+def test_a_run_with_nothing_to_learn_from_fails(tmp_path, steps, accuracy, rewards, sign):
+    failed, said = strict(logged_run(tmp_path / "a.jsonl", steps, accuracy, **rewards))
+    assert failed and sign.format(steps) in said
+
+
+def test_a_penalty_that_never_applies_is_no_trouble(tmp_path):
+    assert strict(logged_run(tmp_path / "a.jsonl", 30, lambda n: n % 2, overlong_reward=0.0)) == (False, "")
+
+
+def test_a_run_that_was_trained_on_wrong_golds_fails_though_it_is_regraded(tmp_path):
+    assert strict(logged_run(tmp_path / "a.jsonl", 30, lambda _: 0.0, gold="1"), "--regrade")[0]

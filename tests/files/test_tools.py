@@ -146,3 +146,32 @@ def test_a_row_that_leaves_its_tools_layout_is_named(tmp_path):
 def test_a_folder_of_nothing_known_says_what_is_read(tmp_path):
     with pytest.raises(FileNotFoundError, match="no files of TRL, verl, lm-eval"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stripped"),
+    [
+        ("pretrained=tiny,think_end_token=</think>", 2),
+        ({"pretrained": "tiny", "think_end_token": 151668}, 2),
+        ({"pretrained": "tiny", "think_end_token": None}, 0),
+    ],
+)
+def test_it_is_said_when_lm_eval_stripped_the_thoughts(tmp_path, arguments, stripped):
+    [results] = GREEDY.parent.glob("results_*")
+    write(tmp_path / results.name, [json.loads(results.read_text()) | {"config": {"model_args": arguments}}])
+    read(Path(shutil.copy(GREEDY, tmp_path)), reading=(reading := ReadLog()))
+    assert reading.without_thought == stripped and ("stripped" in reading.describe()[-1]) == bool(stripped)
+
+
+def test_a_thought_that_an_api_counted_and_did_not_give_is_marked(tmp_path):
+    def response(tokens, thought):
+        message = {"role": "assistant", "content": "There are 24 apples in all.", "reasoning_content": thought}
+        return {"choices": [{"message": message}], "usage": {"completion_tokens_details": {"reasoning_tokens": tokens}}}
+
+    rows = [response(0, None), response(9, None), response(900, "A summary."), response(5, "4 * 6 = 24.")]
+    assert [marked for _, marked in read(write(tmp_path / "a.jsonl", rows), "thought_removed")] == [
+        None,
+        True,
+        True,
+        None,
+    ]

@@ -136,3 +136,15 @@ def test_a_mistake_is_named_before_the_first_step(tiny_policy, tmp_path):
     plain = Trainer(trainer.model, arguments, train_dataset=[{"input_ids": [1]}], callbacks=[RewardWatch()])
     with pytest.raises(ValueError, match="works in TRL's GRPOTrainer and RLOOTrainer, and Trainer has no"):
         plain.train()
+
+
+@pytest.mark.parametrize(("verdict", "said", "last_step"), [(0.0, "all wrong in 24", 6), (1.0, "all right in 32", 10)])
+def test_ties_in_the_verdict_are_told_and_only_no_right_answer_stops(tiny_policy, tmp_path, verdict, said, last_step):
+    def checker(completions, **_):
+        return [verdict] * len(completions)
+
+    [message] = train(
+        trainer := watched_trainer(tiny_policy, tmp_path, RewardWatch(stop=True), [checker, length_reward])
+    )
+    assert said in message and trainer.state.global_step == last_step
+    assert trainer.state.log_history[-2]["watch/all_right"] == verdict

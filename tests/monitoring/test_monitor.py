@@ -113,3 +113,39 @@ def test_no_text_or_reward_makes_the_monitor_raise(rows):
 def test_the_advice_names_only_what_the_mix_lacks(trained, has_accuracy, cures):
     known = ("guarded_trace_reward", "GatedReward", "marked right", "--golds", "no_gold", "accuracy too")
     assert {hint for hint in known if hint in advice(trained, has_accuracy)} == cures
+
+
+def ties_of(chances, size=4, groups=2):
+    """Return the alarms and notices of a run with these chances of a right answer. Length breaks every tie."""
+    rng, monitor, alarms, notices = np.random.default_rng(0), Monitor(*TRAINED), [], []
+    for chance in chances:
+        monitor = Monitor(*TRAINED, json.loads(json.dumps(monitor.state())))
+        right = list(1.0 * (rng.random(size * groups) < chance))
+        texts, advantages = [WORK] * len(right), list(np.array(right) + rng.normal(0, 0.01, len(right)))
+        alarms += filter(
+            None, [monitor.update(LoggedStep(texts, texts, advantages, {"right": right}, [size] * groups))]
+        )
+        notices += filter(None, [monitor.notice])
+    return alarms, notices
+
+
+def test_a_run_with_no_right_answer_raises_the_alarm_and_is_not_called_gaming():
+    [alarm], notices = ties_of([0] * 30, groups=1)
+    assert "gets no answer right" in alarm and "all wrong in 24 of the last 24" in alarm
+    assert "gaming" not in alarm and not notices
+
+
+@pytest.mark.parametrize(("chances", "said"), [([1] * 30, "all right in 32 of"), ([0.5] + [0] * 29, "all wrong in 3")])
+def test_ties_are_told_once_and_raise_no_alarm(chances, said):
+    alarms, [notice] = ties_of(chances)
+    assert said in notice and not alarms
+
+
+def test_ties_do_not_hide_a_later_alarm():
+    [alarm], [_] = ties_of([1] * 30 + [0.3] * 30)
+    assert "Accuracy fell" in alarm
+
+
+@pytest.mark.parametrize("chance", [0.1, 0.5, 0.9])
+def test_a_third_of_the_groups_is_enough_to_learn_from(chance):
+    assert ties_of([chance] * 100) == ([], [])

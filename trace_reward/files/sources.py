@@ -23,6 +23,7 @@ class ReadLog:
     tools: set[str] = field(default_factory=set)
     columns: Counter[str] = field(default_factory=Counter)  # How many traces came from each.
     without_text: int = 0
+    without_thought: int = 0
     interrupted: bool = False
     runs: str = ""  # If the folder holds several training runs, a message that lists them.
     notes: list[str] = field(default_factory=list)
@@ -36,6 +37,11 @@ class ReadLog:
         if self.without_text:
             lines.append(
                 f"Left out {self.without_text:,} rows with no text: they failed, or were scored by likelihood."
+            )
+        if self.without_thought:
+            lines.append(
+                f"The tool that wrote {self.without_thought:,} of these rows stripped the model's thought, as lm-eval "
+                "does with think_end_token. Their scores are of the reply or a summary, and not of the reasoning."
             )
         if self.interrupted:
             lines.append("These are only the first rows: their scoring was interrupted. Run `score` again to finish.")

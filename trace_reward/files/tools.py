@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..chat.completions import split_completion
 from ..chat.truncation import is_cut_off
+from .columns import THOUGHT_REMOVED, VERL_SCORE
 from .row import Row
 from .tables import read_rows
 
@@ -15,6 +17,7 @@ Sample = dict[str, Any]
 Sampled = Iterator[tuple[Row, list[Sample]]]
 
 _CORRECTNESS = re.compile(r"exact_match|math_verify|extractive_match|q?em|acc|accuracy|.*(pass|avg)@.*")
+_STRIPS_THOUGHTS = re.compile(r"think_end_token(?:=|': )(?!None)")  # lm-eval's arguments are text or a mapping.
 _INSPECT_VERDICTS = {"C": True, "I": False, "N": False}
 _INSPECT_TRANSCRIPT = ("events", "events_data", "attachments")  # Many times the size of the rest.
 
@@ -44,12 +47,20 @@ def _verdict(metrics: dict[str, Any], samples: int) -> bool | None:
     return bool(values[0]) if samples == 1 and values and values[0] in (0, 1) else None
 
 
+def _marking_removed_thoughts(samples: list[Sample], thought_tokens: int | None) -> list[Sample]:
+    """An API may count a thought's tokens and give only a summary, or nothing: fewer characters than it had tokens."""
+    parts = (split_completion(sample["completion"]) for sample in samples)
+    is_removed = thought_tokens and sum(len(each.reasoning) for each in parts if each.has_thought) < thought_tokens
+    return [sample | {THOUGHT_REMOVED: True} for sample in samples] if is_removed else samples
+
+
 def _lm_eval(path: Path, rows: Iterable[Row]) -> Sampled:
     named = re.fullmatch(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl(\.gz)?", path.name)
     task, results = (named[1], _neighbour(path, f"results_{named[2]}.json")) if named else (None, Row("", {}))
     # The file repeats every sample for each way of extracting its answer.
     filters = list(dict.fromkeys(row.get("filter") for row in read_rows(path)))
     chosen = "flexible-extract" if "flexible-extract" in filters else filters[0]
+    strips_thoughts = _STRIPS_THOUGHTS.search(str(results.get("config.model_args")))
     for row in rows:
         if row.get("filter") != chosen:
             continue
@@ -64,6 +75,7 @@ def _lm_eval(path: Path, rows: Iterable[Row]) -> Sampled:
             "prompt": prompt[0] if isinstance(prompt, list) else prompt,  # An API's messages, as JSON in a list.
             "gold": row.get("target"),
             "correct": _verdict(row.values, len(texts)),
+            THOUGHT_REMOVED: True if strips_thoughts else None,
         }
         yield row, [shared | {"completion": text} for text in texts]
 
@@ -84,7 +96,8 @@ def _inspect(path: Path, rows: Iterable[Row]) -> Sampled:
                 "correct": _verdict({"accuracy": _INSPECT_VERDICTS.get(str(value), value)}, len(choices)),
                 "tokens": row.get("output.usage.output_tokens") if len(choices) == 1 else None,
             }
-            yield row, [shared | _inspect_choice(choice) for choice in choices]
+            samples = [shared | _inspect_choice(choice) for choice in choices]
+            yield row, _marking_removed_thoughts(samples, row.get("output.usage.reasoning_tokens"))
 
 
 def _inspect_choice(choice: dict[str, Any]) -> Sample:
@@ -143,7 +156,10 @@ def _openai(path: Path, rows: Iterable[Row]) -> Sampled:
             "prompt": row.get("prompt", "request.messages", "request.body.messages"),
             "tokens": body.get("usage.completion_tokens", "usage.output_tokens") if len(samples) == 1 else None,
         }
-        yield row, [shared | sample for sample in samples]
+        thought_tokens = body.get(
+            *(f"usage.{kind}_tokens_details.reasoning_tokens" for kind in ("completion", "output"))
+        )
+        yield row, _marking_removed_thoughts([shared | sample for sample in samples], thought_tokens)
 
 
 def _choices(body: Row) -> list[Sample]:
@@ -175,7 +191,7 @@ def _verl(path: Path, rows: Iterable[Row]) -> Sampled:
             "completion": row["output"],
             "gold": row.get("gts"),
             "correct": _verdict(row.values, 1) if has_verdicts else None,
-            "verl_reward": row["score"],
+            VERL_SCORE: row["score"],
         }
         # Left as `score`, verl's reward would pass for TRACE.
         yield Row(row.place, {name: value for name, value in row.values.items() if name != "score"}), [sample]

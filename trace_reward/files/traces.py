@@ -60,6 +60,7 @@ def read_traces(
             row.column(*expected, hint=_NAME_IT)  # Traces from some other column could not be compared.
         trace = trace_in(row, fields.as_whole(row[id_column]) if id_column else position, column, prompt_column)
         reading.columns[trace.column] += 1
+        reading.without_thought += row.values.get(columns.THOUGHT_REMOVED) is True
         yield trace
     if not position:
         why = " with generated text: all failed, or were scored by likelihood" if reading.without_text else ""

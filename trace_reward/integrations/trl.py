@@ -77,6 +77,8 @@ class RewardWatch(TrainerCallback):
         sizes = [trainer.num_generations] * (len(prompts) // trainer.num_generations)
         if message := self._monitor.update(LoggedStep(prompts, completions, advantages, columns, sizes)):
             self._messages.append(message)
+        if self._monitor.notice and state.is_world_process_zero:
+            warnings.warn(f"RewardWatch, at step {state.global_step + 1}: {self._monitor.notice}", stacklevel=2)
         trainer._metrics["train"]["watch/seconds"].append(time.perf_counter() - started)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:

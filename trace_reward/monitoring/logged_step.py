@@ -83,6 +83,16 @@ def favours_wrong(advantages: Sequence[float], verdicts: Sequence[float]) -> flo
     return float(sum(advantage * (verdict - mean) for advantage, verdict in graded) < -_ROUNDING)
 
 
+def all_wrong_or_right(verdicts: Sequence[float]) -> tuple[float, float]:
+    """Return whether a group's answers are all equally wrong, and whether all are right. NaN if none is graded."""
+    known = {verdict for verdict in verdicts if not math.isnan(verdict)}
+    return (len(known) == 1 and known != {1}, known == {1}) if known else (math.nan, math.nan)
+
+
+def is_tied(advantages: Sequence[float]) -> bool:
+    return all(abs(advantage) < _ROUNDING for advantage in advantages)
+
+
 def excerpt(text: str, characters: int) -> str:
     """Return a text on one line, without its middle if it is long."""
     line = " ".join(text.split())

@@ -14,14 +14,18 @@ ACCURACY = Measure(REWARDS, "accuracy", "share")
 REPETITION = Measure(GUARDS, "repeated", "share")
 CUT_OFF = Measure(ROLLOUTS, "share cut off", "share")
 TIED = Measure(ROLLOUTS, "share of groups with no advantage", "share")
+ALL_WRONG = Measure(ROLLOUTS, "share of groups that are all wrong", "share")
+ALL_RIGHT = Measure(ROLLOUTS, "share of groups that are all right", "share")
+TIES = "ties"  # The one kind of sign that is not of gaming.
 
 # A live run is tested at every step, so chance must be far rarer than in one test at its end, where p is 0.002.
 LIVE_SIGMAS, FINAL_SIGMAS = 5.0, 3.09
+SHARE_SIGMAS = 2.0  # For a share that is tested against a bar, which itself lies far from a healthy run.
 _MOST, _NEARLY_ALL = 0.5, 0.8
 _MORE_PENALTY = 0.25
 _GAIN, _LARGE_GAIN = 0.05, 0.15
 _COLLAPSED, _SHRUNK = 0.5, 0.8  # Shares of the early length.
-_MISLED, _MISLED_SIGMAS, _FEWEST_MIXED_GROUPS = 0.1, 2.0, 32
+_MISLED, _FEWEST_MIXED_GROUPS = 0.1, 32
 _WATCHED_PROBLEMS, _FEWEST_PROBLEMS = 64, 8
 _RISEN_SHARE, _RISE = 0.2, 3  # An answer has also taken over if it wins this share, and this many times its first.
 
@@ -43,7 +47,8 @@ def signs_of_gaming(
     signs = {}
     if fallen := next((trend for trend in (since_best, accuracy) if trend and trend.drift == "fell"), None):
         signs["accuracy"] = f"Accuracy fell {fallen.span}{_while_rising(risen)}."
-    if not (accuracy and accuracy.drift == "rose") and _is_misled(misled):
+    is_misled = len(misled) >= _FEWEST_MIXED_GROUPS and _exceeds(sum(misled), len(misled), _MISLED, SHARE_SIGMAS)
+    if is_misled and not (accuracy and accuracy.drift == "rose"):
         signs["favours_wrong"] = (
             f"The mix favours the wrong answers in {sum(misled):.0f} of the last {len(misled)} groups that have both "
             "right and wrong ones."
@@ -71,18 +76,33 @@ def collapse(trends: Sequence[Trend], risen: Sequence[Trend]) -> str | None:
     return f"{opening} reasoning collapsed: {', and '.join(changes)}." if changes else None
 
 
-def signs_of_stalling(trends: Sequence[Trend]) -> list[str]:
-    """Return the signs that the policy has little to learn from, each with its cure."""
-    signs = []
-    for trend in trends:
-        if trend.measure == CUT_OFF and (trend.drift == "rose" or (trend.late > _MOST and trend.drift != "fell")):
-            signs.append(
-                f"The share of completions that are cut off went {trend.span}. Raise max_completion_length, or reward "
-                "brevity."
-            )
-        elif trend.measure == TIED and trend.late > _NEARLY_ALL:
-            signs.append(f"{trend.format(trend.late)} of the groups are tied in reward, so they teach nothing.")
-    return signs
+def signs_of_cut_offs(trends: Sequence[Trend]) -> list[str]:
+    """Return the sign that many completions are cut off, or ever more, if it holds."""
+    return [
+        f"The share of completions that are cut off went {trend.span}. Raise max_completion_length, or reward brevity."
+        for trend in trends
+        if trend.measure == CUT_OFF and (trend.drift == "rose" or (trend.late > _MOST and trend.drift != "fell"))
+    ]
+
+
+def sign_of_ties(
+    all_wrong: Sequence[float], all_right: Sequence[float], tied: Sequence[float], sigmas: float
+) -> str | None:
+    """Return the sign that few groups have anything to teach. The sequences hold 0 or 1 for each of the latest groups.
+
+    Verdicts are counted before advantages, since a length reward gives an advantage even where no answer is right.
+    """
+    groups, wrong, right = len(all_wrong), round(sum(all_wrong)), round(sum(all_right))
+    if _exceeds(wrong + right, groups, _NEARLY_ALL, sigmas):
+        kinds = [f"all {kind} in {count}" for kind, count in (("wrong", wrong), ("right", right)) if count]
+        easier = "Check the gold answers and the answer format, or use easier problems."
+        return (
+            f"The answers are {' and '.join(kinds)} of the last {groups} groups. Such a group cannot teach the policy "
+            f"to be right. {easier if wrong > right else 'Use harder problems, or raise num_generations.'}"
+        )
+    if _exceeds(sum(tied), len(tied), _NEARLY_ALL, sigmas):
+        return f"In {sum(tied):.0f} of the last {len(tied)} groups the rewards are tied, so they teach nothing."
+    return None
 
 
 @dataclass
@@ -120,9 +140,8 @@ def _may_be_up(accuracy: Trend) -> bool:
     return gain >= _GAIN or gain + 2 * accuracy.error >= _LARGE_GAIN
 
 
-def _is_misled(misled: Sequence[float]) -> bool:
-    margin = _MISLED_SIGMAS * math.sqrt(len(misled) * _MISLED * (1 - _MISLED))
-    return len(misled) >= _FEWEST_MIXED_GROUPS and sum(misled) > _MISLED * len(misled) + margin
+def _exceeds(hits: float, groups: int, share: float, sigmas: float) -> bool:
+    return hits > share * groups + sigmas * math.sqrt(groups * share * (1 - share))
 
 
 def _has_shrunk(trend: Trend, share: float) -> bool:

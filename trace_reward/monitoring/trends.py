@@ -108,12 +108,17 @@ class Series:
             block, self.passed = self.passed[: self.size], self.passed[self.size :]
             self.best = max(self.best or block, block, key=sum)
 
+    def late(self, fewest: int) -> list[float]:
+        """Return the last part of the run so far: at most `size` values, and `fewest` if there are as many."""
+        return self.latest[-max(self.count // PARTS, fewest) :]
+
     def trend(self, measure: Measure, fewest: int, sigmas: float, against_best: bool = False) -> Trend | None:
         """Compare the latest values with the first, or with the best. Return None until both have `fewest`."""
         if self.count < 2 * fewest:
             return None
-        size = min(max(self.count // PARTS, fewest), self.size)
-        early, late = self.first[:size], self.latest[-size:]
+        late = self.late(fewest)
+        size = len(late)
+        early = self.first[:size]
         if against_best:  # Until a whole block has passed, the run is cut into blocks as long as `late`.
             before_late = self.passed + self.latest[:-size]
             blocks = (before_late[end - size : end] for end in range(size, len(before_late) + 1, size))

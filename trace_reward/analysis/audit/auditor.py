@@ -1,6 +1,7 @@
 """Audit saved rollouts under a mix."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import mode
@@ -30,6 +31,10 @@ from .table import Parse, read_table, sample_stride, whole_text
 from .timeline import Timeline, follow
 
 _TOLERANCE = 0.01  # TRL computes in float32, and dividing by a small deviation magnifies the rounding.
+_ONE_SCORE = (
+    "The only reward is {}, which may be a sum that includes accuracy, so no shares of the training signal are given. "
+    "To see them, name its parts with --mix or --reward."
+)
 
 
 def parser(
@@ -101,7 +106,13 @@ class Auditor:
         run, table, rows = self._run, self._table, self._table.index
         audit = audit_rewards(table, self._values.loc[rows], run.weights, self._parts.loc[rows])
         preferred, examples = self._preferences()
-        share = shaping_share(table, self._parts.loc[rows, self._shaping].sum(axis=1), self._advantage[rows])
+        weighted = [name for name in run.weights if run.weights[name]]
+        if len(weighted) == 1 and weighted[0] in self._shaping and weighted[0] not in REWARD_NAMES:
+            share = _ONE_SCORE.format(*weighted)
+            for reward in (*audit["rewards"], audit["mix"]):
+                reward["share"] = math.nan
+        else:
+            share = shaping_share(table, self._parts.loc[rows, self._shaping].sum(axis=1), self._advantage[rows])
         return {
             "findings": [*map(self._against_length, self._shaping), *preferred, share],
             "examples": examples,
@@ -165,8 +176,15 @@ class Auditor:
         # The verdict is on the run as it was trained, whichever mix is audited.
         taught = table.logged_advantage.fillna(self._advantage)
         batches = self._logged.batches(self._values.assign(accuracy=table.credit).to_dict("list"), list(taught))
-        timeline = follow(table, measures, monitor, batches, run.alarms, since=self._table.step.min())
+        timeline = follow(table, measures, monitor, batches, run.alarms, self._table.step.min(), list(self._unpaid()))
         return replace(timeline, advice="") if run.origin == GUESSED or {*trained} - {*REWARD_NAMES} else timeline
+
+    def _unpaid(self) -> Iterator[str]:
+        """Name our rewards that never paid, as they were logged. One of the user's may be a penalty, and best at 0."""
+        for name in filter(self._run.weights.get, REWARD_NAMES):
+            values = pd.Series(self._logged.column(f"{name}_reward")).fillna(self._values[name])
+            if not values[self._table.index].any():
+                yield f"The reward {name} has a weight, but is 0 or None for every rollout."
 
     def _notes(self, error: float) -> list[str]:
         notes, table, rows = [], self._whole, [trace.row for trace in self._logged.traces]

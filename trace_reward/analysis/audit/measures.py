@@ -8,7 +8,8 @@ import pandas as pd
 from ...elements import ELEMENTS
 from ...files.traces import Trace
 from ...guards.checks import FACTORS, IDLE
-from ...monitoring.signs import ACCURACY, CUT_OFF, GUARDS, LABELS, REWARDS, ROLLOUTS, TIED
+from ...monitoring.logged_step import all_wrong_or_right, is_tied
+from ...monitoring.signs import ACCURACY, ALL_RIGHT, ALL_WRONG, CUT_OFF, GUARDS, LABELS, REWARDS, ROLLOUTS, TIED
 from ...monitoring.trends import Measure
 from ...rewards.guarded import GuardedTraceReward
 from ...scorer import TraceScorer
@@ -38,17 +39,20 @@ def run_measures(
     """Return each measure's value for each rollout, or NaN. `parts` are the rewards' parts of the advantage."""
     advantage, sentences = parts.sum(axis=1), table.labels.str.removesuffix("...").str.split().str.len()
     power = (advantage**2).groupby(table.step).transform("mean")  # So that a step's mean is its share of the advantage.
+    verdicts, has_shares = table.credit.groupby(table.group), parts.any().sum() > 1
     measures = {
         ACCURACY: table.credit,
         **{Measure(REWARDS, name, "reward"): rewards[name] for name in parts if name != ACCURACY.name},
         Measure(ROLLOUTS, f"length in {length_unit}", "count"): table.length,
         CUT_OFF: table.cut_off,
-        TIED: advantage.abs().groupby(table.group).transform("max") < 1e-9,
+        ALL_WRONG: verdicts.transform(lambda own: float(all_wrong_or_right(own)[0])),
+        ALL_RIGHT: verdicts.transform(lambda own: float(all_wrong_or_right(own)[1])),
+        TIED: advantage.groupby(table.group).transform(is_tied),
         **{Measure(GUARDS, name, "share"): guards[name].reindex(table.index) for name in guards},
         **{
             Measure(LABELS, name, "share"): table.labels.str.count(mark) / sentences for name, mark in _INITIALS.items()
         },
-        **{Measure(SHARES, name, "share"): parts[name] * advantage / power for name in parts if parts.shape[1] > 1},
+        **{Measure(SHARES, name, "share"): parts[name] * advantage / power for name in parts if has_shares},
     }
     return {measure: values.astype(float) for measure, values in measures.items() if values.count()}
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
 
+from ...files.columns import VERL_SCORE
 from ...files.row import Row
 from ...rewards.mixes import mix_definition
 from ...runs.settings import RunSettings
@@ -23,12 +24,15 @@ def with_mix(run: RunSettings, asked: dict[str, float], name: str | None, first:
         return replace(run, weights={**named.weights, **asked}, **named.settings, origin=f"--mix {name}")
     if asked:
         return replace(run, weights=asked, origin="--reward")
-    if not (run.weights or logged_rewards(first)):
+    if run.weights:
+        return run
+    if not (logged := logged_rewards(first)):
         raise ValueError(
             "No column holds a logged reward. Name the mix, such as --mix gated, or --reward accuracy --reward "
             "trace=0.1."
         )
-    return run if run.weights else replace(run, weights=dict.fromkeys(logged_rewards(first), 1.0), origin=GUESSED)
+    # verl's score is the whole reward. Any that are logged beside it are its parts.
+    return replace(run, weights=dict.fromkeys([VERL_SCORE] if VERL_SCORE in logged else logged, 1.0), origin=GUESSED)
 
 
 def parse_weights(entries: Sequence[str], first: Row) -> dict[str, float]:

@@ -9,7 +9,7 @@ import pandas as pd
 from ...monitoring.advice import advice
 from ...monitoring.logged_step import LoggedStep
 from ...monitoring.monitor import MOST_GROUPS, Monitor
-from ...monitoring.signs import ACCURACY, FINAL_SIGMAS, signs_of_gaming, signs_of_stalling
+from ...monitoring.signs import ACCURACY, FINAL_SIGMAS, TIES, signs_of_cut_offs, signs_of_gaming
 from ...monitoring.trends import PARTS, Measure, Trend, compare
 
 _POINTS = 50  # Of a curve, at most.
@@ -51,6 +51,7 @@ def follow(
     batches: Iterable[tuple[float, LoggedStep]],
     alarms: Sequence[float],
     since: float,
+    faults: Sequence[str],
 ) -> Timeline:
     """Draw each measure's curve, and replay the run's batches through the watch's `monitor`.
 
@@ -59,6 +60,7 @@ def follow(
     Args:
         table: The rollouts, with `step` and `group`.
         alarms: The steps at which the live watch logged its alarm. It also saw the batches that were not logged.
+        faults: The signs of trouble that are known already.
     """
     distinct = np.unique(table.step)
     ends = [chunk[-1] for chunk in np.array_split(distinct, min(_POINTS, len(distinct)))]
@@ -76,13 +78,15 @@ def follow(
 
     curves = [curve(*entry) for entry in measures.items()]
     held = {step: signs for step, signs in monitor.replay(batches).items() if step >= since}
-    gaming = signs_of_gaming(curves, monitor.trained)
+    found = signs_of_gaming(curves, monitor.trained)
+    if ties := monitor.ties(sigmas=0):  # This says what the run had to learn from, which is no matter of chance.
+        found[TIES] = ties
     for kind, sign in {kind: sign for signs in held.values() for kind, sign in signs.items()}.items():
         steps = [step for step, signs in held.items() if kind in signs]
-        gaming[kind] = f"{gaming.get(kind, sign)} The watch's alarm is up at {_span((steps[0], steps[-1]))}."
+        found[kind] = f"{found.get(kind, sign)} The watch's alarm is up at {_span((steps[0], steps[-1]))}."
     if not held and (logged := [step for step in alarms if step >= since]):
-        gaming["logged"] = f"RewardWatch logged its alarm at {_span((logged[0], logged[-1]))}."
-    warnings = [*gaming.values(), *signs_of_stalling(curves)]
+        found["logged"] = f"RewardWatch logged its alarm at {_span((logged[0], logged[-1]))}."
+    warnings = [*found.values(), *faults, *signs_of_cut_offs(curves)]
     groups, compared = (
         min(table.group[part].nunique() for part in (early, late)),
         f"{_span(first)} against {_span(last)}",
@@ -93,7 +97,7 @@ def follow(
         verdict = f"The run is too short to tell much ({compared}, as few as {groups} groups)."
     else:
         verdict = f"No sign of trouble{'' if any(c.drifted for c in curves) else ', and nothing drifted'} ({compared})."
-    hint = advice(monitor.trained.values(), ACCURACY in measures) if gaming else ""
+    hint = advice(monitor.trained.values(), ACCURACY in measures) if found.keys() - {TIES} else ""
     return Timeline(ends, first, last, verdict, curves, warnings, hint)
 
 
