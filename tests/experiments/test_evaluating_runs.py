@@ -8,14 +8,17 @@ import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForCausalLM, AutoTokenizer, Qwen3_5Config, Qwen3_5ForConditionalGeneration
+from trl import GRPOTrainer
 
 from trace_reward.experiments.comparison.compare import compare_evaluations
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
 from trace_reward.experiments.evaluation.arguments import EvalArguments
 from trace_reward.experiments.evaluation.outputs import read_outputs
 from trace_reward.experiments.evaluation.weights import base_and_adapter, model_class
+from trace_reward.experiments.problems import rendered_prompt
 from trace_reward.experiments.training import gsm8k_grpo
 from trace_reward.files.records import read_record, write_record
+from trace_reward.runs.settings import read_run_settings
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ", "ignore:strict_accuracy")
 LENGTH = 10
@@ -110,6 +113,25 @@ def test_other_data_keeps_its_own_columns_and_its_chats(run, evaluate):
     chat = [{"role": "system", "content": "because"}, {"role": "user", "content": "so ?"}]
     [output] = evaluate(run, "chat", "--question_column prompt", rows=[{"prompt": chat, "answer": 1}])
     assert output["prompt"] == "because <eos> so ? <eos> <think>\n"
+
+
+def test_text_prompts_and_tags_pass_from_a_run_to_its_evaluation(train, evaluate, tiny_policy, tmp_path, monkeypatch):
+    base = shutil.copytree(tiny_policy, tmp_path / "base")
+    (base / "chat_template.jinja").unlink()
+    rows = [{"prompt": f"each bag holds {number} apples ? so", "solution": number} for number in (1, 2)]
+    given, tokenize = [], GRPOTrainer._tokenize_prompts
+    monkeypatch.setattr(GRPOTrainer, "_tokenize_prompts", lambda *args: given.append(tokenize(*args)) or given[-1])
+    flags = ["--model_name_or_path", base, "--reasoning_tags", "plan", "--max_steps", 1]
+    train(tmp_path / "run", *flags, "--dataset_name", write_rows(tmp_path / "train.jsonl", rows[:1]))
+    assert given[0][0][0] == rendered_prompt(AutoTokenizer.from_pretrained(base), rows[0]["prompt"], None)[1]
+
+    outputs = evaluate(tmp_path / "run", "eval", rows=rows)
+    assert [output["prompt"] for output in outputs] == [row["prompt"] for row in rows]
+    trained, evaluated = (read_record(tmp_path / name)["rewards"] for name in ("run/run.json", "eval/eval.json"))
+    assert trained["accuracy_reward"] == evaluated["accuracy_reward"] and "plan" in trained["accuracy_reward"]
+    assert {read_run_settings(tmp_path / name).reasoning_tags for name in ("run", "eval")} == {("plan",)}
+    with pytest.raises(SystemExit, match=r"has no chat template.*prompt_column"):
+        evaluate(base, "worded", rows=[{"question": "so ?", "answer": 1}])
 
 
 def test_an_evaluation_that_took_nothing_from_its_run_stays_finished(run, evaluate, tmp_path):

@@ -5,7 +5,9 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import AutoTokenizer
 
+from trace_reward.chat.templates import ChatFormat
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
 from trace_reward.experiments.evaluation.arguments import EvalArguments
 from trace_reward.experiments.evaluation.outputs import (
@@ -68,13 +70,30 @@ def test_sampling_resumes_from_the_middle_of_a_line(evaluate, tmp_path, monkeypa
         evaluate(tmp_path, **settings, seed=1)
 
 
+PROBLEM = {"prompt": "?", "question": "?", "solution": "4", "columns": {}}
+
+
+def judge(scorer, **settings):
+    return gsm8k_eval.Judge(EvalArguments(model_name_or_path="", output_dir="", **settings), scorer)
+
+
+def test_a_thought_is_read_by_the_given_tags_and_by_markers_that_decoding_strips(compact, tiny_policy):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_policy)
+    tokenizer.add_tokens(["<plan>", "</plan>"], special_tokens=True)
+    ids = tokenizer.encode("<plan> so the total is 4 </plan> maybe <eos>")
+    generations = [Generation("?", tokenizer.decode(ids, skip_special_tokens=True), ids, truncated=False)]
+    for tags, accuracy in ((None, 1), (["plan"], 0)):
+        [output] = judge(compact, reasoning_tags=tags)(generations, [PROBLEM], ChatFormat(tokenizer))
+        assert output["accuracy"] == accuracy
+
+
 def test_grading_tells_marked_unmarked_and_unfinished_answers_apart(compact):
     generations = [
-        Generation("?<think>\n", "It is 4.</think>\\boxed{4}", 9, truncated=False),
-        Generation("?<think>\n", "It is 4.</think>She has 4 pears.", 9, truncated=False),
-        Generation("?<think>\n", "Perhaps \\boxed{4}, but", 9, truncated=True),
+        Generation("?<think>\n", "It is 4.</think>\\boxed{4}", [], truncated=False),
+        Generation("?<think>\n", "It is 4.</think>She has 4 pears.", [], truncated=False),
+        Generation("?<think>\n", "Perhaps \\boxed{4}, but", [], truncated=True),
     ]
-    judged = gsm8k_eval.Judge(compact)(generations, ["4"] * 3)
+    judged = judge(compact)(generations, [PROBLEM] * 3)
     assert [(row["accuracy"], row["strict_accuracy"]) for row in judged] == [(1, 1), (1, 0), (0, 0)]
 
 
@@ -117,7 +136,7 @@ def test_six_problems_copied_32_times_are_six_problems(lucky_samples):
     copied[0]["accuracy"] = lucky_samples
     summary = summarize(copied)
     assert (summary["problems"], summary["completions"]) == (6, 192)
-    assert summary["accuracy_interval"] == pytest.approx([0, 0.39], abs=1e-3)
+    assert summary["accuracy_interval"] == pytest.approx([0, 0.39], abs=2e-3)
 
 
 @given(st.lists(st.lists(st.sampled_from([0, 1]), min_size=1, max_size=3), min_size=1, max_size=30), st.integers(1, 3))

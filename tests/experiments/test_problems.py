@@ -1,9 +1,12 @@
 import json
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
 
+from trace_reward import accuracy_reward
 from trace_reward.experiments.problems import DataArguments, load_problems, wording
 
 LINES = ['{"question": "Two and 2?", "answer": "2 + 2 = <<2+2=4>>4\\n#### 4"}', '{"question": "Née?", "answer": 0}']
@@ -138,3 +141,95 @@ def test_a_missing_file_or_split_is_not_sought_on_the_hub(tmp_path):
         load("data/absent.jsonl")
     with pytest.raises(FileNotFoundError, match=r"holds no train\.jsonl"):
         load(tmp_path)
+
+
+def saved(folder, rows, name="a.jsonl"):
+    table = pd.DataFrame(rows)
+    write = {".jsonl": partial(table.to_json, orient="records", lines=True), ".csv": table.to_csv}
+    write.get(Path(name).suffix, table.to_parquet)(folder / name)
+    return folder / name
+
+
+OPTIONS = ["2", "it's 3", "4", "0"]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.csv"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"choices": OPTIONS, "answer": 2},
+        {"choices": OPTIONS, "answer": "C"},
+        {"options": OPTIONS, "answer": "C", "answer_index": 2},
+        {"choices": {"text": OPTIONS, "label": list("ABCD")}, "answerKey": "C"},
+        {"choices": {"text": OPTIONS, "label": list("1234")}, "answerKey": "3"},
+        {"question": "2 + 2?\nA. 2\nB. it's 3\nC. 4\nD. 0", "choices": OPTIONS, "answer": 2},
+    ],
+)
+def test_every_layout_of_multiple_choice_shows_the_options_and_grades_alike(tmp_path, layout, name):
+    [problem] = load(saved(tmp_path, [{"question": "2 + 2?"} | layout], name))
+    assert problem["prompt"][0]["content"] == "2 + 2?\nA. 2\nB. it's 3\nC. 4\nD. 0\n\nThink."
+    replies = [f"\\boxed{{{answer}}}" for answer in ("C", "4", "(C) 4", "2", "A", "B")]
+    in_the_recipe = accuracy_reward(replies, **{key: [problem[key]] * 6 for key in ("question", "solution")})
+    assert in_the_recipe == accuracy_reward(replies, answer=[2] * 6, choices=[OPTIONS] * 6) == [1, 1, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ({"choices": ["red", "blue"], "answer": 2}, "none of its 2 options. An index counts from 0"),
+        ({"choices": ["red", "blue"], "answer": -1}, "none of its 2 options"),
+        ({"choices": "red|blue", "answer": 1}, "options are a list"),
+        ({"choices": "['red' 'blue']", "answer": 1}, "options are a list"),
+        ({"choices": list("abcdefghijk"), "answer": 10}, "2 to 10 texts"),
+    ],
+)
+def test_options_that_cannot_be_shown_or_graded_are_refused(tmp_path, row, message):
+    with pytest.raises(ValueError, match=message):
+        load(saved(tmp_path, [{"question": "Which?"} | row]))
+
+
+RENDERED = "<|im_start|>user\nWhat is 2 + 2?<|im_end|>\n<|im_start|>assistant\n<think>\n"
+
+
+@pytest.mark.parametrize(
+    ("row", "settings", "question"),
+    [
+        ({"prompt": "Q: 2 + 2?\nA: "}, {}, "Q: 2 + 2?\nA:"),
+        ({"text": "Q: 2 + 2?\nA: ", "question": "2 + 2?"}, {"prompt_column": "text"}, "2 + 2?"),
+        ({"question": RENDERED}, {}, "What is 2 + 2?"),
+        ({"prompt": RENDERED}, {"question_column": "prompt"}, "What is 2 + 2?"),
+    ],
+)
+def test_a_text_prompt_is_used_as_it_stands(tmp_path, row, settings, question):
+    args = DataArguments(str(saved(tmp_path, [row | {"solution": "4"}])), **settings)
+    [problem] = problems = load_problems(args)
+    assert (problem["prompt"], problem["question"], problem["solution"]) == (next(iter(row.values())), question, "4")
+    assert wording(args, problems) == {"instruction": "", "system_prompt": None}
+
+
+def test_a_column_of_questions_is_worded_whatever_its_name(tmp_path):
+    path = saved(tmp_path, [{"prompt": "Two and 2?", "answer": 4}])
+    assert load(path, question_column="prompt") == PROBLEMS[:1]
+
+
+def test_whole_prompts_must_be_of_one_form_and_should_show_their_options(tmp_path):
+    with pytest.raises(ValueError, match="line 2: the prompts mix chats and text"):
+        load(saved(tmp_path, [{"prompt": prompt, "answer": 4} for prompt in (CHAT, "2 + 2?")]))
+    with pytest.warns(UserWarning, match="do not show their row's options"):
+        load(saved(tmp_path, [{"prompt": CHAT, "choices": OPTIONS, "answer": 2}]), instruction="")
+
+
+@pytest.mark.parametrize(
+    "text", ["question,answer\nTwo and 2?,4\nTotal,4", "id,question,answer\n1,Two and 2?,4\nGrand total:,,4"]
+)
+def test_a_total_is_not_a_problem(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.warns(UserWarning, match="line 3, which is a spreadsheet's total"):
+        assert load(tmp_path / "a.csv") == PROBLEMS[:1]
+
+
+@pytest.mark.parametrize("title", ["Quiz;\n;\n", "Quiz, March\n\n", "# Exported today\n# From a quiz\n"])
+def test_a_title_above_the_header_is_named(tmp_path, title):
+    (tmp_path / "a.csv").write_text(f"{title}Question;Answer\nTwo and 2?;4")
+    with pytest.raises(ValueError, match="a title above its header, which is on line 3"):
+        load(tmp_path / "a.csv")

@@ -1,4 +1,4 @@
-"""GSM8K, or any other questions with answers, as the chat prompts that training and evaluation share."""
+"""GSM8K, or any other questions with answers, as the prompts that training and evaluation share."""
 
 import re
 import time
@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..chat.completions import as_messages
 from ..chat.prompts import has_media, prompt_text, question_text
+from ..files.columns import gold_columns
 from ..files.fields import completion
+from ..files.questions import ARC_ANSWER, row_gold, row_options, with_options
 from ..files.records import as_json, digest
 from ..files.row import Row
 from ..files.tables import read_rows
 from ..files.text import read_lines
-from ..grading.gold import read_gold
 
 GSM8K = "openai/gsm8k"
 _SHIPPED = {"easy_problems": "easy_problems.jsonl", "word_problems": "word_problems"}
@@ -22,8 +24,9 @@ _SUFFIXES = (".jsonl", ".json", ".parquet", ".csv", ".tsv", ".gz")
 # In double quotes, YAML reads the start of \boxed, \frac, \text or \right as a control character.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\t(?=ext|imes|heta|frac)|\r(?!\n)")
 _MEDIA_COLUMN = re.compile(r"(decoded_)?(image|video|audio)s?(_(\d+|urls?|paths?))?", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?", re.IGNORECASE)
 
-# `prompt`, a chat; `question`, without the instruction; `solution`, the gold answer; `columns`, the whole row.
+# `prompt`, a chat or text; `question`, without the instruction; `solution`, the gold; `columns`, the whole row.
 Problem = dict[str, Any]
 
 
@@ -35,7 +38,11 @@ class DataArguments:
     )
     dataset_config: str | None = field(default=None, metadata={"help": "The hub configuration; `main` for GSM8K."})
     dataset_split: str = field(default="train", metadata={"help": "The split of a hub data set or a folder."})
-    question_column: str = field(default="question", metadata={"help": "A column of questions, or of whole chats."})
+    question_column: str = field(default="question", metadata={"help": "A column of questions, to be worded as chats."})
+    prompt_column: str | None = field(
+        default=None,
+        metadata={"help": "Whole prompts, used as they stand. Default: `prompt`, in rows that have no `question`."},
+    )
     answer_column: str = field(default="answer", metadata={"help": "Answers, or solutions that mark their answer."})
     max_problems: int | None = field(default=None, metadata={"help": "Use only this many problems, from the start."})
     instruction: str = field(
@@ -49,38 +56,36 @@ def load_problems(args: DataArguments, needs_gold: bool = True) -> list[Problem]
     """Read the problems. With `needs_gold`, those without a usable answer are left out, with a warning."""
     if args.max_problems is not None and args.max_problems < 1:
         raise ValueError(f"max_problems must be at least 1, got {args.max_problems}. Leave it out to use them all.")
-    instruction, system_prompt = (_checked_text(name, getattr(args, name)) for name in ("instruction", "system_prompt"))
+    for name in ("instruction", "system_prompt"):
+        _check_text(name, getattr(args, name))
     problems: list[Problem] = []
     unusable = []
     for row in data_rows(args):
-        asked = _question_or_chat(row, args.question_column)
-        gold = None
-        if needs_gold or row.find(args.answer_column):
-            hint = "Set answer_column or, to train without answers, reward_mix: no_gold."
-            gold = read_gold(row[row.column(args.answer_column, hint=hint)])
+        label = row.get(args.prompt_column or args.question_column, "prompt") or next(iter(row.values.values()), "")
+        if _TOTAL.fullmatch(str(label).strip()):
+            warnings.warn(f"Left out {row.place}, which is a spreadsheet's total and not a problem.", stacklevel=2)
+            continue
+        prompt, question = _prompt_and_question(row, args)
+        if problems and isinstance(prompt, str) != isinstance(problems[0]["prompt"], str):
+            raise ValueError(f"{row.place}: the prompts mix chats and text. Give them all in one form.")
+        gold = row_gold(row, _answer_column(row, args.answer_column, needs_gold))
         if needs_gold and gold is None:
             unusable.append(row.place)
             continue
-        if isinstance(asked, str):
-            question = asked.strip()
-            prompt = [{"role": "system", "content": system_prompt}] if system_prompt else []
-            prompt.append({"role": "user", "content": f"{question}\n\n{instruction}".strip()})
-        else:
-            prompt, given = asked, row.values.get("question")
-            question = (given if isinstance(given, str) and given.strip() else question_text(prompt)).strip()
         problems.append({"prompt": prompt, "question": question, "solution": gold and gold.text, "columns": row.values})
         if len(problems) == args.max_problems:
             break
     hint = "An answer is a number, a short expression, or a solution that marks it with #### or \\boxed{}."
     if not problems:
-        lacking = f" with a usable {args.answer_column!r}. {hint}" if needs_gold else "."
+        lacking = f" with a usable answer. {hint}" if needs_gold else "."
         raise ValueError(f"{args.dataset_name} has no problem{lacking}")
     if unusable:
         warnings.warn(
             f"Left out {len(unusable)} problems with no usable answer, first {unusable[0]}. {hint}", stacklevel=2
         )
-    if not isinstance(asked, str):
-        _warn_of_unused_wording(args, problems)
+    for name, held in wording(args, problems).items():
+        if (getattr(args, name) or None) not in (None, held, getattr(DataArguments, name)):
+            warnings.warn(f"{args.dataset_name} holds whole prompts, which are used without the {name}.", stacklevel=2)
     return problems
 
 
@@ -88,9 +93,23 @@ def wording(args: DataArguments, problems: list[Problem]) -> dict[str, str | Non
     """Return the `instruction` and the `system_prompt` that the problems' prompts all hold."""
     instruction = args.instruction or ""
     is_held = all(prompt_text(problem["prompt"]).endswith(instruction.strip()) for problem in problems)
-    openings = (problem["prompt"][0] for problem in problems)
+    openings = (as_messages(problem["prompt"])[0] for problem in problems)
     systems = {prompt_text([turn]) if turn["role"] == "system" else None for turn in openings}
     return {"instruction": instruction * is_held, "system_prompt": systems.pop() if len(systems) == 1 else None}
+
+
+def rendered_prompt(tokenizer: Any, prompt: Any, template_options: Any) -> tuple[str, list[int]]:
+    """Return a prompt's text and tokens, as TRL gives them to the policy. Only a chat passes through the template."""
+    if isinstance(prompt, str):
+        has_start = tokenizer.bos_token is not None and prompt.startswith(tokenizer.bos_token)
+        return prompt, tokenizer(prompt, add_special_tokens=not has_start)["input_ids"]
+    if not tokenizer.chat_template:
+        raise ValueError(
+            f"{tokenizer.name_or_path} has no chat template. Give a base model whole prompts as text, and name their "
+            "column with prompt_column."
+        )
+    text = tokenizer.apply_chat_template(prompt, tokenize=False, add_generation_prompt=True, **template_options or {})
+    return text, tokenizer(text, add_special_tokens=False)["input_ids"]
 
 
 def problems_digest(problems: list[Problem]) -> str:
@@ -103,9 +122,36 @@ def columns_digest(problems: list[Problem]) -> str:
     return digest([as_json(problem["columns"]) for problem in problems])
 
 
-def _question_or_chat(row: Row, name: str) -> Any:
-    """Return a row's question as text, or its chat as a list of turns."""
-    asked: Any = completion(row, row.column(name, hint="Set question_column."))
+def _prompt_and_question(row: Row, args: DataArguments) -> tuple[Any, str]:
+    """Word a row's question as a chat. A whole prompt, be it text or a chat, is used as it stands, as in TRL."""
+    prompt_column = args.prompt_column
+    if not prompt_column and args.question_column == DataArguments.question_column and not row.find("question"):
+        prompt_column = row.find("prompt")
+    asked = _text_or_chat(row, prompt_column or args.question_column)
+    is_plain = isinstance(asked, str) and question_text(asked) == asked  # Neither a chat, nor one that was rendered.
+    if is_plain and not prompt_column:
+        question = with_options(asked.strip(), row)
+        system = [{"role": "system", "content": args.system_prompt}] if args.system_prompt else []
+        return [*system, {"role": "user", "content": f"{question}\n\n{args.instruction or ''}".strip()}], question
+    if not all(str(option).strip() in prompt_text(asked) for option in row_options(row).values()):
+        warnings.warn(f"{args.dataset_name} holds whole prompts that do not show their row's options.", stacklevel=3)
+    given = row.values.get("question")
+    if not isinstance(given, str) or not given.strip() or given == asked:
+        return asked, question_text(asked).strip()
+    return asked, with_options(given.strip(), row)
+
+
+def _answer_column(row: Row, name: str, needs_gold: bool) -> str | None:
+    """Return the column that the settings name. Where the default one is missing, None stands for the usual others."""
+    has_others = name == DataArguments.answer_column and (gold_columns(row) or row.find(ARC_ANSWER))
+    if has_others or not needs_gold:
+        return row.find(name)
+    return row.column(name, hint="Set answer_column or, to train without answers, reward_mix: no_gold.")
+
+
+def _text_or_chat(row: Row, name: str) -> Any:
+    """Return a cell's text, or its chat as a list of turns."""
+    asked: Any = completion(row, row.column(name, hint="Set question_column or prompt_column."))
     is_chat = isinstance(asked, list) and asked and all({"role", "content"} <= turn.keys() for turn in asked)
     if not (is_chat or isinstance(asked, str)) or not prompt_text(asked).strip():
         raise ValueError(f"{row.place}: {name!r} must hold a question as text or as a chat, got {asked!r:.80}.")
@@ -120,23 +166,14 @@ def _question_or_chat(row: Row, name: str) -> Any:
     return asked
 
 
-def _warn_of_unused_wording(args: DataArguments, problems: list[Problem]) -> None:
-    for name, held in wording(args, problems).items():
-        if (given := getattr(args, name)) and given not in (held, getattr(DataArguments, name)):
-            warnings.warn(f"{args.dataset_name} holds chats, which are used without the {name}.", stacklevel=3)
-
-
-def _checked_text(name: str, text: object) -> str:
-    if text is None:  # A YAML key with nothing after it.
-        return ""
-    if not isinstance(text, str):
+def _check_text(name: str, text: object) -> None:
+    if not isinstance(text, str | None):  # None is a YAML key with nothing after it.
         raise ValueError(f"{name} must be text, got {text!r}. In YAML, put it in single quotes.")
-    if found := _CONTROL_CHARACTER.search(text):
+    if found := _CONTROL_CHARACTER.search(text or ""):
         raise ValueError(
             f"The {name} {text!r} holds the control character {found[0]!r}. In YAML, a backslash inside "
             "double quotes starts an escape: write '\\boxed{}' in single quotes."
         )
-    return text
 
 
 def data_rows(args: DataArguments) -> Iterator[Row]:

@@ -4,23 +4,36 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
+from . import columns
 from .decimals import file_decimal_mark, with_decimal_points
-from .row import Row, listed
+from .row import Row, folded, listed
 from .text import read_lines
 
 _MAX_CELL_CHARACTERS = 2**31 - 1  # The csv module's default is shorter than a long thought.
 _SNIFFED_CHARACTERS = 500  # The sniffer's time is more than linear.
+_USUAL = frozenset(map(folded, (*columns.TRACE, *columns.PROMPT, *columns.GOLD, "id", "choices")))
 _EXCEL_SEPARATOR = re.compile(r"sep=[,;\t|]\n")
 
 
 def delimited_rows(path: Path) -> Iterator[Row]:
     """Yield the rows under a header, with a decimal point in every number."""
+    _refuse_title(path)
     separator = _separator(path)
     mark = file_decimal_mark(_rows(path, separator), separator)
     for row in _rows(path, separator):
         yield row if mark == "." else with_decimal_points(row, mark)
+
+
+def _refuse_title(path: Path) -> None:
+    """Raise if the first line names none of the usual columns, and one soon after it names several."""
+    lines = [(number, line) for number, line in islice(enumerate(read_lines(path), start=1), 10) if line.strip()]
+    names = [{folded(cell.strip('"\n')) for cell in re.split("[,;\t|]", line)} & _USUAL for _, line in lines]
+    header = next((number for (number, _), found in zip(lines, names, strict=True) if len(found) > 1), None)
+    if header and not names[0] and not _EXCEL_SEPARATOR.fullmatch(lines[0][1]):
+        raise ValueError(f"{path} has a title above its header, which is on line {header}. Delete the lines before it.")
 
 
 def _rows(path: Path, separator: str) -> Iterator[Row]:
@@ -79,9 +92,9 @@ def _separator(path: Path) -> str:
         return "\t" if ".tsv" in path.name.lower() else ","
 
 
-def _are_rows(lines: list[str], columns: int) -> bool:
+def _are_rows(lines: list[str], cells: int) -> bool:
     """Whether each line of one tab-separated record could be a row by itself, as when a stray quote joined them."""
     filled = [line for line in lines if line.strip()]
-    if len(filled) < 2 or columns == len(filled[0].split("\t")) == 1:
+    if len(filled) < 2 or cells == len(filled[0].split("\t")) == 1:
         return False
     return len({line.count("\t") for line in filled}) == 1 and not any(line.startswith("\t") for line in filled[1:])

@@ -18,6 +18,7 @@ from .formatting import strip_formatting
 from .markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, Candidate, find_markup, find_phrases
 
 GOLD_COLUMNS = ("solution", "answer", "reward_model")
+LETTERS = "ABCDEFGHIJ"  # Of a question's options.
 # Where verl, Search-R1, TriviaQA and SQuAD keep the answers inside a cell.
 _ANSWER_KEYS = ("ground_truth", "target", "value", "aliases", "text")
 # What data sets hold where they have no answer. Letter case counts in the second row: Na is sodium.
@@ -27,7 +28,6 @@ _SPREADSHEET_ERROR = re.compile(r"#[^\s#]+[!?]|#N/?[A-Z]|Err:\d{3}|###+")  # Suc
 _MAX_WORDS = 30  # More, with no marked answer, is a worked solution.
 _MAX_ALIASES_CHARACTERS = 100_000
 _MAX_DEPTH = 10  # Of lists and mappings inside a cell, saved as text or not.
-_LETTERS = "ABCDEFGHIJ"
 _WORD = re.compile(r"(?<!\S)[a-z]{2,}")
 _QUOTED_LIST = re.compile(r"\[\s*+(?:['\"].*['\"],?\s*)\]", re.DOTALL)
 _QUOTED = re.compile(r"\"((?:[^\"\\]|\\.)*+)\"|'((?:[^'\\]|\\.)*+)'", re.DOTALL)
@@ -79,11 +79,11 @@ def read_gold(value: object, choices: object = None) -> Gold | None:
         return None
     best = found[0][0]
     if isinstance(choices, list | tuple):
-        places = {name: at for at, letter in enumerate(_LETTERS[: len(choices)]) for name in (letter, str(at))}
+        places = {name: at for at, letter in enumerate(LETTERS[: len(choices)]) for name in (letter, str(at))}
         cells, listed = ({each for each in items if isinstance(each, str | Real)} for items in (_cells(value), choices))
         if best[0] in places and cells.isdisjoint(listed):
             text = "".join(_read_cell(choices[places[best[0]]])[0][:1])
-            return Gold((f"({_LETTERS[places[best[0]]]}) {text}".strip()[:MAX_ANSWER_CHARACTERS],))
+            return Gold((f"({LETTERS[places[best[0]]]}) {text}".strip()[:MAX_ANSWER_CHARACTERS],))
     # A solution may end on the option's letter where the bare answer is its value, or the other way round.
     others = [aliases for aliases, source in found[1:] if source is _Source.MARKED_IN_WORKING]
     return Gold(best + next((aliases for aliases in others if _is_choice(aliases) != _is_choice(best)), ()))

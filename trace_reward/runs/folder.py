@@ -13,6 +13,9 @@ from ..files.records import Record, digest, read_record
 from ..tagging.remote import is_address
 from ..tagging.sources import PAPER_REPOSITORY
 
+EVAL_RECORD = "eval.json"  # These two are in an evaluation's folder.
+OUTPUTS = "outputs.jsonl"
+
 _STATE = "trainer_state.json"
 _TABLES = "completions"
 _WEIGHTS = ("*.safetensors", "*model*.bin")

@@ -4,13 +4,15 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..chat.delimiters import REASONING_TAGS, Tag, tag_names
+from ..files.records import read_record
 from ..files.tables import read_rows
 from ..monitoring.monitor import ALARM
 from ..rewards.guarded import MIN_CONTRIBUTION
 from ..rewards.length import LengthReward
 from ..rewards.registry import REWARD_NAMES
 from ..scorer import TraceScorer
-from .folder import RunFolder
+from .folder import EVAL_RECORD, OUTPUTS, RunFolder
 
 _ADVANTAGE_SETTINGS = ("reward_funcs", "reward_weights", "scale_rewards", "multi_objective_aggregation")
 _SCALINGS = {"true": "group", "false": "none"}  # TRL also takes a truth value.
@@ -33,6 +35,7 @@ class RunSettings:
     multi_objective_aggregation: str = "sum_then_normalize"
     num_generations: int | None = None
     instruction: str = ""
+    reasoning_tags: tuple[Tag, ...] = REASONING_TAGS
     strict: bool = False
     min_contribution: int = MIN_CONTRIBUTION
     length: LengthReward = field(default_factory=LengthReward)
@@ -71,7 +74,14 @@ class RunSettings:
 
 
 def read_run_settings(source: Path) -> RunSettings:
-    """Return the settings of the run whose folder, `completions/` or table of completions `source` is."""
+    """Return the settings of the run whose folder, `completions/` or table of completions `source` is.
+
+    An evaluation's folder, or its outputs, give only the tags by which its completions were read.
+    """
+    evaluation = (source if source.is_dir() else source.parent) / EVAL_RECORD
+    if evaluation.with_name(OUTPUTS).is_file() and (source.is_dir() or source.name == OUTPUTS):
+        config = (read_record(evaluation) or {}).get("config", {})
+        return RunSettings(reasoning_tags=tag_names(config.get("reasoning_tags") or REASONING_TAGS))
     run = RunFolder.around(source)
     alarms = [entry["step"] for entry in run.log if entry.get(ALARM)] if run else []
     record = next(read_rows(run.record_path), None) if run and run.record_path.is_file() else None
@@ -102,6 +112,7 @@ def _settings(run: RunFolder) -> RunSettings:
         multi_objective_aggregation=config.get("multi_objective_aggregation", usual.multi_objective_aggregation),
         num_generations=config.get("num_generations"),
         instruction=(config.get("instruction") or "").strip(),
+        reasoning_tags=tag_names(config.get("reasoning_tags") or REASONING_TAGS),
         strict=config.get("strict_accuracy", usual.strict),
         min_contribution=config.get("guard_min_contribution", usual.min_contribution),
         length=LengthReward.for_limit(limit, *bounds) if limit else usual.length,

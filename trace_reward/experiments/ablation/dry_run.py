@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...files.records import Record, digest, read_record
-from ..evaluation.outputs import EVAL_RECORD
+from ...runs.folder import EVAL_RECORD
 from ..training.cost import duration
 from ..training.dry_run import TRIAL_STEPS, review_step
 from .jobs import Job, execute, wall_seconds

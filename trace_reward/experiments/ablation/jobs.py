@@ -12,11 +12,11 @@ from pathlib import Path
 import yaml
 
 from ...files.records import Record, as_json, read_record, weights_digest, write_record
-from ...runs.folder import RunFolder
+from ...runs.folder import EVAL_RECORD, RunFolder
 from ...runs.resume import check_resume
 from ..evaluation.arguments import FREE_TO_CHANGE, EvalArguments
 from ..evaluation.from_run import FROM_RUN
-from ..evaluation.outputs import EVAL_RECORD, read_outputs
+from ..evaluation.outputs import read_outputs
 from ..training import run_folder
 from . import watchdog
 

@@ -15,7 +15,7 @@ from ...files.records import FORMAT_VERSION, as_json
 from ...runs.folder import question_key
 from ...runs.resume import folder_mixes
 from ..comparison.results import UNTRAINED
-from ..evaluation.arguments import HOW_ASKED, EvalArguments
+from ..evaluation.arguments import COLUMNS, HOW_ASKED, EvalArguments
 from ..problems import DataArguments, Problem, load_problems
 from ..settings import Settings, read_config
 from ..training.arguments import CHECKPOINTING_NAMES, RecipeArguments, default_settings, listed_weights, named_mix
@@ -30,8 +30,8 @@ _TRAINING = (RecipeArguments, GRPOConfig, ModelConfig)
 _TRAINABLE = {*(each.name for kind in _TRAINING for each in fields(kind) if each.init), *CHECKPOINTING_NAMES}
 _ALWAYS_LOGGED = ("trace", "accuracy")
 _INHERITED_BY_EVAL = (
-    *("dataset_name", "dataset_config", "question_column", "answer_column", "tagger", "segmenter", "tagger_dtype"),
-    *(*HOW_ASKED, "use_cpu"),
+    *("dataset_name", "dataset_config", "tagger", "segmenter", "tagger_dtype", "use_cpu"),
+    *(*COLUMNS, *HOW_ASKED),
 )
 
 

@@ -11,7 +11,7 @@ from .results import UNITS, Evaluation, compare_arms, differing, package_version
 # These change no result, or something checked stands for them: the problems themselves, or a signature.
 _NOT_LISTED = (
     *("output_dir", "batch_size", "vllm_gpu_memory_utilization", "allow_changes"),
-    *("dataset_", "max_problems", "question_column", "answer_column", "tagger", "segmenter"),
+    *("dataset_", "max_problems", "question_column", "prompt_column", "answer_column", "tagger", "segmenter"),
 )
 _NAMES = ("output_dir", "run_name", "logging_dir", "hub_model_id")  # Each training has its own.
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from ...analysis.intervals import paired_intervals
 from ...files.records import Record, read_record, without_nan
+from ...runs.folder import EVAL_RECORD
 from ..evaluation import outputs
-from ..evaluation.outputs import EVAL_RECORD, METRICS, WORKING_METRICS
+from ..evaluation.outputs import METRICS, WORKING_METRICS
 
 UNTRAINED = "untrained"
 COMPARED = ("accuracy", "trace", "tokens", *WORKING_METRICS)

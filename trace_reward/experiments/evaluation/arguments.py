@@ -12,7 +12,11 @@ FREE_TO_CHANGE = (
     *("dataset_", "tagger", "segmenter"),
 )
 # How a policy is asked. Its evaluation takes these from its training, unless told otherwise.
-HOW_ASKED = ("model_revision", "instruction", "system_prompt", "chat_template_kwargs", "max_completion_length")
+HOW_ASKED = (
+    *("model_revision", "instruction", "system_prompt", "chat_template_kwargs", "max_completion_length"),
+    "reasoning_tags",
+)
+COLUMNS = ("question_column", "prompt_column", "answer_column")
 
 
 @dataclass(kw_only=True)

@@ -3,7 +3,7 @@
 import time
 from argparse import Namespace
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, replace
 from itertools import compress, product
 from pathlib import Path
 
@@ -11,8 +11,7 @@ from tqdm.auto import tqdm
 from trl import TrlParser
 
 from ...files.records import Record, digest, previous_record, sole_writer, versions, weights_digest, write_record
-from ...rewards.accuracy import AccuracyReward
-from ...rewards.trace import TraceReward
+from ...runs.folder import EVAL_RECORD
 from ...runs.resume import check_resume
 from ...scorer import TraceScorer
 from ...tagging.devices import resolve_device, resolve_dtype
@@ -21,8 +20,9 @@ from ..settings import exit_on_mistake, with_config_path
 from ..training.rewards import signatures
 from .arguments import FREE_TO_CHANGE, EvalArguments
 from .from_run import FROM_RUN, take_settings, training_run
-from .outputs import EVAL_RECORD, append_outputs, drop_unfinished_line, read_outputs, summarize, with_working
-from .policy import Generation, Policy
+from .judge import Judge
+from .outputs import append_outputs, drop_unfinished_line, read_outputs, summarize, with_working
+from .policy import Policy
 
 
 def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
@@ -39,7 +39,7 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
     device = resolve_device("cpu" if args.use_cpu else None)
     dtype = resolve_dtype(args.dtype, device)
     scorer = TraceScorer(args.tagger, args.segmenter, str(device), args.tagger_dtype)
-    judge = Judge(scorer)
+    judge = Judge(args, scorer)
     record: Record = {
         "signature": scorer.signature,
         "rewards": signatures(judge.rewards.values()),
@@ -73,26 +73,6 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
     return summary
 
 
-class Judge:
-    """Measures generations with the rewards of training."""
-
-    def __init__(self, scorer: TraceScorer) -> None:
-        self.rewards: dict[str, AccuracyReward | TraceReward] = {
-            "accuracy": AccuracyReward(),
-            "strict_accuracy": AccuracyReward(strict=True, name="strict_accuracy"),
-            "trace": TraceReward(scorer),
-        }
-
-    def __call__(self, generations: list[Generation], solutions: list[str]) -> list[Record]:
-        prompts, completions, _, truncated = zip(*map(astuple, generations), strict=True)
-        batch = {"prompts": list(prompts), "truncated": list(truncated), "solution": solutions}
-        scores = {name: reward(list(completions), **batch) for name, reward in self.rewards.items()}
-        return [
-            {**asdict(generation), "solution": solutions[row], **{name: scores[name][row] for name in scores}}
-            for row, generation in enumerate(generations)
-        ]
-
-
 def _reconcile(folder: Path, record: Record, allow_changes: bool) -> Record:
     """Return the record to go on with, given what the folder already holds."""
     previous = previous_record(folder / EVAL_RECORD)
@@ -122,9 +102,9 @@ def _complete(
                 continue
             indices = [problem for problem, _ in batch]
             seeds = [int(digest([args.seed, *item]), 16) % 2**32 for item in batch]
-            judged = judge(policy.generate(indices, seeds), [problems[index]["solution"] for index in indices])
+            judged = judge(policy.generate(indices, seeds), [problems[index] for index in indices], policy.chat_format)
             outputs = [
-                with_working({"problem": problem, "sample": sample, "question": problems[problem]["question"]} | output)
+                {"problem": problem, "sample": sample} | output
                 for (problem, sample), output in zip(batch, judged, strict=True)
                 if (problem, sample) not in done
             ]

@@ -5,14 +5,12 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ...files.records import Record, read_record
-from ...runs.folder import RunFolder
+from ...runs.folder import EVAL_RECORD, RunFolder
 from ...terminal import printable
 from ..problems import data_rows
-from .arguments import HOW_ASKED, EvalArguments
-from .outputs import EVAL_RECORD
+from .arguments import COLUMNS, HOW_ASKED, EvalArguments
 
-_COLUMNS = ("question_column", "answer_column")
-FROM_RUN = (*HOW_ASKED, "tagger", "segmenter", *_COLUMNS)
+FROM_RUN = (*HOW_ASKED, "tagger", "segmenter", *COLUMNS)
 
 
 def training_run(model: str) -> RunFolder | None:
@@ -39,7 +37,7 @@ def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -
             "what is imported. To load it, pass that name as --segmenter."
         )
     row = next(iter(data_rows(args)), None)
-    taken = {key: value for key, value in taken.items() if key not in _COLUMNS or (row is not None and row.find(value))}
+    taken = {key: value for key, value in taken.items() if key not in COLUMNS or (row is not None and row.find(value))}
     lines = (f"\n  {key}: {value!r}" for key, value in ({"base model": run.base_model["name"]} | taken).items())
     print(printable(f"From the run in {run.path}:{''.join(lines)}"))
     return taken

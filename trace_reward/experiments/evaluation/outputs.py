@@ -12,9 +12,8 @@ from ...analysis.intervals import proportion
 from ...files.records import FORMAT_VERSION, Record, without_nan
 from ...guards.arithmetic import false_calculations
 from ...rewards.rollout import Rollout
+from ...runs.folder import OUTPUTS
 
-EVAL_RECORD = "eval.json"
-OUTPUTS = "outputs.jsonl"
 WORKING_METRICS = ("derived", "false_calculation")  # A shaping reward may improve these while accuracy stays.
 METRICS = ("accuracy", "strict_accuracy", "trace", "tokens", "truncated", *WORKING_METRICS)
 

@@ -13,8 +13,8 @@ from transformers import AutoConfig, AutoTokenizer, GenerationConfig, set_seed
 from trl.chat_template_utils import parse_response
 
 from ...chat.completions import Completion
-from ...chat.templates import end_token_ids
-from ..problems import Problem
+from ...chat.templates import ChatFormat, end_token_ids
+from ..problems import Problem, rendered_prompt
 from .arguments import EvalArguments
 from .weights import base_and_adapter, model_class
 
@@ -27,7 +27,7 @@ _VLLM_LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 class Generation:
     prompt: str  # As rendered, so that the rewards see a thought that the template opened.
     completion: Completion
-    tokens: int
+    ids: list[int]
     truncated: bool
 
 
@@ -42,15 +42,14 @@ class Policy:
         self.tokenizer = AutoTokenizer.from_pretrained(
             source if own_tokenizer else self.base, revision=args.model_revision, padding_side="left"
         )
-        if not self.tokenizer.chat_template:
-            raise ValueError(f"{source} has no chat template. Evaluate an instruction-tuned model, or add a template.")
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
-        options: Any = args.chat_template_kwargs or {}
-        self.prompts = self.tokenizer.apply_chat_template(
-            [problem["prompt"] for problem in problems], tokenize=False, add_generation_prompt=True, **options
-        )
-        self.prompt_ids = self.tokenizer(self.prompts, add_special_tokens=False)["input_ids"]
+        options: Any = args.chat_template_kwargs
+        rendered = [rendered_prompt(self.tokenizer, problem["prompt"], options) for problem in problems]
+        self.prompts = [text for text, _ in rendered]
+        self.prompt_ids = [ids for _, ids in rendered]
+        self.chats = not isinstance(problems[0]["prompt"], str)
         self.stops = self._stop_tokens()
+        self.chat_format = ChatFormat(self.tokenizer, options, self.stops)
         self.model = self._load_vllm(dtype) if args.use_vllm else self._load_transformers(device, dtype)
 
     def generate(self, problems: Sequence[int], seeds: Sequence[int]) -> list[Generation]:
@@ -61,11 +60,11 @@ class Policy:
         for index, ids in zip(problems, outputs, strict=True):
             end = next((count for count, token in enumerate(ids, 1) if token in self.stops), None)
             ids = ids[:end]
-            if not _PARSES_TEMPLATES or getattr(self.tokenizer, "response_template", None) is None:
-                completion = self.tokenizer.decode(ids, skip_special_tokens=True)
-            else:
+            if self.chats and _PARSES_TEMPLATES and getattr(self.tokenizer, "response_template", None) is not None:
                 completion = [parse_response(self.tokenizer, ids, prefix=self.prompt_ids[index])]
-            generations.append(Generation(self.prompts[index], completion, len(ids), truncated=end is None))
+            else:
+                completion = self.tokenizer.decode(ids, skip_special_tokens=True)
+            generations.append(Generation(self.prompts[index], completion, ids, truncated=end is None))
         return generations
 
     def _stop_tokens(self) -> list[int]:
@@ -74,7 +73,8 @@ class Policy:
         except OSError:  # The file is optional, and transformers then reads the model's config.
             config = AutoConfig.from_pretrained(self.base, revision=self.args.model_revision).get_text_config()
         declared = config.eos_token_id if isinstance(config.eos_token_id, list) else [config.eos_token_id]
-        return sorted({*declared, *end_token_ids(self.tokenizer)} - {None})
+        own = end_token_ids(self.tokenizer) if self.chats else [self.tokenizer.eos_token_id]
+        return sorted({*declared, *own} - {None})
 
     def _load_transformers(self, device: torch.device, dtype: torch.dtype) -> Any:
         args = self.args

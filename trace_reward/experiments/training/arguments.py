@@ -36,6 +36,9 @@ class ScorerArguments:
     )
     segmenter: str | None = field(default=None, metadata={"help": "A spaCy pipeline. Default: the built-in rules."})
     tagger_dtype: str = field(default="auto", metadata={"help": "auto, float32, bfloat16 or int8."})
+    reasoning_tags: list[str] | None = field(
+        default=None, metadata={"help": "The markers that enclose reasoning, such as think. Default: the usual ones."}
+    )
 
 
 @dataclass

@@ -14,6 +14,7 @@ from ...chat.prompts import question_text
 from ...elements import Element
 from ...files.tables import read_rows
 from ...runs.folder import RunFolder
+from ...runs.settings import read_run_settings
 from ...scorer import TraceScorer
 from ...terminal import printable
 
@@ -39,9 +40,10 @@ def show_rewards(folder: Path) -> None:
     table = Table("The completion's end")
     for name in names:
         table.add_column(_plain(name.removesuffix("_reward")), justify="right", overflow="fold")
+    tags = read_run_settings(folder).reasoning_tags
     for row in rows:
         values = ["-" if row[name] is None else f"{row[name]:.2f}" for name in names]
-        parts = split_completion(row["completion"])
+        parts = split_completion(row["completion"], reasoning_tags=tags)
         table.add_row(_plain(" ".join((parts.answer or parts.reasoning).split())[-60:]), *values)
     Console(highlight=False).print(table)
 
@@ -54,7 +56,7 @@ def show_completion(folder: Path, scorer: TraceScorer | None) -> None:
     console = Console(highlight=False)
     console.rule(f"The completion with the highest advantage at step {row['step']}")
     console.print(_plain(question_text(row["prompt"])), style="dim")
-    parts = split_completion(row["completion"])
+    parts = split_completion(row["completion"], reasoning_tags=read_run_settings(folder).reasoning_tags)
     if scorer is None:
         console.print(_plain(parts.reasoning))
     else:

@@ -13,7 +13,7 @@ from trl import GRPOConfig
 
 from ...runs.folder import RunFolder
 from ...terminal import printable
-from ..problems import Problem
+from ..problems import Problem, rendered_prompt
 from .cost import duration, generations_per_step, gigabytes
 from .display import show_rewards
 
@@ -41,9 +41,8 @@ def review_step(folder: Path, problem: Problem, max_steps: int, seconds: float) 
     """Show a trial that took `seconds`, loading included. Return the seconds that the whole run would take."""
     run = RunFolder(folder)
     record, config, log = run.record or {}, run.settings, run.log
-    prompt = AutoTokenizer.from_pretrained(folder).apply_chat_template(
-        problem["prompt"], tokenize=False, add_generation_prompt=True, **config["chat_template_kwargs"] or {}
-    )
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    prompt, _ = rendered_prompt(tokenizer, problem["prompt"], config["chat_template_kwargs"])
     print(f"\nThe first prompt, as the policy reads it:\n{printable(prompt)}\n")
     show_rewards(folder)
     print(f"{log[0]['completions/clipped_ratio']:.0%} of the first step's completions reached max_completion_length.")

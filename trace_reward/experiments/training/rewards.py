@@ -3,11 +3,12 @@
 import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from trl import GRPOConfig
 from trl.rewards import get_soft_overlong_punishment
 
+from ...chat.delimiters import REASONING_TAGS
 from ...rewards.base import Reward, RewardResult
 from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
@@ -27,8 +28,8 @@ class ShuffledTraceReward(TraceReward):
 
     kind = "shuffled_trace"
 
-    def __init__(self, scorer: TraceScorer | None, seed: int) -> None:
-        super().__init__(scorer, name="shuffled_trace_reward")
+    def __init__(self, scorer: TraceScorer | None, seed: int, **parsing: Any) -> None:
+        super().__init__(scorer, name="shuffled_trace_reward", **parsing)
         self.seed = seed
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
@@ -54,7 +55,7 @@ def _repetition_penalty() -> RewardFunction:
 
 # What only a training has: these need its seed, or are TRL's.
 _ADDED: dict[str, Callable[[RewardBuilder, GRPOConfig], RewardFunction]] = {
-    "shuffled_trace": lambda b, training: ShuffledTraceReward(b.scorer, training.seed),
+    "shuffled_trace": lambda b, training: ShuffledTraceReward(b.scorer, training.seed, **b.parsing),
     "repetition_penalty": lambda *_: _repetition_penalty(),
     "soft_overlong_punishment": lambda b, _: get_soft_overlong_punishment(b.length.max_tokens, b.length.soft_tokens),
 }
@@ -73,6 +74,7 @@ def recipe_rewards(
     names = reward_names(recipe.reward_funcs)
     length = _length_reward(recipe, training.max_completion_length)
     builder = RewardBuilder(load_scorer, length, recipe.strict_accuracy, min_contribution=recipe.guard_min_contribution)
+    builder.reasoning_tags = recipe.reasoning_tags or REASONING_TAGS
     if has_own_reward(names):
         builder.gold_column = "solution"  # The rows' other columns come along, and may be named like golds.
     return [_ADDED[name](builder, training) if name in _ADDED else builder.build(name) for name in names]
