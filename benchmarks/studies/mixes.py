@@ -19,7 +19,7 @@ import numpy as np
 from trace_reward import ConsensusReward, TraceScorer, check_steps, reward_mix
 from trace_reward.analysis.ranking import Ranking
 from trace_reward.grading import AnswerComparison, final_answer
-from trace_reward.rewards.consensus import majority_answer
+from trace_reward.grading.agreement import majority_answer
 from trace_reward.rewards.mixes import RewardMix
 from trace_reward.rewards.rollout import Rollout, with_groups
 

@@ -68,7 +68,7 @@ def test_the_thought_is_scored_the_answer_is_right_and_a_cut_off_thought_earns_n
 
 
 def rollouts(tokenizer, completions, **keywords):
-    return Call(completions, keywords).rollouts(AccuracyReward().reasoning_tags, tokenizer, (), with_group=False)
+    return Call(completions, keywords).parse(AccuracyReward().reasoning_tags, tokenizer and ChatFormat(tokenizer))
 
 
 @pytest.fixture

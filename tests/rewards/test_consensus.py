@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from trace_reward import ConsensusReward, GatedReward, consensus_reward
 from trace_reward.grading import symbolic
-from trace_reward.rewards.consensus import majority_answer
+from trace_reward.grading.agreement import majority_answer
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ")
 

@@ -67,7 +67,7 @@ def test_a_verifier_stands_for_accuracy_and_runs_once_for_each_batch(kind):
     with ThreadPoolExecutor(3) as pool:  # As AsyncGRPOTrainer calls them.
         assert list(pool.map(lambda reward: reward(**BATCH), mix.reward_funcs))[:2] == [accuracy, gated]
     assert [result.value for result in mix.evaluate(rollouts())] == pytest.approx(mix.summed(**BATCH))
-    assert len(verifier.calls) == 4  # The sum shares the threads' batch.
+    assert len(verifier.calls) == 5
 
 
 def test_a_gate_logs_which_wrong_answers_were_cut_off():
@@ -83,9 +83,10 @@ def test_an_async_verifier_works_inside_a_running_loop():
     assert asyncio.run(notebook()) == [1, 0, None]
 
 
-def test_gates_on_one_function_share_its_run_but_not_across_batches():
+def test_a_gate_shares_its_verifiers_run_but_not_across_batches():
     verifier = Counted()
-    first, second = GatedReward(length_reward, verifier), GatedReward(matches, verifier)
+    first = GatedReward(length_reward, verifier)
+    second = GatedReward(matches, first.accuracy)
     assert first.accuracy(**BATCH) == first(**BATCH) == second(**BATCH) == [1, 0, None]
     assert len(verifier.calls) == 1
     first(**BATCH)

@@ -262,11 +262,12 @@ def test_a_batch_is_parsed_once_for_all_rewards_and_again_when_it_changes(monkey
     parsed, parse = [], Rollout.from_completion
     monkeypatch.setattr(Rollout, "from_completion", lambda text, **facts: parsed.append(text) or parse(text, **facts))
     completions = ["A parse of its own: \\boxed{25}", "A parse of its own: \\boxed{26}"]
-    for reward in (*reward_mix("gated").reward_funcs, *reward_mix("no_gold").reward_funcs):
+    rewards = reward_mix("gated", 128, weights={"consensus": 1, "trace": 1}).reward_funcs
+    for reward in rewards:
         call(reward, completions)
     assert parsed == completions
     completions[1] = "Changed in place: \\boxed{25}"
-    assert call(accuracy_reward, completions)[0] == [1, 1]
+    assert call(rewards[0], completions)[0] == [1, 1]
 
 
 def test_a_gate_tags_no_wrong_answer_and_logs_over_the_right_ones(compact):

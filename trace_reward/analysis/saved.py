@@ -10,6 +10,7 @@ from ..files.row import Row
 from ..files.traces import Trace
 from ..files.verdicts import credit, verdict_columns
 from ..rewards.base import Reward, RewardResult
+from ..rewards.batch import Batch
 from ..rewards.functions import NO_COLUMN
 from ..rewards.gated import GatedReward
 from ..rewards.guarded import GuardedTraceReward
@@ -92,7 +93,7 @@ class Verdicts(Reward):
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         found = [self.column_of(_row(rollout)) for rollout in rollouts]
         to_grade = [rollout.gold is not None and not column for rollout, column in zip(rollouts, found, strict=True)]
-        results = self.grader.results(rollouts, to_grade)
+        results = self.grader.results(Batch(rollouts), to_grade)
         for index, (row, column) in enumerate(zip(map(_row, rollouts), found, strict=True)):
             value = results[index].value if to_grade[index] else _or_none(credit(row, column))
             results[index] = RewardResult(value)

@@ -32,12 +32,13 @@ class ChatFormat:
     stop_strings: Sequence[str] = ()
 
     @classmethod
-    def of_trainer(cls, trainer: Any, tokenizer: Any) -> "ChatFormat":
-        """Return the format under one of TRL's trainers, which may be None."""
+    def of_trainer(cls, trainer: Any) -> "ChatFormat":
+        """Return the format under one of TRL's trainers."""
         given = getattr(getattr(trainer, "args", None), "generation_kwargs", None) or {}
         if ids := getattr(trainer, "eos_token_ids", None):
             ids = [*ids, *_listed(given.get("stop_token_ids")), *_listed(given.get("eos_token_id"))]
         strings = [*_listed(given.get("stop")), *_listed(given.get("stop_strings"))]  # vLLM's name, and transformers'.
+        tokenizer = text_tokenizer(trainer.processing_class)
         return cls(tokenizer, getattr(trainer, "chat_template_kwargs", None), ids, strings)
 
     @cached_property

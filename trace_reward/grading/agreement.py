@@ -1,5 +1,7 @@
 """Compare the answers of rollouts with each other, where there is no gold."""
 
+from collections import Counter
+from collections.abc import Sequence
 from functools import cache, partial
 
 from .answer_types import ANSWER_TYPES, EXPRESSION, NUMBER, type_of
@@ -7,6 +9,7 @@ from .answer_types.base import NO_VALUE, Verdict
 from .answer_types.expression import compare_symbolically
 from .extraction import Reply
 from .markers import Candidate
+from .symbolic import batch_budget
 
 
 class AnswerComparison:
@@ -34,6 +37,24 @@ class AnswerComparison:
         if (verdict := self._verdict(*sorted((first, second)))) is Verdict.GAVE_UP:
             self.given_up |= formulas
         return verdict is Verdict.RIGHT
+
+    def majority(self, answers: Sequence[str | None]) -> str | None:
+        """Return the answer that more of a group give than any other; None for a tie, or where nobody answers."""
+        counts = Counter(answer for answer in answers if answer is not None)
+        votes = {answer: sum(counts[other] for other in counts if self.equal(answer, other)) for answer in counts}
+        most = max(votes.values(), default=0)
+        leaders = sorted(answer for answer in votes if votes[answer] == most)
+        return leaders[0] if leaders and all(self.equal(leaders[0], other) for other in leaders) else None
+
+
+def majority_answer(answers: Sequence[str | None]) -> str | None:
+    """Return the majority among one group's results of `final_answer`, within the time that a batch may take.
+
+    >>> majority_answer(["1/2", "3", "0.5", None])
+    '0.5'
+    """
+    with batch_budget():
+        return AnswerComparison().majority(answers)
 
 
 def _compare_answers(first: str, second: str) -> Verdict:

@@ -1,21 +1,23 @@
 """The base class of the rewards, which holds the one path from a trainer's call to values and logs."""
 
+import math
 import re
 import time
 import warnings
-import weakref
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeGuard
 
 from ..chat.completions import REASONING_TAGS, tag_names
-from ..chat.templates import text_tokenizer
+from ..chat.templates import ChatFormat, text_tokenizer
 from ..grading.gold import GOLD_COLUMNS
 from ..user_code import class_fields
+from .batch import Batch, BatchCache
 from .call import Call
-from .ranks import check_ranks_agree, gather
-from .rollout import Rollout, call_of
+from .ranks import check_ranks_agree, gather, grouped
+from .rollout import Rollout
 
 PARSER_VERSION = 4  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
 _WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least this many completions.
@@ -26,7 +28,7 @@ class RewardResult:
     """One rollout's reward.
 
     Attributes:
-        value: The reward, or None to skip the rollout.
+        value: The reward, or None to skip the rollout. NaN counts as None.
         terms: The named numbers behind the value. The trainer logs the mean of each, as `<reward>/<term>`.
         notes: Named texts for the trainer's table of completions.
     """
@@ -64,11 +66,9 @@ class Reward:
     note_names: tuple[str, ...] = ()
     counted_terms: tuple[str, ...] = ()  # Summed over a batch; the other terms are averaged.
     # What a trainer has to supply.
-    needs_text: bool = True
     needs_tokens: bool = False
     needs_cut_off: bool = False
     needs_group: bool = False
-    needs_whole_batch: bool = False  # A gate may not leave the wrong answers out, since that could move a value.
     gold_columns: tuple[str, ...] = ()
     gates: Sequence["Reward"] = ()  # The rewards that this one reads, and whose figures are not among its own.
     _ranks_agree: bool
@@ -79,7 +79,9 @@ class Reward:
         if tokenizer is not None and not hasattr(text_tokenizer(tokenizer), "eos_token_id"):
             raise TypeError(f"tokenizer must be the policy's, from AutoTokenizer.from_pretrained; got {tokenizer!r}.")
         self.__name__ = name or re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", type(self).__name__).lower()
-        self.reasoning_tags, self.tokenizer = tag_names(reasoning_tags), tokenizer
+        self.reasoning_tags = tag_names(reasoning_tags)
+        self.tokenizer = tokenizer
+        self._cache: BatchCache | None = None  # That of the mix or the gate that this reward belongs to.
         self._forget_calls()
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
@@ -88,43 +90,38 @@ class Reward:
 
     def __call__(self, completions: Any = None, **kwargs: Any) -> list[Any]:
         """Return each completion's reward, given the keywords that TRL's trainers pass."""
-        if completions is None and not self.needs_text and "completion_ids" in kwargs:
+        if completions is None and self.needs_tokens and "completion_ids" in kwargs:
             completions = [None] * len(kwargs["completion_ids"])
-        started, call = time.perf_counter(), Call(completions, kwargs, caller=self)
-        if call.is_on_all_ranks and not self._ranks_agree:
+        call = Call(completions, kwargs)
+        if self._meets_other_ranks(call) and not self._ranks_agree:
             check_ranks_agree(self.__name__, self.signature)
             self._ranks_agree = True
-        rollouts = self._rollouts(call)
-        results = self._evaluate_once(rollouts)
-        if log_metric := kwargs.get("log_metric"):
-            log_metric(f"{self.__name__}/seconds", time.perf_counter() - started)
-        self._log(call, self.__name__, results)
-        for gate in self.gates:
-            if not call.is_listed(gate):  # Else the trainer's own call of it logs its figures.
-                gate._log(call, f"{self.__name__}/{gate.__name__}", gate.results(rollouts), unless_logged=True)
-        if getattr(call.trainer, "eval_dataset", None) is not None and (log_extra := kwargs.get("log_extra")):
-            is_evaluation = not call.trainer.model.training  # An evaluation logs into the same table.
-            log_extra(f"{self.__name__}/evaluation", [str(is_evaluation).lower()] * len(results))
+        batch = self._batch_of(call)
+        results = self.results(batch)
+        self._log(batch, call)
         return [result.value for result in results]
 
-    def results(self, rollouts: Sequence[Rollout], wanted: Sequence[bool] | None = None) -> list[RewardResult]:
-        """Evaluate rollouts for another reward or a command, or return what this reward has already given them.
+    def results(self, batch: Batch, wanted: Sequence[bool] | None = None) -> list[RewardResult]:
+        """Return this reward's results for a batch. They are computed once, however many rewards ask.
 
-        A gate says which are `wanted`. The others get 0, with terms of 0 and no notes but `cut_off`.
+        A gate says which rollouts are `wanted`. The others get 0, with terms of 0 and no notes but `cut_off`.
         """
-        if call := call_of(rollouts):  # Each reward reads a call with its own tags, tokenizer and gold columns.
-            own = self._rollouts(call)
-            rollouts = [own[rollout.origin.row] for rollout in rollouts]
-        if wanted is None or self.needs_whole_batch:
-            return self._evaluate_once(rollouts)
-        results = iter(self._evaluate_once(list(compress(rollouts, wanted)), is_gated=True))
-        return [next(results) if flag else self._skipped(each) for each, flag in zip(rollouts, wanted, strict=True)]
+
+        def compute() -> list[RewardResult]:
+            started = time.perf_counter()
+            results = self._compute(batch, wanted)
+            batch.seconds[self.__name__] = time.perf_counter() - started
+            return results
+
+        return list(batch.once(("results", self, wanted), compute))
 
     def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
         """Reduce a batch's terms to one figure each, for a trainer's log."""
-        names = self.term_names or dict.fromkeys(name for result in results for name in result.terms)
-        columns = {name: [result.terms[name] for result in results if name in result.terms] for name in names}
-        return {name: sum(values) if name in self.counted_terms else mean(values) for name, values in columns.items()}
+        figures = {}
+        for name in self.term_names or dict.fromkeys(name for result in results for name in result.terms):
+            terms = [result.terms[name] for result in results if name in result.terms]
+            figures[name] = sum(terms) if name in self.counted_terms else logged_mean(terms)
+        return figures
 
     def tabulate(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
         """Turn a batch's notes into columns, for a trainer's table of completions."""
@@ -133,8 +130,6 @@ class Reward:
 
     def settings(self) -> dict[str, object]:
         """Return the settings that decide a value, for the signature."""
-        if not self.needs_text:
-            return {}
         default_tags = self.reasoning_tags == tag_names(REASONING_TAGS)
         return {"parser": PARSER_VERSION, "reasoning_tags": "default" if default_tags else list(self.reasoning_tags)}
 
@@ -162,48 +157,55 @@ class Reward:
         self._warned: set[str] = set()
         self._windows: dict[str, list[bool]] = {}
 
-    def _evaluate_once(self, rollouts: Sequence[Rollout], is_gated: bool = False) -> list[RewardResult]:
-        def evaluate() -> list[RewardResult]:
-            results = list(self.evaluate(rollouts))
-            if len(results) != len(rollouts) or not all(isinstance(result, RewardResult) for result in results):
-                raise ValueError(
-                    f"{type(self).__name__}.evaluate must return one RewardResult for each of its {len(rollouts)} "
-                    f"rollouts, and returned {results!r:.80}."
-                )
-            if not ((call := call_of(rollouts)) and call.is_watched):
-                self._warn_of_gaming(results, is_gated)
-            return results
+    def _batch_of(self, call: Call) -> Batch:
+        return self._cache.join(self, call) if self._cache else Batch(call=call)
 
-        if not rollouts:
-            return []
-        key = (weakref.ref(self), self.signature, [rollout.origin.row for rollout in rollouts])
-        return list(rollouts[0].origin.batch.once(key, evaluate))
+    def _start(self, batch: Batch) -> None:
+        """Start any async function behind this reward, so that it runs beside the others."""
 
-    def _log(self, call: Call, name: str, results: list[RewardResult], unless_logged: bool = False) -> None:
-        """Log the figures of all ranks' results, since a mean of the ranks' means may be over unequal counts."""
-        if call.batch.once(("logged", weakref.ref(self)), lambda: name) != name and unless_logged:
-            return
-        if log_metric := call.keywords.get("log_metric"):
-            slices = gather(results)[0] if call.is_on_all_ranks else [results]
-            for key, value in self.summarize([result for part in slices for result in part]).items():
-                log_metric(f"{name}/{key}", float(value))
-        if log_extra := call.keywords.get("log_extra"):
-            for key, column in self.tabulate(results).items():
-                log_extra(f"{name}/{key}", column)
+    def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
+        """Evaluate the wanted rollouts. A gate, a sum and a plain function override this: they need the batch."""
+        rollouts = batch.once(("rollouts", self), lambda: self._rollouts(batch))
+        flags = [True] * len(rollouts) if wanted is None else wanted
+        chosen = list(compress(rollouts, flags))
+        results = list(self.evaluate(chosen)) if chosen else []
+        if len(results) != len(chosen) or not all(isinstance(result, RewardResult) for result in results):
+            raise ValueError(
+                f"{type(self).__name__}.evaluate must return one RewardResult for each of its {len(chosen)} "
+                f"rollouts, and returned {results!r:.80}."
+            )
+        if results and not (batch.call and batch.call.trainer.is_watched):
+            self._warn_of_gaming(results, is_gated=wanted is not None)
+        given = (result if is_number(result.value) else replace(result, value=None) for result in results)
+        return [next(given) if flag else self._unwanted(each) for each, flag in zip(rollouts, flags, strict=True)]
 
-    def _skipped(self, rollout: Rollout) -> RewardResult:
+    def _unwanted(self, rollout: Rollout) -> RewardResult:
         notes = {name: cut_off_note(rollout) if name == "cut_off" else "" for name in self.note_names}
         return RewardResult(0.0, dict.fromkeys(self.term_names, 0.0), notes)
 
-    def _rollouts(self, call: Call) -> list[Rollout]:
-        """Check that the call holds what this reward needs, and return its Rollouts."""
+    def _rollouts(self, batch: Batch) -> Sequence[Rollout]:
+        """Return the batch's Rollouts. Those of a call are read with this reward's tags, tokenizer and gold columns."""
+        call = batch.call
+        if call is None:
+            return batch.rollouts
+        self._check_inputs(call)
+        chat_format = call.trainer.chat_format
+        if chat_format is None and self.tokenizer is not None:
+            chat_format = ChatFormat(text_tokenizer(self.tokenizer))
+        parsing = ("parsed", self.reasoning_tags, chat_format and chat_format.tokenizer)
+        rollouts = batch.once(parsing, lambda: call.parse(self.reasoning_tags, chat_format))
+        golds = self.gold_columns or [name for name in GOLD_COLUMNS if isinstance(call.keywords.get(name), list)]
+        rollouts = call.with_columns(rollouts, golds)
+        if self.needs_group and (call.has("prompts") or call.has("question")):
+            return grouped(rollouts, size=call.trainer.group_size, across_ranks=call.is_on_all_ranks)
+        return rollouts
+
+    def _check_inputs(self, call: Call) -> None:
         if self.needs_tokens and not call.has("completion_ids"):
             raise ValueError(
                 f"{self.__name__} counts tokens, so it needs `completion_ids`. TRL's trainers pass them; elsewhere, "
                 'pass completion_ids=tokenizer(completions)["input_ids"].'
             )
-        if not self.needs_text:
-            return call.rollouts(None, self.tokenizer, (), with_group=False)
         if self.gold_columns and not any(map(call.has, self.gold_columns)):
             raise ValueError(
                 f"{self.__name__} needs the gold answers in a column named "
@@ -211,15 +213,39 @@ class Reward:
                 f"{', '.join(call.column_names) or 'none'}. Rename one, or use AccuracyReward(gold_column=...)."
             )
         from_trainer = call.has("completion_ids") and (not call.has("log_metric") or "trainer_state" in call.keywords)
-        shows_cut_off = call.trainer is not None or self.tokenizer is not None or call.has("truncated")
+        shows_cut_off = call.trainer.is_known or self.tokenizer is not None or call.has("truncated")
         if self.needs_cut_off and from_trainer and not shows_cut_off:
             self._warn_once(
                 "cut_off",
                 "This trainer does not say which completions were cut off, so a guess in an unfinished thought may "
                 f"be rewarded. Give the reward the policy's tokenizer: {type(self).__name__}(tokenizer=...).",
             )
-        golds = self.gold_columns or [name for name in GOLD_COLUMNS if isinstance(call.keywords.get(name), list)]
-        return call.rollouts(self.reasoning_tags, self.tokenizer, golds, self.needs_group)
+
+    def _meets_other_ranks(self, call: Call) -> bool:
+        """Whether every rank surely calls this reward. A user's function may call one on some ranks alone."""
+        return call.is_on_all_ranks and (self in call.trainer.rewards or not call.trainer.is_known)
+
+    def _log(self, batch: Batch, call: Call) -> None:
+        """Log this reward's figures and its gates', once for a batch: a column logged twice shifts TRL's table."""
+        name, trainer = self.__name__, call.trainer
+        has_listed_namesake = self not in trainer.rewards and name in map(name_of, trainer.rewards)
+        if has_listed_namesake or f"{name}/seconds" in trainer.logged:
+            return
+        log_metric, log_extra = (call.keywords.get(key) or log_nothing for key in ("log_metric", "log_extra"))
+        log_metric(f"{name}/seconds", batch.seconds.get(name, 0.0))
+        if trainer.is_evaluating is not None:  # An evaluation logs into the same table.
+            log_extra(f"{name}/evaluation", [str(trainer.is_evaluating).lower()] * len(batch))
+        gates = {f"{name}/{gate.__name__}": gate for gate in self.gates if gate not in trainer.rewards}
+        for prefix, reward in {name: self, **gates}.items():
+            if batch.once(("logged by", reward), lambda: self) is not self and reward is not self:
+                continue
+            results = reward.results(batch)
+            # A mean of the ranks' means could be over unequal counts.
+            slices = gather(results)[0] if self._meets_other_ranks(call) else [results]
+            for key, value in reward.summarize([result for part in slices for result in part]).items():
+                log_metric(f"{prefix}/{key}", float(value))
+            for key, column in reward.tabulate(results).items():
+                log_extra(f"{prefix}/{key}", column)
 
     def _warn_of_gaming(self, results: Sequence[RewardResult], is_gated: bool) -> None:
         """Look for the signs that the policy games this reward. It is called in a run that has no RewardWatch."""
@@ -252,3 +278,25 @@ def cut_off_note(rollout: Rollout) -> str:
 def mean(values: Sequence[float]) -> float:
     """Return the mean, or 0 for no values."""
     return sum(values) / max(len(values), 1)
+
+
+def logged_mean(values: Iterable[float | None]) -> float:
+    """Return the mean of those that are numbers. That of none is NaN, which TRL leaves out of its log."""
+    numbers = [value for value in values if is_number(value)]
+    return mean(numbers) if numbers else math.nan
+
+
+def is_number(value: float | None) -> TypeGuard[float]:
+    """Whether a reward or a term has a value. As in TRL, NaN means None."""
+    return value is not None and not math.isnan(value)
+
+
+def name_of(function: object) -> str:
+    """Return the name under which TRL logs a reward function."""
+    while isinstance(function, partial) and not hasattr(function, "__name__"):
+        function = function.func
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def log_nothing(name: str, value: object) -> None:
+    """Stand in for one of the trainer's loggers."""

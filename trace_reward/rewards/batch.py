@@ -1,95 +1,89 @@
-"""What the rewards share when a trainer calls them with the same completions: each piece of work is done once."""
+"""A batch of rollouts with the work that rewards have done on it, and the cache through which they share that work."""
 
-import weakref
-from collections.abc import Callable, Mapping
+import pickle
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from ..locks import ProcessLock
+from .call import Call, copied
+from .rollout import Rollout
 
 T = TypeVar("T")
 
-_COPIED_LEVELS = 4  # A column, its chats, their messages and those messages' blocks.
-_OPEN_COMPLETIONS = 2048  # AsyncGRPOTrainer has several groups in flight, and names no step that would close them.
+_KEPT_COMPLETIONS = 2048  # AsyncGRPOTrainer has several groups in flight, and names no step that would close them.
 
 
-@dataclass
-class _Work:
-    key: object
-    lock: ProcessLock = field(default_factory=ProcessLock)
-    result: Any = None
-
-
+@dataclass(frozen=True)
 class Batch:
-    """The work that has been done on one batch of completions."""
+    """What a gate or a sum hands to its parts: `rollouts` that are already parsed, or else a trainer's `call`."""
 
-    def __init__(self) -> None:
-        self._lock = ProcessLock()
-        self._work: list[_Work] = []
+    rollouts: Sequence[Rollout] = ()
+    call: Call | None = None
+    seconds: dict[str, float] = field(default_factory=dict)  # How long each reward took, by its name.
+    _done: list[tuple[object, Any]] = field(default_factory=list)  # No dictionary: a user's reward may have no hash.
+    _lock: ProcessLock = field(default_factory=ProcessLock)
+
+    def __len__(self) -> int:
+        return len(self.call.completions if self.call else self.rollouts)
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
         """Return the result of the first `compute` under an equal key. Other threads wait for it."""
         with self._lock:
-            if (work := next((each for each in self._work if each.key == key), None)) is None:
-                self._work.append(work := _Work(key))
-        with work.lock:
-            if work.result is None:
-                work.result = compute()
-            return work.result
+            for earlier, result in self._done:
+                if earlier == key:
+                    return result
+            result = compute()
+            self._done.append((key, result))
+            return result
 
 
 @dataclass(eq=False)
-class _OpenBatch:
-    completions: Any
+class _Entry:
+    completions: Sequence[Any]
     step: object
-    contents: Mapping[str, Any]  # A copy, which shows a change that is made in place.
-    batch: Batch = field(default_factory=Batch)
-    callers: list[weakref.ref[Any]] = field(default_factory=list)
+    snapshot: object  # Of the call's contents. It shows a change that is made in place.
+    batch: Batch = field(default_factory=Batch)  # It has no call, which would keep the trainer and its policy alive.
+    callers: list[object] = field(default_factory=list)
 
-    def is_open_to(self, caller: object, contents: Mapping[str, Any]) -> bool:
-        if any(earlier() is caller or earlier() is None for earlier in self.callers):
-            return False
-        with suppress(ValueError, RuntimeError):  # Arrays that are not the same object refuse to be compared.
-            return self.contents == contents
+    def holds(self, snapshot: object) -> bool:
+        with suppress(ValueError, RuntimeError):  # Some objects refuse to be compared with another.
+            return self.snapshot == snapshot
         return False
 
 
-_open: list[_OpenBatch] = []
-_lock = ProcessLock()
+class BatchCache:
+    """The latest batches of one mix, or of one gate and its accuracy, whose rewards a trainer calls one by one."""
 
+    def __init__(self) -> None:
+        self._lock = ProcessLock()
+        self._entries: list[_Entry] = []
 
-def batch_for(caller: object, contents: Mapping[str, Any], step: object) -> Batch:
-    """Return the batch that a reward is called with, which is new unless another reward was just given it.
+    def join(self, caller: object, call: Call) -> Batch:
+        """Return the batch of a call. TRL gives every reward the same list of completions, so that list names it.
 
-    TRL gives every reward of a step the same list of completions, so that list tells the batch. A reward that is
-    called with it again starts a new one, and so does any change in the `contents`, which are the call's keywords.
-    """
-    completions = contents["completions"]
-    with _lock:
-        found = next((each for each in _open if each.completions is completions and each.step == step), None)
-        if found is None or not found.is_open_to(caller, contents):
-            _open[:] = [each for each in _open if each is not found and each.step == step]
-            while sum(1 + len(each.completions) for each in _open) > _OPEN_COMPLETIONS:
-                del _open[0]
-            _open.append(found := _OpenBatch(completions, step, copied(contents)))
-        found.callers.append(weakref.ref(caller))
-        return found.batch
+        Any change in the call starts a new batch. Outside a trainer, so does a reward that is called with it again.
+        """
+        snapshot = call.trainer.identity, copied(call.contents, copy_array=pickle.dumps)
+        with self._lock:
+            entry = next((each for each in self._entries if each.completions is call.completions), None)
+            is_repeated = entry and caller in entry.callers and not call.trainer.is_known
+            if entry is None or is_repeated or entry.step != call.step or not entry.holds(snapshot):
+                self._make_room(entry, call.step)
+                entry = _Entry(call.completions, call.step, snapshot)
+                self._entries.append(entry)
+            entry.callers.append(caller)
+            return replace(entry.batch, call=call)
 
+    def clear(self) -> None:
+        with self._lock:
+            self._entries = []
 
-def copied(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Copy the lists and dictionaries in a call's keywords, so that whoever gets them changes nothing for others."""
-    return {
-        name: [ids.copy() if type(ids) is list else ids for ids in value]  # Too many to visit one by one.
-        if name == "completion_ids" and type(value) is list
-        else _copied(value, _COPIED_LEVELS)
-        for name, value in keywords.items()
-    }
+    def _make_room(self, outdated: _Entry | None, step: object) -> None:
+        self._entries = [each for each in self._entries if each is not outdated and step in (None, each.step)]
+        while sum(1 + len(each.completions) for each in self._entries[1:]) > _KEPT_COMPLETIONS:
+            del self._entries[0]
 
-
-def _copied(value: Any, levels: int) -> Any:
-    if levels and type(value) is list:
-        return [_copied(item, levels - 1) for item in value]
-    if levels and type(value) is dict:
-        return {key: _copied(item, levels - 1) for key, item in value.items()}
-    return value
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BatchCache, ()

@@ -1,37 +1,31 @@
 """Turn the keywords with which TRL's trainers call a reward into Rollouts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
-from ..chat.templates import ChatFormat, text_tokenizer
+from ..chat.templates import ChatFormat
 from ..chat.truncation import token_count
-from .batch import Batch, batch_for, copied
-from .ranks import grouped, is_distributed
-from .rollout import Origin, Rollout
+from .ranks import is_distributed
+from .rollout import Rollout
+from .trainer import TrainerInfo
 
-LOGGERS = ("log_metric", "log_extra")
-_OF_THE_TRAINER = ("trainer_state", *LOGGERS)
+_COPIED_LEVELS = 4  # A column, its chats, their messages and those messages' blocks.
+_OF_THE_TRAINER = ("trainer_state", "log_metric", "log_extra")
 _NOT_COLUMNS = {"completions", "prompts", "completion_ids", "environments", "truncated", *_OF_THE_TRAINER}
 
 
 class Call:
-    """One call of a reward: a batch of completions, and the trainer's keywords.
+    """One call of a reward: a batch of completions, the other keywords, and what the trainer tells."""
 
-    Args:
-        caller: The reward that is called. It shares its work with the others that get the same batch.
-    """
-
-    def __init__(self, completions: Sequence[Any], keywords: Mapping[str, Any], caller: object = None) -> None:
-        if not hasattr(completions, "__len__") or isinstance(completions, str | Mapping):
+    def __init__(self, completions: Sequence[Any], keywords: Mapping[str, Any]) -> None:
+        if not _is_list(completions):
             raise TypeError("`completions` must be a list with one entry per rollout. Wrap a single one in a list.")
-        self.completions, self.keywords = completions, {**keywords, "completions": completions}
-        # TRL tells a reward neither its limit nor its template, but the logger is a method of the trainer.
-        owner = getattr(keywords.get("log_metric"), "__self__", None)
-        self.trainer: Any = owner if hasattr(owner, "processing_class") else None
-        # A batch outlives the call, so it must not hold the trainer, and with it the policy.
-        contents = {name: value for name, value in self.keywords.items() if name not in _OF_THE_TRAINER}
-        step = (id(self.trainer), getattr(keywords.get("trainer_state"), "global_step", None))
-        self.batch = Batch() if caller is None else batch_for(caller, contents, step)
+        self.completions = completions
+        self.keywords = {**keywords, "completions": completions}
+        self.contents = {name: value for name, value in self.keywords.items() if name not in _OF_THE_TRAINER}
+        self.trainer = TrainerInfo.behind(keywords.get("log_metric"))
+        self.step: int | None = getattr(keywords.get("trainer_state"), "global_step", None)
 
     def has(self, name: str) -> bool:
         """Whether the call gives a value for this keyword."""
@@ -45,65 +39,20 @@ class Call:
     @property
     def is_on_all_ranks(self) -> bool:
         """Whether every rank makes this call. Outside a trainer one rank may call alone, and must wait for no other."""
-        return is_distributed() and (self.trainer is not None or "trainer_state" in self.keywords)
-
-    @property
-    def is_watched(self) -> bool:
-        """Whether the trainer has a callback, RewardWatch, that warns of gaming."""
-        callbacks = getattr(getattr(self.trainer, "callback_handler", None), "callbacks", ())
-        return any(getattr(callback, "warns_of_gaming", False) for callback in callbacks)
-
-    def is_listed(self, reward: object) -> bool:
-        """Whether the trainer itself calls this reward or function."""
-        return reward in getattr(self.trainer, "reward_funcs", ())
+        return is_distributed() and (self.trainer.is_known or "trainer_state" in self.keywords)
 
     def column(self, name: str) -> Sequence[Any]:
         """Return a keyword's value for each completion, all None if it is absent."""
         count = len(self.completions)
-        if (column := self.keywords.get(name)) is None:
+        if not self.has(name):
             return [None] * count
-        if not self._is_column(column):
+        if not self._is_column(name):
             raise ValueError(f"`{name}` must be a list with one entry for each of the {count} completions.")
-        return list(column)
+        return list(self.keywords[name])
 
-    def rollouts(
-        self, reasoning_tags: Iterable[Any] | None, tokenizer: Any, gold_columns: Sequence[str], with_group: bool
-    ) -> list[Rollout]:
-        """Return each completion's Rollout.
-
-        Args:
-            reasoning_tags: None leaves the text unread.
-            tokenizer: The policy's, for a trainer that does not show its own.
-        """
-        tokenizer = text_tokenizer(getattr(self.trainer, "processing_class", tokenizer))
-        limit = getattr(getattr(self.trainer, "args", None), "max_completion_length", None)
-        parsed, columns = [Rollout()] * len(self.completions), {}
-        if reasoning_tags is not None:
-            parsed = self.batch.once((reasoning_tags, tokenizer), lambda: self._parsed(reasoning_tags, tokenizer))
-            names = [name for name in self.column_names if self._is_column(self.keywords[name])]
-            columns = copied({name: self.column(name) for name in names})
-        golds = {name: self.column(name) for name in gold_columns if self.has(name)}
-        rollouts = [
-            rollout.with_facts(
-                gold={name: column[row] for name, column in golds.items()} or None,
-                columns={name: column[row] for name, column in columns.items()},
-                tokens=None if ids is None else token_count(ids, tokenizer),
-                token_limit=limit,
-            )
-            for row, (rollout, ids) in enumerate(zip(parsed, self.column("completion_ids"), strict=True))
-        ]
-        if with_group and (self.has("prompts") or self.has("question")):
-            rollouts = grouped(rollouts, size=self._group_size(), across_ranks=self.is_on_all_ranks)
-        for row, rollout in enumerate(rollouts):
-            vars(rollout)["origin"] = Origin(self.batch, row, self)
-        return rollouts
-
-    def _is_column(self, value: Any) -> bool:
-        is_list = hasattr(value, "__len__") and not isinstance(value, str | Mapping)
-        return is_list and len(value) == len(self.completions)
-
-    def _parsed(self, reasoning_tags: Iterable[Any], tokenizer: Any) -> list[Rollout]:
-        chat_format = None if tokenizer is None else ChatFormat.of_trainer(self.trainer, tokenizer)
+    def parse(self, reasoning_tags: Iterable[Any], chat_format: ChatFormat | None) -> list[Rollout]:
+        """Return each completion's Rollout, as yet with no gold and no group."""
+        tokenizer = chat_format and chat_format.tokenizer
         texts = copied({name: self.column(name) for name in ("completions", "prompts")})
         rows = zip(*texts.values(), *map(self.column, ("question", "truncated", "completion_ids")), strict=True)
         return [
@@ -112,6 +61,8 @@ class Call:
                 reasoning_tags=reasoning_tags,
                 question=question,
                 prompt=prompt,
+                tokens=None if ids is None else token_count(ids, tokenizer),
+                token_limit=self.trainer.token_limit,
                 cut_off=cut_off,
                 ids=ids.tolist() if hasattr(ids, "tolist") else ids,
                 chat_format=chat_format,
@@ -119,7 +70,37 @@ class Call:
             for completion, prompt, question, cut_off, ids in rows
         ]
 
-    def _group_size(self) -> int | None:
-        size = getattr(self.trainer, "num_generations", None)
-        evaluating = size is not None and not self.trainer.model.training  # TRL's own test.
-        return getattr(self.trainer, "num_generations_eval", size) if evaluating else size
+    def with_columns(self, rollouts: Sequence[Rollout], gold_columns: Sequence[str]) -> list[Rollout]:
+        """Give each of the call's rollouts its row of the data set, and its gold."""
+        columns = copied({name: self.column(name) for name in self.column_names if self._is_column(name)})
+        golds = {name: self.column(name) for name in gold_columns if self.has(name)}
+        return [
+            rollout.with_facts(
+                gold={name: column[row] for name, column in golds.items()} or None,
+                columns={name: column[row] for name, column in columns.items()},
+            )
+            for row, rollout in enumerate(rollouts)
+        ]
+
+    def _is_column(self, name: str) -> bool:
+        return _is_list(self.keywords[name]) and len(self.keywords[name]) == len(self.completions)
+
+
+def _is_list(value: object) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str | Mapping)
+
+
+def copied(keywords: Mapping[str, Any], copy_array: Callable[[Any], Any] = deepcopy) -> dict[str, Any]:
+    """Copy a call's lists, dictionaries and arrays, so that whoever gets them changes nothing for others."""
+
+    def copy(value: Any, levels: int) -> Any:
+        if levels and type(value) in (list, tuple):
+            return type(value)(copy(item, levels - 1) for item in value)
+        if levels and type(value) is dict:
+            return {key: copy(item, levels - 1) for key, item in value.items()}
+        if hasattr(value, "tolist"):
+            return copy_array(value)
+        return value.copy() if type(value) in (list, dict, set) else value
+
+    # Token ids are too many to visit one by one.
+    return {name: copy(value, 1 if name == "completion_ids" else _COPIED_LEVELS) for name, value in keywords.items()}

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from .base import Reward, RewardResult, mean
+from .base import Reward, RewardResult, logged_mean
+from .batch import Batch
 from .functions import RewardFunction, as_reward
 from .rollout import Rollout
 
@@ -20,8 +21,6 @@ class CombinedResult(RewardResult):
 class CompositeReward(Reward):
     """Base class of a reward with `parts` and `gates`. It needs what they need, and logs `<part>/<term>`."""
 
-    needs_text = False  # Each part reads the text for itself.
-
     def __init__(self, name: str, parts: Sequence[Reward], gates: Sequence[Reward] = ()) -> None:
         super().__init__(name)
         self.parts = list(parts)
@@ -30,9 +29,12 @@ class CompositeReward(Reward):
         for keys in ("term_names", "note_names"):
             setattr(self, keys, tuple(f"{part.__name__}/{key}" for part in parts for key in getattr(part, keys)))
         rewards = [*gates, *parts]
-        for need in ("needs_tokens", "needs_cut_off", "needs_group", "needs_whole_batch"):
+        for need in ("needs_tokens", "needs_cut_off", "needs_group"):
             setattr(self, need, any(getattr(reward, need) for reward in rewards))
         self.gold_columns = tuple(dict.fromkeys(column for reward in rewards for column in reward.gold_columns))
+
+    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+        return self.results(Batch(rollouts))
 
     def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
         by_part = self._by_part([result for result in results if cast(CombinedResult, result).counts])
@@ -53,8 +55,9 @@ class CompositeReward(Reward):
         notes = {f"{name}/{key}": note for name, result in named for key, note in result.notes.items()}
         return CombinedResult(value, terms, notes, results, counts)
 
-    def _skipped(self, rollout: Rollout) -> RewardResult:
-        return self._combined(0.0, [part._skipped(rollout) for part in self.parts], counts=False)
+    def _start(self, batch: Batch) -> None:
+        for reward in (*self.gates, *self.parts):
+            reward._start(batch)
 
     def _fingerprint(self) -> str:
         return self.kind  # The parts are pickled with theirs.
@@ -71,9 +74,10 @@ class SummedReward(CompositeReward):
         super().__init__(name, list(map(as_reward, rewards)))
         self.weights = list(weights)
 
-    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
+    def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
+        self._start(batch)
         results: list[RewardResult] = []
-        for own in zip(*(part.results(rollouts) for part in self.parts), strict=True):
+        for own in zip(*(part.results(batch, wanted) for part in self.parts), strict=True):
             scored = [weight * r.value for weight, r in zip(self.weights, own, strict=True) if r.value is not None]
             values = {part.__name__: result.value or 0.0 for part, result in zip(self.parts, own, strict=True)}
             total = self._combined(sum(scored) if scored else None, own)
@@ -81,8 +85,7 @@ class SummedReward(CompositeReward):
         return results
 
     def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
-        values = self._values(results).items()
-        means = {name: mean([value for value in column if value is not None]) for name, column in values}
+        means = {name: logged_mean(values) for name, values in self._values(results).items()}
         return means | super().summarize(results)
 
     def tabulate(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:

@@ -1,6 +1,5 @@
 """Reward agreement with the other rollouts of the same problem."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
@@ -70,7 +69,7 @@ class ConsensusReward(Reward):
                 own, *others = (each.parsed for each in (rollout, *(rollout.group or ())))
                 results.append(self._result(own, others, compare, work))
                 if rollout.question not in majorities:
-                    majorities[rollout.question] = _majority([vote.answer for vote in (own, *others)], compare)
+                    majorities[rollout.question] = compare.majority([vote.answer for vote in (own, *others)])
         self._warn_of_faults(rollouts, results)
         self._winners.extend(majorities.items())
         return results
@@ -128,26 +127,6 @@ class ConsensusReward(Reward):
             "have no readable answer",
             "Ask in the prompt for the final answer in \\boxed{}.",
         )
-
-
-def majority_answer(answers: Sequence[str | None]) -> str | None:
-    """Return the answer that more of a group give than any other; None for a tie, or where nobody answers.
-
-    `answers` are results of `final_answer`, and are compared by the grader's rules.
-
-    >>> majority_answer(["1/2", "3", "0.5", None])
-    '0.5'
-    """
-    with batch_budget():
-        return _majority(answers, AnswerComparison())
-
-
-def _majority(answers: Sequence[str | None], compare: AnswerComparison) -> str | None:
-    counts = Counter(answer for answer in answers if answer is not None)
-    votes = {answer: sum(count for other, count in counts.items() if compare.equal(answer, other)) for answer in counts}
-    most = max(votes.values(), default=0)
-    leaders = sorted(answer for answer in votes if votes[answer] == most)
-    return leaders[0] if leaders and all(compare.equal(leaders[0], other) for other in leaders) else None
 
 
 def _overlap(first: set[float], second: set[float]) -> float:

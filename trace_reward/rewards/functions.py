@@ -2,21 +2,22 @@
 
 import asyncio
 import inspect
-import math
 import os
 import threading
 from collections.abc import Awaitable, Callable, Sequence
-from functools import cache, partial
+from concurrent.futures import Future
+from functools import cache
 from typing import Any
 
 from ..user_code import code_fields
-from .base import Reward, RewardResult
-from .batch import copied
-from .call import LOGGERS
-from .rollout import Rollout, call_of
+from .base import Reward, RewardResult, is_number, log_nothing, name_of
+from .batch import Batch
+from .call import copied
+from .rollout import Rollout
 
 RewardFunction = Callable[..., Any]
 NO_COLUMN = "A logged run lacks the data set's columns, so there give a reward that needs one by its logged name."
+_LOOP_THREAD = "async rewards"
 
 
 class FunctionReward(Reward):
@@ -26,8 +27,6 @@ class FunctionReward(Reward):
     """
 
     kind = "function"
-    needs_text = False
-    needs_whole_batch = True
 
     def __init__(self, function: RewardFunction) -> None:
         if not callable(function) or inspect.isclass(function):
@@ -37,10 +36,7 @@ class FunctionReward(Reward):
         self._code = {} if isinstance(function, Reward) else code_fields(function)
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        values = self.function(**copied(self._keywords(rollouts))) if rollouts else []
-        if inspect.isawaitable(values):
-            values = asyncio.run_coroutine_threadsafe(_awaited(values), _event_loop(os.getpid())).result()
-        return list(map(RewardResult, checked_values(self.__name__, values, len(rollouts))))
+        return self.results(Batch(rollouts))
 
     def settings(self) -> dict[str, object]:
         return {"function": getattr(self.function, "signature", self.__name__), **self._code}
@@ -51,12 +47,31 @@ class FunctionReward(Reward):
     def __hash__(self) -> int:
         return hash(self.__name__)
 
-    def _keywords(self, rollouts: Sequence[Rollout]) -> dict[str, Any]:
+    def _start(self, batch: Batch) -> None:
+        if any(map(inspect.iscoroutinefunction, (self.function, type(self.function).__call__))):
+            self._returned(batch)
+
+    def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
+        """Give the function every completion, as TRL does: its value for one may depend on the others."""
+        values = self._returned(batch)
+        values = values.result() if isinstance(values, Future) else values
+        return list(map(RewardResult, _checked_values(self.__name__, values, len(batch))))
+
+    def _returned(self, batch: Batch) -> Any:
+        """Call the function, once for a batch. An async one goes on running, and returns a Future."""
+
+        def call() -> Any:
+            values = self.function(**copied(self._keywords(batch))) if len(batch) else []
+            return _in_background(values) if inspect.isawaitable(values) else values
+
+        return batch.once(("returned", self), call)
+
+    def _keywords(self, batch: Batch) -> dict[str, Any]:
         """Return the keywords of the trainer's call, or else those that TRL would pass."""
-        if (call := call_of(rollouts)) and [each.origin.row for each in rollouts] == [*range(len(call.completions))]:
-            logs_elsewhere = call.is_listed(self.function)  # A column that is logged twice breaks TRL's table.
-            return call.keywords | {name: _log_nothing for name in LOGGERS if logs_elsewhere and call.has(name)}
-        keywords = _keywords_of(rollouts)
+        if call := batch.call:
+            logs_elsewhere = self.function in call.trainer.rewards  # A column logged twice shifts TRL's table.
+            return call.keywords | ({"log_extra": log_nothing} if logs_elsewhere else {})
+        keywords = _keywords_of(batch.rollouts)
         try:
             inspect.signature(self.function, follow_wrapped=False).bind(**keywords)
         except TypeError as error:
@@ -76,15 +91,28 @@ class Verifier(FunctionReward):
         super().__init__(function)
         self._check = as_reward(function)
 
-    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        if (call := call_of(rollouts)) and self._check is not self.function and call.is_listed(self.function):
+    def _start(self, batch: Batch) -> None:
+        self._check._start(self._shared(batch))
+
+    def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
+        if batch.call and self._check is not self.function and self.function in batch.call.trainer.rewards:
             self._warn_once(
                 "twice",
                 "This function runs twice a step, once for the trainer and once for a gate. In reward_funcs, replace "
                 "it with the gate's `.accuracy`, or use reward_mix(name, verifier=...).",
             )
-        values = check_unit_interval(self.__name__, [result.value for result in self._check.results(rollouts)])
+        values = [result.value for result in self._check.results(self._shared(batch))]
+        check_unit_interval(self.__name__, values)
         return [RewardResult(value, notes={"verifier": _verdict(value)}) for value in values]
+
+    def _shared(self, batch: Batch) -> Batch:
+        """Return the batch of the trainer's first verifier on this function. Two gates on one judge must agree."""
+        if call := batch.call:
+            for listed in call.trainer.rewards:
+                for reward in (listed, *getattr(listed, "gates", ())):
+                    if self == reward:
+                        return reward._batch_of(call)
+        return batch
 
 
 def as_verifier(function: RewardFunction) -> Verifier:
@@ -97,15 +125,8 @@ def as_reward(function: RewardFunction) -> Reward:
     return function if isinstance(function, Reward) else FunctionReward(function)
 
 
-def name_of(function: object) -> str:
-    """Return the name under which TRL logs a reward function."""
-    while isinstance(function, partial) and not hasattr(function, "__name__"):
-        function = function.func
-    return getattr(function, "__name__", type(function).__name__)
-
-
-def checked_values(name: str, values: Any, count: int) -> list[float | None]:
-    """Return a reward function's result as floats. As in TRL, NaN means None."""
+def _checked_values(name: str, values: Any, count: int) -> list[float | None]:
+    """Return a reward function's result as floats and None."""
     listed = values.tolist() if hasattr(values, "tolist") else values
     if not isinstance(listed, list | tuple) or len(listed) != count:
         found = f"{len(listed)} values" if isinstance(listed, list | tuple) else f"{listed!r:.80}"
@@ -113,7 +134,7 @@ def checked_values(name: str, values: Any, count: int) -> list[float | None]:
     for value in listed:
         if value is not None and not hasattr(value, "__float__"):
             raise ValueError(f"{name} returned {value!r:.80} for a completion. Each value must be a number or None.")
-    return [None if value is None or math.isnan(value) else float(value) for value in listed]
+    return [float(value) if is_number(value) else None for value in listed]
 
 
 def check_unit_interval(name: str, values: list[float | None]) -> list[float | None]:
@@ -125,10 +146,6 @@ def check_unit_interval(name: str, values: list[float | None]) -> list[float | N
                 "[0, 1], or be None to skip the rollout. Rescale it."
             )
     return values
-
-
-def _log_nothing(name: str, value: object) -> None:
-    pass
 
 
 def _verdict(value: float | None) -> str:
@@ -152,13 +169,19 @@ def _keywords_of(rollouts: Sequence[Rollout]) -> dict[str, Any]:
     }
 
 
-async def _awaited(values: Awaitable[Any]) -> Any:
-    return await values
+def _in_background(values: Awaitable[Any]) -> Future[Any]:
+    async def awaited() -> Any:
+        return await values
+
+    # An async function may itself call a reward with one. It blocks its own loop meanwhile, so that gets another.
+    caller = threading.current_thread()
+    loop = _event_loop(os.getpid(), caller if caller.name == _LOOP_THREAD else None)
+    return asyncio.run_coroutine_threadsafe(awaited(), loop)
 
 
 @cache
-def _event_loop(process_id: int) -> asyncio.AbstractEventLoop:
-    """Start this process's loop. It stays open, since a verifier's HTTP client or semaphore is bound to one loop."""
+def _event_loop(process_id: int, caller: threading.Thread | None) -> asyncio.AbstractEventLoop:
+    """Start a loop for this process. It stays open, since a verifier's HTTP client or semaphore is bound to it."""
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="verifier", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name=_LOOP_THREAD, daemon=True).start()
     return loop

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from .base import Reward, RewardResult
+from .base import Reward, RewardResult, name_of
+from .batch import Batch, BatchCache
 from .composite import CompositeReward
-from .functions import RewardFunction, as_reward, as_verifier, check_unit_interval, name_of
-from .rollout import Rollout
+from .functions import RewardFunction, as_reward, as_verifier, check_unit_interval
 
 
 class GatedReward(CompositeReward):
@@ -34,14 +34,19 @@ class GatedReward(CompositeReward):
     kind = "gated"
 
     def __init__(self, reward: RewardFunction, accuracy: RewardFunction, name: str | None = None) -> None:
-        self.reward, self._shaping = reward, as_reward(reward)
+        self.reward = reward
+        self._shaping = as_reward(reward)
         self.accuracy = accuracy if isinstance(accuracy, Reward) else as_verifier(accuracy)
         super().__init__(name or f"gated_{name_of(reward)}", [self._shaping], gates=[self.accuracy])
+        self._cache = self.accuracy._cache = self.accuracy._cache or BatchCache()
+        self._cache.clear()  # A new gate takes no verdict that was given before it.
 
-    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        gates = [result.value for result in self.accuracy.results(rollouts)]
-        check_unit_interval(self.accuracy.__name__, gates)
-        shapings = self._shaping.results(rollouts, wanted=list(map(bool, gates)))
+    def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
+        self._start(batch)
+        gates = check_unit_interval(self.accuracy.__name__, [result.value for result in self.accuracy.results(batch)])
+        if wanted is not None:
+            gates = [gate if is_wanted else 0.0 for gate, is_wanted in zip(gates, wanted, strict=True)]
+        shapings = self._shaping.results(batch, wanted=list(map(bool, gates)))
         return [
             self._combined(_gated(gate, shaping.value), [shaping], counts=bool(gate))
             for gate, shaping in zip(gates, shapings, strict=True)

@@ -37,7 +37,6 @@ class LengthReward(Reward):
     """
 
     kind = "length"
-    needs_text = False
     needs_tokens = True
 
     def __init__(

@@ -12,6 +12,7 @@ from ..locks import cached_property
 from ..scorer import TraceScorer
 from .accuracy import AccuracyReward
 from .base import Reward
+from .batch import BatchCache
 from .consensus import ConsensusReward
 from .functions import RewardFunction, as_reward, as_verifier
 from .gated import GatedReward
@@ -22,7 +23,7 @@ from .trace import TraceReward
 
 @dataclass
 class RewardBuilder:
-    """Builds rewards by name, with shared settings. Each is built once, so a gate and its reward grade only once.
+    """Builds rewards by name, with shared settings. Each is built once, and they share their work on a batch.
 
     `load_scorer` is called only if a reward needs a tagger; by default the rewards take the process's own scorer.
     """
@@ -36,6 +37,7 @@ class RewardBuilder:
     tokenizer: Any = None
     verifier: RewardFunction | None = None
     _built: dict[str, Reward] = field(default_factory=dict, init=False, repr=False)
+    cache: BatchCache = field(default_factory=BatchCache, init=False, repr=False)
 
     def build(self, name: str) -> Reward:
         """Return the reward of this name. Ours are logged as `<name>_reward`, a spelling that `name` may use too.
@@ -46,6 +48,8 @@ class RewardBuilder:
         [name] = checked_names([name])
         if name not in self._built:
             self._built[name] = _REWARDS[name](self) if name in _REWARDS else _imported_reward(name)
+            if name in _REWARDS:  # An imported reward may serve elsewhere too.
+                self._built[name]._cache = self.cache
         return self._built[name]
 
     @cached_property

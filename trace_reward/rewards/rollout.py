@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, Self
 
 from ..chat.completions import REASONING_TAGS, Completion, SplitCompletion, opens_thought, paragraphs, split_completion
 from ..chat.prompts import question_text
@@ -15,20 +14,6 @@ from ..grading.markers import find_markup, find_phrases
 from ..guards.parsed_trace import ParsedTrace
 from ..locks import cached_property
 from ..scorer import MAX_CHARACTERS
-from .batch import Batch
-
-if TYPE_CHECKING:
-    from .call import Call
-
-_rows_of_no_call = count(-1, -1)
-
-
-class Origin(NamedTuple):
-    """A rollout's place in its batch, and the trainer's call that it came with, if it did."""
-
-    batch: Batch
-    row: int
-    call: "Call | None"
 
 
 @dataclass(frozen=True)
@@ -135,11 +120,6 @@ class Rollout:
             self.question, self.prompt, self.reasoning, self.reply, self.cut_off, tool_steps=self.tool_steps
         )
 
-    @cached_property
-    def origin(self) -> Origin:
-        """Where the rewards keep what they have worked out for this rollout. A changed copy has its own."""
-        return Origin(Batch(), next(_rows_of_no_call), None)
-
     def with_facts(self, **facts: Any) -> Self:
         """Return a copy that shares this one's `parsed`. The facts, such as `gold` or `group`, must not be texts."""
         copy = replace(self, **facts)
@@ -147,13 +127,7 @@ class Rollout:
         return copy
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("parsed", "origin")}
-
-
-def call_of(rollouts: Sequence[Rollout]) -> "Call | None":
-    """Return the trainer's call that all these rollouts came with, if there is one."""
-    calls = {rollout.origin.call for rollout in rollouts}
-    return calls.pop() if len(calls) == 1 else None
+        return {name: value for name, value in vars(self).items() if name != "parsed"}
 
 
 def with_groups(rollouts: Sequence[Rollout], keys: Sequence[Hashable]) -> list[Rollout]:

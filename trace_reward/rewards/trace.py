@@ -1,5 +1,6 @@
 """Reward the structure of the reasoning, as the paper defines it."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
@@ -102,7 +103,7 @@ class TraceReward(Reward):
         """As for any reward, but `unlabelled` is a share of all the batch's sentences."""
         sentences = sum(result.terms["sentences"] for result in results)
         unlabelled = sum(result.terms["unlabelled"] * result.terms["sentences"] for result in results)
-        return super().summarize(results) | {"unlabelled": unlabelled / max(sentences, 1)}
+        return super().summarize(results) | {"unlabelled": unlabelled / sentences if sentences else math.nan}
 
     @property
     def signature(self) -> str:

@@ -10,7 +10,7 @@ from ...files import columns, fields
 from ...files.records import Record
 from ...files.tables import read_rows
 from ...files.traces import question_in
-from ...rewards.consensus import majority_answer
+from ...grading.agreement import majority_answer
 from ..intervals import proportion
 
 

@@ -8,6 +8,7 @@ from ...files import fields
 from ...files.columns import logged_note
 from ...files.traces import Trace
 from ...rewards.base import Reward
+from ...rewards.batch import Batch
 from ...rewards.rollout import Rollout, with_groups
 from ...runs.rollouts import LoggedRollouts, step_number
 from ..score.records import batches
@@ -42,7 +43,8 @@ def read_table(
     values = []
     for traces in batches(logged.groups):
         rollouts = with_groups(list(map(parse, traces)), groups[len(facts) : len(facts) + len(traces)])
-        results = (reward.results(rollouts) for reward in (verdicts, *rewards.values()))
+        batch = Batch(rollouts)
+        results = (reward.results(batch) for reward in (verdicts, *rewards.values()))
         for trace, rollout, credit, *own in zip(traces, rollouts, *results, strict=True):
             noted = (note for result in own for key, note in result.notes.items() if key.split("/")[-1] == "labels")
             problem = rollout.question or trace.row.get("problem_id", "problem") or trace.prompt

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...files.traces import Trace
+from ...rewards.batch import Batch
 from ...rewards.guard_report import GuardReport
 from ...rewards.rollout import Rollout
 from ...rules import Rules
@@ -150,7 +151,8 @@ def explain_side(name: str, traces: list[Trace], run: RunSettings, asked: Sequen
     rollouts = [saved_rollout(trace, run) for trace in traces]
     names = list(asked or run.weights or logged_rewards(traces[0].row))
     builder, rewards = rewards_alone(rollouts[0], run, scorer, asked, names)
-    given = {name: reward.results(rollouts) for name, reward in rewards.items()}
+    batch = Batch(rollouts)
+    given = {name: reward.results(batch) for name, reward in rewards.items()}
     guarded = builder.guarded(names)
     reports = guarded.explain(rollouts) if guarded else [None] * len(rollouts)
     results = scorer.score(trace.reasoning for trace in traces)

@@ -10,6 +10,7 @@ from ...files.scores import PLACES
 from ...files.traces import Trace
 from ...files.verdicts import verdict_columns
 from ...rewards.base import Reward
+from ...rewards.batch import Batch
 from ...rewards.guard_report import GuardReport
 from ...rewards.guarded import GuardedTraceReward
 from ...runs.settings import RunSettings
@@ -52,8 +53,9 @@ class Scoring:
         build = self._whole_row if self.keeps_columns else _authors_record
         records = [build(trace, result) for trace, result in zip(traces, results, strict=True)]
         rollouts = [saved_rollout(trace, self.run) for trace in traces] if self.rewards or self.guarded else []
+        batch = Batch(rollouts)
         for name, reward in ((reward.__name__, reward) for reward in self.rewards.values()):
-            for record, given in zip(records, reward.results(rollouts), strict=True):
+            for record, given in zip(records, reward.results(batch), strict=True):
                 record |= {kept_name(name, record, [name]): record[name]} if name in record else {}
                 record[name] = _rounded(given.value)
         if self.guarded:

@@ -10,12 +10,12 @@ from trl.rewards import get_soft_overlong_punishment
 
 from ...chat.delimiters import REASONING_TAGS
 from ...rewards.base import Reward, RewardResult
+from ...rewards.batch import Batch
 from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
 from ...rewards.length import LengthReward
 from ...rewards.ranks import gather
 from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
-from ...rewards.rollout import Rollout, call_of
 from ...rewards.trace import TraceReward
 from ...scorer import TraceScorer
 
@@ -32,13 +32,13 @@ class ShuffledTraceReward(TraceReward):
         super().__init__(scorer, name="shuffled_trace_reward", **parsing)
         self.seed = seed
 
-    def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        results, call = super().evaluate(rollouts), call_of(rollouts)
-        assert call is not None  # Only the recipe builds this reward.
+    def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
+        assert batch.call is not None  # Only the recipe builds this reward.
+        results = super()._compute(batch, wanted)
         slices, rank = gather([result.value for result in results])
         dealt = [value for part in slices for value in part]
         # Every rank shuffles alike, and so does a resumed run.
-        random.Random(f"{self.seed}/{call.keywords['trainer_state'].global_step}").shuffle(dealt)
+        random.Random(f"{self.seed}/{batch.call.step}").shuffle(dealt)
         values = dealt[sum(map(len, slices[:rank])) :][: len(results)]
         return [replace(result, value=value) for result, value in zip(results, values, strict=True)]
 
