@@ -7,7 +7,8 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "trace_reward"
 LAYERS = [
-    {"elements", "locks", "rules", "surrogates", "terminal", "segmentation", "tagging", "text", "user_code"},
+    {"elements", "locks", "signature", "surrogates", "terminal", "user_code"},
+    {"rules", "segmentation", "tagging", "text"},
     {"chat"},
     {"grading"},
     {"scorer", "guards"},

@@ -15,6 +15,7 @@ from .rewards.trace import TraceReward
 from .rules import Rules, score_labels
 from .scorer import TraceResult, TraceScorer
 from .segmentation import split_sentences
+from .signature import Signature
 from .tagging import Tagger
 
 __version__ = "0.4.0"
@@ -36,6 +37,7 @@ __all__ = [
     "RewardResult",
     "Rollout",
     "Rules",
+    "Signature",
     "Tagger",
     "TraceResult",
     "TraceReward",

@@ -13,6 +13,7 @@ from .elements import ELEMENTS, Element
 from .locks import ProcessLock
 from .rules import PAPER_RULES, Rules, Score, check_alpha, rules_name, score_matrix
 from .segmentation import Span, load_segmenter
+from .signature import Signature
 from .tagging import MEMORY_BUDGET_MB, Probabilities, Tagger, identify
 from .tagging.cache import CachedTagger
 from .tagging.remote import RemoteTagger, is_address
@@ -143,7 +144,7 @@ class TraceScorer:
             return pipeline.cached.tag(sentences)
 
     @property
-    def signature(self) -> str:
+    def signature(self) -> Signature:
         """A line that names everything that decides a score. Compare scores only if their signatures are equal."""
         pipeline = self._pipeline()
         tagger = identify(pipeline.tagger)
@@ -156,7 +157,7 @@ class TraceScorer:
             "rules": rules_name(self.rules),
             **tagger.signature_fields,
         }
-        return "|".join(f"{key}:{value}" for key, value in parts.items())
+        return Signature.of(parts)
 
     def _pipeline(self) -> "_Pipeline":
         with self._lock:

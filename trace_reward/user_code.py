@@ -1,29 +1,55 @@
 """Digest a user's code for a signature, so that an edited reward does not pass for the old one."""
 
+import copyreg
+import dis
 import hashlib
+import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from enum import Enum
 from functools import cache, partial
-from types import CodeType, FunctionType, MethodType
-from typing import Any
+from logging import Logger
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
 _PLAIN = (str, bytes, int, float, type(None))
 _FOLLOWED = (*_PLAIN, tuple, list, dict, set, frozenset, FunctionType, MethodType, partial)  # Not a model or a client.
 
 
-def code_fields(function: object) -> dict[str, str]:
-    """Return a digest of a function's `code`, and one of the plain `arguments` that are bound to it, if any are.
+class CodeDigest(NamedTuple):
+    """The fields that a function or a class adds to a signature, and the names of the objects that they leave out.
 
-    They cover its compiled body or its class's methods, its decorators, its defaults, and what a partial, a closure or
-    an object binds. They do not cover what that code calls or reads, such as a helper, a global or a file.
+    `code` covers the compiled body or the methods. `arguments` covers the plain values that defaults, a partial, a
+    closure or an object bind. `constants` covers other bound values, and the user's globals and helpers that it reads.
     """
-    parts = list(_parts(function, {}))
-    code, arguments = ([text for kind, text in parts if kind == wanted] for wanted in ("code", "arguments"))
-    digests = {"code": code, "arguments": arguments}
-    return {name: hashlib.sha256(ascii(texts).encode()).hexdigest()[:8] for name, texts in digests.items() if texts}
+
+    fields: dict[str, str]
+    uncovered: list[str]
 
 
-class_fields: Callable[[type], dict[str, str]] = cache(code_fields)
+def digest_code(function: object) -> CodeDigest:
+    seen: dict[int, object] = {}
+    parts = list(_parts(function, seen))
+    package = _package(function.func if isinstance(function, partial) else function)
+    met: dict[tuple[int, str], object] = {}  # It holds each value, so that no other gets its id.
+    uncovered: dict[int, str] = {}
+    done = 0
+    while holders := list(seen.values())[done:]:  # Digesting a value adds it to `seen`, and so to the next round.
+        done += len(holders)
+        for name, value in (item for holder in holders for item in _read_by(holder, package)):
+            state = [] if (id(value), name) in met else _state(name, value, package)
+            met[id(value), name] = value
+            if state is None:
+                uncovered.setdefault(id(value), f"{name} ({type(value).__name__})".strip())
+            elif state:
+                parts += [("constants", text) for each in (name, *state) for _, text in _parts(each, seen)]
+    texts = {field: [text for kind, text in parts if kind == field] for field in ("code", "arguments", "constants")}
+    fields = {field: hashlib.sha256(ascii(own).encode()).hexdigest()[:8] for field, own in texts.items() if own}
+    return CodeDigest(fields, list(uncovered.values()))
+
+
+digest_class: Callable[[type], CodeDigest] = cache(digest_code)
 
 
 def _parts(value: object, seen: dict[int, object]) -> Iterator[tuple[str, str]]:
@@ -44,7 +70,7 @@ def _members(value: Any) -> Iterable[object]:
     if isinstance(value, set | frozenset):
         return sorted(repr(item) for item in value if isinstance(item, _PLAIN))
     if isinstance(value, FunctionType):
-        return [value.__defaults__ or (), value.__kwdefaults__ or (), list(_closure(value))]
+        return [value.__defaults__ or (), value.__kwdefaults__ or (), [each for _, each in _closure(value)]]
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
     if isinstance(value, MethodType):
@@ -60,10 +86,78 @@ def _members(value: Any) -> Iterable[object]:
     return [type(value), _attributes(value)] if callable(value) else []
 
 
-def _closure(function: FunctionType) -> Iterator[object]:
-    for cell in function.__closure__ or ():
+def _read_by(holder: Any, package: str) -> list[tuple[str, object]]:
+    """Return by name what `_members` passes over: a function's globals, and whatever is bound and is not plain."""
+    read: list[tuple[str, object]] = []
+    bound: Iterable[tuple[str, object]] = ()
+    if isinstance(holder, FunctionType):
+        # Not by its `__module__`, which a library's decorator copies from the user's function.
+        if _is_users(sys.modules.get(holder.__globals__.get("__name__", ""), holder), package):
+            read, bound = _globals(holder, package), _closure(holder)
+    elif isinstance(holder, set | frozenset):
+        read = [("", item) for item in sorted(holder, key=repr) if not isinstance(item, _PLAIN)]
+    elif isinstance(holder, tuple | list):
+        key = holder[0] if len(holder) == 2 and isinstance(holder[0], str) else ""  # An item of a dictionary.
+        bound = ((key, item) for item in holder)
+    elif isinstance(holder, type):
+        members = (item for base in holder.__mro__ if _is_users(base, package) for item in vars(base).items())
+        bound = (item for item in members if not (item[0].startswith(("__", "_abc")) or hasattr(item[1], "__get__")))
+    elif isinstance(holder, MethodType) or (callable(holder) and _is_users(type(holder), package)):
+        bound = getattr(getattr(holder, "__self__", holder), "__dict__", {}).items()
+    return read + [(name, value) for name, value in bound if not isinstance(value, _FOLLOWED)]
+
+
+def _globals(function: FunctionType, package: str) -> list[tuple[str, object]]:
+    """Return the globals that a function reads and does not set, with what it reads from the user's other modules."""
+    codes = [function.__code__]
+    for code in codes:  # It grows by the comprehensions and inner functions.
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    uses = [(each.opname, each.argval) for code in codes for each in dis.get_instructions(code)]
+    names = [name for use, name in uses if use == "LOAD_GLOBAL" and ("STORE_GLOBAL", name) not in uses]
+    found = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    for module in [each for each in found.values() if isinstance(each, ModuleType) and _is_users(each, package)]:
+        attributes = (name for code in codes for name in code.co_names if name in vars(module))
+        found |= {f"{module.__name__}.{name}": vars(module)[name] for name in attributes}
+    return list(found.items())
+
+
+def _state(name: str, value: Any, package: str) -> list[object] | None:
+    """Return what stands for a value in the digest. None for a library's object that is no value, such as a client."""
+    if isinstance(value, ModuleType | Logger):
+        return []
+    if value is os.environ or (callable(value) and _package(type(value)) == "trace_reward"):
+        return None  # The environment and our rewards also change without an edit of the user's.
+    is_method = not isinstance(getattr(value, "__self__", None), ModuleType | None)
+    is_code = callable(value) and hasattr(value, "__name__") and not is_method
+    if is_code and not _is_users(value, package):
+        return [] if value.__name__ == name else [value.__name__]
+    if is_code or isinstance(value, _FOLLOWED):
+        return [value]
+    if hasattr(value, "tolist"):
+        return [value.tolist()]
+    if isinstance(value, Enum) or type(value).__eq__ is not object.__eq__ or _is_users(type(value), package):
+        with suppress(TypeError):  # It cannot be pickled.
+            reduced = copyreg.dispatch_table.get(type(value), lambda each: each.__reduce_ex__(4))(value)
+            return [list(each) if isinstance(each, Iterator) else each for each in reduced[1:]] or [repr(value)]
+    return None
+
+
+def _package(value: Any) -> str:
+    return str(value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")).partition(".")[0]
+
+
+def _is_users(value: object, package: str) -> bool:
+    """Whether a function, class or module is the user's: it lies in the reward's own `package`, or is not installed."""
+    own = _package(value)
+    if own in ("", "trace_reward", *sys.stdlib_module_names):
+        return False
+    return own == package or "-packages" not in str(getattr(sys.modules.get(own), "__file__", ""))
+
+
+def _closure(function: FunctionType) -> Iterator[tuple[str, object]]:
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # The enclosing function has not set it yet.
-            yield cell.cell_contents
+            yield name, cell.cell_contents
 
 
 def _attributes(instance: object) -> dict[str, object]:

@@ -108,7 +108,7 @@ class Verdicts(Reward):
         return [f"Accuracy leaves out {rows} with no verdict or usable gold. The first is {first}."] if first else []
 
     def settings(self) -> dict[str, object]:
-        return {"grader": f"({self.grader.signature})"}
+        return {"grader": self.grader.signature}
 
 
 class SavedRewards(RewardBuilder):

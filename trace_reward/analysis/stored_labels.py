@@ -10,6 +10,7 @@ from ..files.traces import Trace
 from ..rules import PAPER_RULES, score_labels
 from ..runs.settings import RunSettings
 from ..scorer import Sentence, TraceResult, TraceScorer
+from ..signature import Signature
 
 
 class StoredLabels:
@@ -18,7 +19,7 @@ class StoredLabels:
     alpha, rules = 0.7, PAPER_RULES  # `score` has no others.
 
     def __init__(self, traces: Sequence[Trace]) -> None:
-        self.signature = f"{traces[0].row.get('signature')}|labels:stored"
+        self.signature = Signature(traces[0].row.get("signature")).followed_by("labels:stored")
         self._rows = {hash(trace.reasoning): trace.row for trace in traces}
 
     def score(self, texts: Iterable[str]) -> list[TraceResult]:

@@ -13,7 +13,8 @@ from typing import Any, ClassVar, TypeGuard
 from ..chat.completions import REASONING_TAGS, tag_names
 from ..chat.templates import ChatFormat, text_tokenizer
 from ..grading.gold import GOLD_COLUMNS
-from ..user_code import class_fields
+from ..signature import Signature
+from ..user_code import CodeDigest, digest_class
 from .batch import Batch, BatchCache
 from .call import Call
 from .ranks import check_ranks_agree, gather, grouped
@@ -134,10 +135,17 @@ class Reward:
         return {"parser": PARSER_VERSION, "reasoning_tags": "default" if default_tags else list(self.reasoning_tags)}
 
     @property
-    def signature(self) -> str:
+    def signature(self) -> Signature:
         """One line that names all that decides this reward. Compare rewards only under equal signatures."""
-        fields = {"reward": f"{self.kind or type(self).__name__}@{self.version}", **self.settings()}
-        return "|".join(f"{key}:{value}" for key, value in (fields | class_fields(type(self))).items())
+        code = self._code_digest()
+        if code.uncovered:
+            self._warn_once(
+                "signature",
+                f"The signature cannot cover {', '.join(code.uncovered)}. After you change what that does, train "
+                "into a new folder: `train` and `ablate` would not notice.",
+            )
+        name = f"{self.kind or type(self).__name__}@{self.version}"
+        return Signature.of({"reward": name, **self.settings(), **code.fields})
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(name={self.__name__!r})"
@@ -148,6 +156,9 @@ class Reward:
         vars(fresh).update(vars(self), _pickled_as=self._fingerprint())
         fresh._forget_calls()
         return vars(fresh)
+
+    def _code_digest(self) -> CodeDigest:
+        return digest_class(type(self))
 
     def _fingerprint(self) -> str:
         return self.signature

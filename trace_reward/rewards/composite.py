@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from ..signature import Signature
 from .base import Reward, RewardResult, logged_mean
 from .batch import Batch
 from .functions import RewardFunction, as_reward
@@ -92,9 +93,8 @@ class SummedReward(CompositeReward):
         return self._values(results) | super().tabulate(results)
 
     @property
-    def signature(self) -> str:
-        parts = zip(self.weights, self.parts, strict=True)
-        return " + ".join(f"{weight:g} * ({part.signature})" for weight, part in parts)
+    def signature(self) -> Signature:
+        return Signature.of_sum(self.weights, (part.signature for part in self.parts))
 
     def _values(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
         return {part.__name__: [result.value for result in own] for part, own in self._by_part(results)}

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any
 
-from ..user_code import code_fields
+from ..user_code import CodeDigest, digest_code
 from .base import Reward, RewardResult, is_number, log_nothing, name_of
 from .batch import Batch
 from .call import copied
@@ -33,19 +33,22 @@ class FunctionReward(Reward):
             raise TypeError(f"Expected a reward function such as f(completions, **kwargs), got {function!r}.")
         super().__init__(name_of(function))
         self.function = function
-        self._code = {} if isinstance(function, Reward) else code_fields(function)
+        self._code = CodeDigest({}, []) if isinstance(function, Reward) else digest_code(function)
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         return self.results(Batch(rollouts))
 
     def settings(self) -> dict[str, object]:
-        return {"function": getattr(self.function, "signature", self.__name__), **self._code}
+        return {"function": str(getattr(self.function, "signature", self.__name__))}
 
     def __eq__(self, other: Any) -> bool:
         return type(other) is type(self) and bool(other.function == self.function)
 
     def __hash__(self) -> int:
         return hash(self.__name__)
+
+    def _code_digest(self) -> CodeDigest:
+        return self._code  # As it was before any call could change what it binds.
 
     def _start(self, batch: Batch) -> None:
         if any(map(inspect.iscoroutinefunction, (self.function, type(self.function).__call__))):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..signature import Signature
 from .base import Reward, RewardResult, name_of
 from .batch import Batch, BatchCache
 from .composite import CompositeReward
@@ -53,7 +54,7 @@ class GatedReward(CompositeReward):
         ]
 
     def settings(self) -> dict[str, object]:
-        return {"gate": f"({self.accuracy.signature})", "pays": f"({self._shaping.signature})"}
+        return {"gate": Signature(self.accuracy.signature), "pays": Signature(self._shaping.signature)}
 
 
 def _gated(gate: float | None, value: float | None) -> float | None:

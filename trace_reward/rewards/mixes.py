@@ -8,6 +8,7 @@ from typing import Any
 
 from ..chat.completions import REASONING_TAGS
 from ..scorer import TraceScorer
+from ..signature import Signature
 from .accuracy import AccuracyReward
 from .base import Reward, RewardResult
 from .composite import SummedReward
@@ -77,7 +78,7 @@ class RewardMix:
         return next((reward.__name__ for reward in checks), None)
 
     @property
-    def signature(self) -> str:
+    def signature(self) -> Signature:
         """One line that names each reward's weight and signature."""
         return self.summed.signature
 

@@ -1,12 +1,12 @@
 """What rewards exchange between the ranks of a trainer. Every rank must make the same calls, in the same order."""
 
-import re
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ..chat.prompts import without_media
+from ..signature import Signature
 from .rollout import Rollout, with_groups
 
 
@@ -28,10 +28,11 @@ def gather(value: Any) -> tuple[list[Any], int]:
 
 def check_ranks_agree(name: str, signature: str) -> None:
     """Raise if a reward's signature is not the same on every rank."""
+    signatures, _ = gather(signature)
     # A user's function may well be bound to its rank's own device or port.
-    signatures, _ = gather(re.sub(r"\|arguments:\w+", "", signature))
+    shared = [Signature(each).flat_fields(without=["arguments", "constants"]) for each in signatures]
     for rank, other in enumerate(signatures):
-        if other != signatures[0]:
+        if shared[rank] != shared[0]:
             raise ValueError(
                 f"{name} has different signatures across ranks, so one group would be scored by two rules. "
                 f"Rank 0 has {signatures[0]}, and rank {rank} has {other}. Give every rank the same settings, "

@@ -11,6 +11,7 @@ from ..locks import ProcessLock
 from ..monitoring.advice import advice
 from ..monitoring.collapse import CollapseWatch
 from ..scorer import TraceResult, TraceScorer, default_tagger
+from ..signature import Signature
 from ..text.language import looks_english
 from .base import Reward, RewardResult, mean
 from .rollout import Rollout
@@ -106,8 +107,8 @@ class TraceReward(Reward):
         return super().summarize(results) | {"unlabelled": unlabelled / sentences if sentences else math.nan}
 
     @property
-    def signature(self) -> str:
-        return f"{super().signature}|{getattr(self.scorer, 'signature', type(self.scorer).__name__)}"
+    def signature(self) -> Signature:
+        return super().signature.followed_by(getattr(self.scorer, "signature", type(self.scorer).__name__))
 
     def _repetitions(self, results: Sequence[TraceResult], rollouts: Sequence[Rollout]) -> Iterable[float]:
         """Return each rollout's share of repeated sentences. In a large batch, each gets a sample's mean."""
@@ -125,7 +126,7 @@ class TraceReward(Reward):
     def _fingerprint(self) -> str:
         if self._scorer is not None:
             return self.signature
-        return f"{super().signature}|{_signature_on_cpu(default_tagger())}"
+        return super().signature.followed_by(_signature_on_cpu(default_tagger()))
 
     def _forget_calls(self) -> None:
         super()._forget_calls()
