@@ -64,7 +64,7 @@ def test_the_authors_flags_give_the_authors_file_without_the_optional_libraries(
         "total_samples": 3,
         "mean_score": round((results[0].score + results[2].score) / 2, 6),
         "signature": scorer.signature,
-        "format_version": 1,
+        "format_version": 2,
     }
     assert scorer.signature in done.stdout
     assert "3/3" in done.stderr
@@ -90,7 +90,7 @@ def test_json_lines_keep_every_column(tmp_path, compact):
             "num_sentences": 2,
             "label": [{sentence.text: sorted(sentence.labels)} for sentence in result.sentences],
             "signature": compact.signature,
-            "format_version": 1,
+            "format_version": 2,
         }
     ]
 

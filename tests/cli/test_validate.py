@@ -29,7 +29,7 @@ def findings(result):
     assert result.exit_code == 0, result.output
     with open("validation/report.json") as file:
         report = json.load(file)
-    assert report["format_version"] == 1
+    assert report["format_version"] == 2
     return {(f["study"], f["scope"], f["measure"], f["alpha"]): f for f in report["findings"]}
 
 

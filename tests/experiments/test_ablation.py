@@ -45,10 +45,22 @@ def launched(monkeypatch, compact):
     return jobs
 
 
-def test_the_smoke_ablation_in_real_processes(smoke, tmp_path):
-    results = ablate.main(smoke(lambda config: config["eval"].update(instruction="<b>`Hi`")), tmp_path / "out")
+def test_the_smoke_ablation_in_real_processes(smoke, tmp_path, monkeypatch):
+    def edit(config):
+        config["eval"].update(instruction="<b>`Hi`")
+        config["train"] |= {"hub_token": "hf_sesame", "model_init_kwargs": {"token": "hf_sesame_1"}}
+        config["arms"]["accuracy_length"] |= {"hub_token": "hf_sesame_2", "vllm_server_base_url": "http://me:sesame@a"}
+        config["arms"]["trace_accuracy_length"] = {"reward_weights": {"token_probe.has_token": 0}}
+
+    (tmp_path / "token_probe.py").write_text(
+        "import os\ndef has_token(completions, **_): return [os.environ['HF_TOKEN'] == 'hf_sesame'] * len(completions)"
+    )
+    monkeypatch.chdir(tmp_path)
+    results = ablate.main(smoke(edit), tmp_path / "out")
+    assert not [path for path in (tmp_path / "out").rglob("*.*") if path.is_file() and b"sesame" in path.read_bytes()]
     assert not results["failed"], [log.read_text()[-2000:] for log in tmp_path.rglob("*.log")]
-    assert json.loads((tmp_path / "out/results.json").read_text()) == {"format_version": 1, **results}
+    assert json.loads((tmp_path / "out/results.json").read_text()) == {"format_version": 2, **results}
+    assert results["arms"]["trace_accuracy_length"]["runs"][0]["curves"]["rewards/has_token"] == [1, 1]
     plain = results["arms"]["accuracy_length"]
     assert dict(zip(plain["reward_funcs"], plain["reward_weights"], strict=True))["trace"] == 0
     assert plain["runs"][0]["curves"]["step"] == [1, 2] and min(plain["runs"][0]["curves"]["trace"]) > 0
@@ -161,6 +173,18 @@ def test_resuming_failing_and_changing(smoke, tmp_path, launched):
             run(lambda config: config[section].update(change), good=good)  # noqa: B023
 
     assert run(broken={**good, "seeds": [0]}, good=good)["failed"] == []  # It had kept nothing, so it may be mended.
+
+
+def test_problems_that_change_under_a_running_ablation_stop_it(smoke, tmp_path, launched, monkeypatch):
+    data, execute = tmp_path / "test.jsonl", ablate.execute
+    data.write_text(original := '{"question": "One?", "answer": 1}')
+    config = smoke(lambda config: config["eval"].update(dataset_name=str(data)))
+    monkeypatch.setattr(ablate, "execute", lambda job: data.write_text(original.replace("1", "2")) and execute(job))
+    for _ in range(2):
+        with pytest.raises(ValueError, match=r"untrained/eval holds work under other settings: problems was"):
+            ablate.main(config, tmp_path / "out")
+        data.write_text(original)
+    assert len(launched) == 1
 
 
 def test_an_arm_changes_a_mix_and_keeps_its_settings(tmp_path):

@@ -25,6 +25,7 @@ def stored(tmp_path, monkeypatch):
         ]
         usual = {"signature": "s", "rewards": {"accuracy_reward": "a@1"}, "weights": name, "finished": True}
         usual |= {"config": {"model_name_or_path": name, **(config or {})}, "versions": {"trl": "1.20"}}
+        usual |= {"wording": {}, "earlier": [], "columns": None, "training": None, "trained_on": None}
         write_record(tmp_path / name / "eval.json", usual | {"summary": {"completions": len(outputs)}} | record)
         append_outputs(tmp_path / name, outputs)
         return name
@@ -69,7 +70,11 @@ def test_several_runs_a_side_need_the_interval_over_seeds_too(stored):
         ("a b", {"verdicts": right(5, 42)[1:]}, "b lacks 1 of the problems of a, such as 'Q0'.*a lacks 2 .*'Q40'"),
         ("a b", {"rewards": {"accuracy_reward": "a@2"}}, "accuracy_reward is 'a@1' in a and 'a@2' in b"),
         ("a b", {"signature": "t"}, "the scorer is 's' in a and 't' in b"),
-        ("a b", {"earlier": [{"signature": "s", "until": 7}]}, "None in the first 7 outputs of b"),
+        (
+            "a b",
+            {"earlier": [{"signature": "s", "rewards": {}, "columns": None, "until": 7}]},
+            "None in the first 7 outputs of b",
+        ),
         ("a b", {"finished": False}, "no finished evaluation"),
         ("a b", {"summary": {"completions": 41}}, "lost outputs"),
         ("a nowhere", {}, "holds no eval.json"),

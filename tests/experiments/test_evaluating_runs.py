@@ -143,7 +143,7 @@ def test_an_evaluation_that_took_nothing_from_its_run_stays_finished(run, evalua
         )
     )
     record, before = read_record(tmp_path / "old/eval.json"), read_outputs(tmp_path / "old")
-    write_record(tmp_path / "old/eval.json", {key: record[key] for key in record if key != "from_run"})
+    write_record(tmp_path / "old/eval.json", record | {"from_run": None})
     with pytest.warns(UserWarning, match="made with another instruction and system_prompt"):
         assert evaluate(run, "old", "--max_completion_length 3", rows) == before
 

@@ -1,21 +1,22 @@
+import json
 import shutil
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import AutoTokenizer
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from trace_reward.chat.templates import ChatFormat
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
 from trace_reward.experiments.evaluation.arguments import EvalArguments
 from trace_reward.experiments.evaluation.outputs import (
     METRICS,
-    append_outputs,
     read_outputs,
     summarize,
-    with_working,
 )
 from trace_reward.experiments.evaluation.policy import Generation, Policy
 from trace_reward.files.records import read_record
@@ -70,6 +71,60 @@ def test_sampling_resumes_from_the_middle_of_a_line(evaluate, tmp_path, monkeypa
         evaluate(tmp_path, **settings, seed=1)
 
 
+def replace_in(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def pickle_weights(folder, shift=0):
+    weights = AutoModelForCausalLM.from_pretrained(folder).state_dict()
+    torch.save({name: value + shift for name, value in weights.items()}, folder / "next")
+    (folder / "next").replace(folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "edit", "named"),
+    [
+        ("base", lambda: pickle_weights(Path("base"), 1), "model_files.pytorch_model.bin"),
+        ("base", lambda: replace_in(Path("base/chat_template.jinja"), "<eos>", "so"), "chat_template.jinja"),
+        ("base", lambda: replace_in(Path("base/tokenizer_config.json"), "<eos>", "so"), "tokenizer_config.json"),
+        ("base", lambda: replace_in(Path("base/generation_config.json"), 'id": 1', 'id": 2'), "generation_config"),
+        ("lora", lambda: replace_in(Path("lora/adapter_config.json"), 'alpha": 8', 'alpha": 9'), "adapter_config"),
+        ("lora", lambda: pickle_weights(Path("base"), 1), "base_files.pytorch_model.bin"),
+    ],
+)
+def test_an_evaluation_is_not_reused_for_a_changed_model(
+    evaluate, tiny_policy, tmp_path, monkeypatch, model, edit, named
+):
+    monkeypatch.chdir(tmp_path)
+    pickle_weights(shutil.copytree(tiny_policy, tmp_path / "base"))
+    get_peft_model(AutoModelForCausalLM.from_pretrained("base"), LoraConfig()).save_pretrained("lora")
+    settings = {"dataset_name": "easy_problems", "max_problems": 1, "max_completion_length": 2}
+    outputs = evaluate(tmp_path / "eval", model, **settings)
+    Path(model, "notes.json").write_text("{}")
+    assert evaluate(tmp_path / "eval", model, **settings) == outputs
+    edit()
+    with pytest.raises(ValueError, match=named):
+        evaluate(tmp_path / "eval", model, **settings)
+
+
+def test_an_evaluation_of_a_hub_model_is_not_reused_for_a_later_commit(evaluate, tiny_policy, tmp_path, monkeypatch):
+    repository = tmp_path / "hub/models--someone--policy"
+    (repository / "refs").mkdir(parents=True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    first, later = "a" * 40, "b" * 40
+    for commit in (first, later):
+        shutil.copytree(tiny_policy, repository / "snapshots" / commit)
+    (repository / "refs/main").write_text(first)
+    outputs = evaluate(tmp_path / "eval", "someone/policy", max_problems=1)
+    (repository / "refs/main").write_text(later)
+    with pytest.raises(ValueError, match=rf"commits was \['{first}'\]"):
+        evaluate(tmp_path / "eval", "someone/policy", max_problems=1)
+    assert evaluate(tmp_path / "eval", "someone/policy", max_problems=1, model_revision=first) == outputs
+
+
 PROBLEM = {"prompt": "?", "question": "?", "solution": "4", "columns": {}}
 
 
@@ -106,11 +161,11 @@ def test_the_working_is_measured_in_outputs_that_were_stored_without_it(tmp_path
         ("What is the capital of France?", "It is \\boxed{Paris}.", None, False),
     ]
     stored = dict.fromkeys(("accuracy", "strict_accuracy", "trace", "tokens", "truncated", "solution"), False)
-    for problem, (prompt, completion, *_) in enumerate(cases):
-        append_outputs(
-            tmp_path, [stored | {"problem": problem, "prompt": f"{prompt}{' ' * problem}", "completion": completion}]
-        )
-    measured = [with_working(output) for output in read_outputs(tmp_path)]
+    with (tmp_path / "outputs.jsonl").open("w") as file:
+        for problem, (prompt, completion, *_) in enumerate(cases):
+            output = {"problem": problem, "sample": 0, "prompt": f"{prompt}{' ' * problem}", "completion": completion}
+            print(json.dumps({"format_version": 1} | stored | output), file=file)
+    measured = read_outputs(tmp_path)
     assert [(output["derived"], output["false_calculation"]) for output in measured] == [case[2:] for case in cases]
     assert (summarize(measured)["derived"], summarize(measured)["false_calculation"]) == (1 / 3, 1 / 4)
     assert summarize(measured[3:])["derived"] is None

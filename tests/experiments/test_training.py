@@ -1,22 +1,28 @@
+import errno
 import json
 import os
 import re
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import torch
+import trl
 from datasets import Dataset
 from safetensors.torch import load_file
 from trl import GRPOTrainer
 
+from trace_reward import length_reward
 from trace_reward.experiments.training.display import show_completion, show_rewards
 from trace_reward.experiments.training.dry_run import review_step
 from trace_reward.experiments.training.trainer import RecipeTrainer
 from trace_reward.files.records import read_record, sole_writer, write_record
+from trace_reward.files.tables import read_rows
 from trace_reward.runs.folder import RunFolder
+from training import build_trainer
 
 
 def adapter(folder):
@@ -143,9 +149,9 @@ def test_a_damaged_checkpoint_is_named_and_nothing_is_overwritten(train, tmp_pat
             train(folder)
         assert contents(folder) == before
     with pytest.raises(ValueError, match=r"has not finished.*checkpoint-1"):
-        RunFolder(folder).trained_model()
+        RunFolder(folder).check_trained(folder)
     train(folder, "--resume_from_checkpoint", folder / "checkpoint-1")
-    assert adapter(folder) == adapter(whole) and len([*folder.glob("damaged-checkpoint-2*/optimizer.pt")]) == 1
+    assert adapter(folder) == adapter(whole) and len([*folder.glob("abandoned-*/checkpoint-2/optimizer.pt")]) == 1
 
     unfinish(whole)
     for state in whole.glob("*/trainer_state.json"):
@@ -155,6 +161,35 @@ def test_a_damaged_checkpoint_is_named_and_nothing_is_overwritten(train, tmp_pat
         with pytest.raises(ValueError, match=r"checkpoint-1 is damaged.*checkpoint-2 is damaged.*another output_dir"):
             train(whole, *flags)
     assert contents(whole) == before
+
+
+def test_a_full_disk_in_the_first_checkpoint_starts_again_without_the_old_rollouts(train, tmp_path, monkeypatch):
+    def fill_the_disk(trainer, folder):
+        Path(folder, "optimizer.pt").write_bytes(b"PK")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(RecipeTrainer, "_save_optimizer_and_scheduler", fill_the_disk)
+        train(tmp_path, "--save_steps", 2)
+    same = shutil.copytree(tmp_path, tmp_path / ".same")
+    train(same, "--save_steps", 2)
+    assert RunFolder(same).finished
+
+    train(tmp_path, "--max_steps", 1)
+    assert [table.name for table in RunFolder(tmp_path).tables] == ["completions_00001.parquet"]
+    kept = sorted(path.name for path in tmp_path.glob("abandoned-*/*"))
+    assert kept == ["checkpoint-2", "completions_00001.parquet", "completions_00002.parquet"]
+
+
+def test_an_evaluation_leaves_its_steps_logged_rollouts(tiny_policy, tmp_path, monkeypatch):
+    held_out = Dataset.from_dict({"prompt": ["area of a circle ?"], "solution": ["4"]})
+    monkeypatch.setattr(trl, "GRPOTrainer", partial(RecipeTrainer, eval_dataset=held_out))
+    settings = {"eval_strategy": "steps", "eval_steps": 1, "per_device_eval_batch_size": 4, "log_completions": True}
+    trainer = build_trainer(tiny_policy, tmp_path, rewards=[length_reward], **settings)
+    trainer.train()
+    assert "eval_reward" in trainer.state.log_history[1]
+    logged = [(row["step"], row["prompt"][:8]) for row in read_rows(tmp_path)]
+    assert logged == [(1, "each bag")] * 4 + [(2, "each bag")] * 4
 
 
 def test_a_run_whose_trainer_saved_no_weights_is_not_finished(train, tmp_path, monkeypatch):
@@ -167,10 +202,11 @@ def test_a_run_whose_trainer_saved_no_weights_is_not_finished(train, tmp_path, m
 def test_the_ranks_of_a_tensor_parallel_group_share_a_seed(monkeypatch):
     monkeypatch.setattr(GRPOTrainer, "train", lambda _: torch.initial_seed())
     trainer = object.__new__(RecipeTrainer)
-    vars(trainer).update(is_fsdp_enabled=False, save_state=list, save_model=list)
+    vars(trainer).update(save_state=list, save_model=list)
     seeds = []
     for rank in range(4):
         trainer.args = SimpleNamespace(use_vllm=True, seed=10, process_index=rank, vllm_tensor_parallel_size=2)
+        trainer.args.hub_token = None
         seeds.append(trainer.train())
     assert seeds == [10, 10, 11, 11]
 

@@ -5,7 +5,8 @@ import pytest
 from trace_reward.runs.resume import check_resume
 
 OURS, OWN = "reward:a@1|parser:2", "reward:Own@1|parser:2|k:3|code:abc"
-STORED = {"signature": "tagger:t|rules:paper", "rewards": {"a": OURS, "own": OWN}, "seed": 0, "log_level": "info"}
+CONFIG = {"seed": 0, "log_level": "info"}
+STORED = {"signature": "tagger:t|rules:paper", "rewards": {"a": OURS, "own": OWN}, "config": CONFIG, "unchecked": []}
 
 
 def check(current, stored=STORED, finished=False, allow_changes=False, **leave):
@@ -17,8 +18,8 @@ def check(current, stored=STORED, finished=False, allow_changes=False, **leave):
 @pytest.mark.parametrize(
     ("change", "unfinished", "finished"),
     [
-        ({"log_level": "debug"}, None, None),
-        ({"seed": 1}, "seed was 0 and is now 1", "seed was 0 and is now 1"),
+        ({"config": CONFIG | {"log_level": "debug", "model_init_kwargs": None, "hub_token": "new"}}, None, None),
+        ({"config": CONFIG | {"seed": 1}}, "seed was 0 and is now 1", "seed was 0 and is now 1"),
         ({"rewards": {"a": "reward:a@2|parser:2"}}, "reward a has changed meaning", None),
         ({"rewards": {"own": OWN.replace("parser:2", "parser:3|new:1")}}, "reward own has changed", None),
         ({"rewards": {"own": OWN.replace("abc", "abd")}}, "reward own has changed", "reward own has changed"),
@@ -41,7 +42,10 @@ def test_a_reward_that_was_signed_without_its_code_leaves_finished_work_finished
 
 
 def test_leave_covers_rewards_in_unfinished_work_and_anything_in_a_training():
-    edited, reseeded = STORED | {"rewards": {"own": OWN.replace("abc", "abd")}}, STORED | {"seed": 1}
+    edited, reseeded = (
+        STORED | {"rewards": {"own": OWN.replace("abc", "abd")}},
+        STORED | {"config": CONFIG | {"seed": 1}},
+    )
     assert check(edited, allow_changes=True)
     assert check(reseeded, finished=True, allow_changes=True, any_change=True)
     for current, finished in ((edited, True), (reseeded, False)):
@@ -49,14 +53,8 @@ def test_leave_covers_rewards_in_unfinished_work_and_anything_in_a_training():
             check(current, finished=finished, allow_changes=True)
 
 
-@pytest.mark.parametrize("nest", [lambda settings: {"config": settings}, dict], ids=["run", "job"])
-def test_the_new_default_for_vllms_ratios_stops_only_unfinished_work_that_used_them(nest):
-    mode, is_run = "vllm_importance_sampling_mode", "config" in nest({})
-    for use_vllm in (False, True):
-        stored = {"rewards": {}, **nest({"use_vllm": use_vllm} | ({mode: "sequence_mask"} if is_run else {}))}
-        current = {"rewards": {}, **nest({"use_vllm": use_vllm, mode: "token_truncate"})}
-        assert check(current, stored, finished=True) is False
-        assert check(current, stored, allow_changes=True) is use_vllm
-    chosen = {"rewards": {}, **nest({"use_vllm": True, mode: "sequence_mask"})} | ({"wording": {}} if is_run else {})
-    with pytest.raises(ValueError, match=f"{mode} was"):
-        check(current, chosen, finished=True)
+def test_what_a_record_could_not_tell_is_passed_over():
+    current = STORED | {"model_files": {"config.json": "a"}}
+    assert check(current, STORED | {"unchecked": ["model_files"]}) is False
+    with pytest.raises(ValueError, match="model_files was None"):
+        check(current)

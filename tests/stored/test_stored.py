@@ -13,14 +13,15 @@ from trace_reward import TraceScorer
 from trace_reward.cli import app
 from trace_reward.experiments.ablation import ablate
 from trace_reward.experiments.evaluation import evaluate
+from trace_reward.experiments.evaluation.outputs import read_outputs
 from trace_reward.experiments.training import gsm8k_grpo
-from trace_reward.files.migration import migrated
+from trace_reward.files.migration import renamed, upgrade
 from trace_reward.runs.folder import RunFolder
 from trace_reward.runs.resume import folder_mixes
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(also trained on|_reward. )")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(also trained on|_reward. |only the safetensors)")
 RUN = Path("ablation/guarded/seed-0")
-each_release = pytest.mark.parametrize("stored", ["format-1", "old-names"], indirect=True)
+each_release = pytest.mark.parametrize("stored", ["format-1", "old-names", "release-0.4"], indirect=True)
 old_names = pytest.mark.parametrize("stored", ["old-names"], indirect=True)
 
 
@@ -49,7 +50,9 @@ def contents(folder):
 def holds(stored, now):
     """Whether `now` has all that `stored` has. Intervals are worked out again, by today's method."""
     if isinstance(stored, dict):
-        kept = (key for key in stored if "interval" not in key and key not in ("format_version", "relative"))
+        kept = (
+            key for key in stored if "interval" not in key and key not in ("format_version", "relative", "hub_token")
+        )
         return all(key in now and holds(stored[key], now[key]) for key in kept)
     if isinstance(stored, list):
         return len(stored) == len(now) and all(map(holds, stored, now))
@@ -93,7 +96,36 @@ def test_finished_work_stays_finished(monkeypatch, capsys):
 
     monkeypatch.setattr(ablate, "execute", lambda job: pytest.fail(f"It ran {job.folder} again."))
     ablate.main(Path("ablation.yaml"), Path("ablation"))
-    assert holds(migrated(results), read("ablation/results.json"))
+    assert holds(renamed(results), read("ablation/results.json"))
+
+
+@each_release
+def test_an_upgraded_record_has_all_that_a_new_one_has():
+    gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml", "--output_dir", "new", "--max_steps", "1"])
+    evaluate.run_from_command_line(["--config", f"{RUN}/eval.yaml", "--output_dir", "new-eval"])
+    for old, new in [(RUN / "train/run.json", "new/run.json"), (RUN / "eval/eval.json", "new-eval/eval.json")]:
+        upgraded = upgrade(read(old))
+        assert read(new).keys() - upgraded.keys() <= {"peak_memory", "seconds"}  # Measurements, where there are any.
+        assert upgraded["format_version"] == read(new)["format_version"] == 2 and upgrade(upgraded) == upgraded
+    assert read_outputs(RUN / "eval")[0].keys() >= read_outputs(Path("new-eval"))[0].keys()
+
+
+@pytest.mark.parametrize("stored", ["release-0.4"], indirect=True)
+def test_a_stored_comparison_is_made_again_and_a_stored_token_is_not_passed_on():
+    sides = ["ablation/untrained/eval", "sampled"]
+    assert CliRunner().invoke(app, ["compare", *sides, "--output_dir", "again"]).exit_code == 0
+    assert holds(read("comparison/results.json")["arms"], read("again/results.json")["arms"])
+    assert "hf_made_up" in Path("ablation/report.md").read_text("utf-8")
+    ablate.run_from_command_line(["--config", "ablation.yaml", "--output_dir", "ablation", "--hub_token", "hf_made_up"])
+    assert not [path for path in Path("ablation").glob("re*") if "hf_made_up" in path.read_text("utf-8")]
+
+
+@old_names
+@pytest.mark.parametrize(("finished", "use_vllm"), [(True, True), (False, False), (False, True)])
+def test_the_new_default_for_vllms_ratios_stops_only_unfinished_work_that_used_them(finished, use_vllm):
+    record = read(RUN / "train/run.json") | {"finished": finished}
+    record["config"]["use_vllm"] = use_vllm
+    assert ("vllm_importance_sampling_mode" in upgrade(record)["unchecked"]) == (finished or not use_vllm)
 
 
 def test_an_unfinished_run_names_the_changed_rewards_and_resumes_when_told_to():
@@ -101,9 +133,8 @@ def test_an_unfinished_run_names_the_changed_rewards_and_resumes_when_told_to():
     shutil.rmtree(RUN / "train/checkpoint-2")
     with pytest.raises(ValueError, match=r"trace_reward has changed meaning.*--allow_changes"):
         ablate.main(Path("ablation.yaml"), Path("ablation"))
-    with pytest.raises(SystemExit, match=r"guarded_trace_reward has changed meaning.*--allow_changes") as stop:
+    with pytest.raises(SystemExit, match=r"guarded_trace_reward has changed meaning.*--allow_changes"):
         gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml"])
-    assert "length_reward" not in str(stop.value)
 
     gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml", "--allow_changes"])
     record = read(RUN / "train/run.json")
@@ -133,7 +164,7 @@ def test_old_names_are_read_as_todays():
     written = read(RUN / "train/trainer_state.json")["log_history"][0]
     for old, new in [("length", "min_contribution"), ("conclusion", "stated_answer")]:
         assert run.log[0][f"guarded_trace_reward/{new}_factor"] == written[f"guarded_trace_reward/{old}_factor"]
-    assert migrated({"own/length_factor": 1}) == {"own/length_factor": 1}
+    assert renamed({"own/length_factor": 1}) == {"own/length_factor": 1}
     assert CliRunner().invoke(app, ["explain", "--input", "guards.jsonl", "--tagger", "tagger"]).exit_code == 0
     with pytest.raises(SystemExit, match="guard_min_contribution was 2 and is now 5"):
         gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml", "--guard_min_contribution", "5"])

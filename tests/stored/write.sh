@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Writes, with a released checkout, the files that users may have stored, and packs them for test_stored.py.
-# Usage: write.sh RELEASED_CHECKOUT ARCHIVE. old-names.tar.gz came from commit 106fe15, and format-1.tar.gz from
-# bb120d1, which had no mixes, own rewards or guards' settings.
+# Usage: write.sh RELEASED_CHECKOUT ARCHIVE. release-0.4.tar.gz came from commit eeb51ab. Earlier forms of this script
+# wrote old-names.tar.gz with 106fe15, and format-1.tar.gz with bb120d1, which had no mixes or own rewards.
 set -euo pipefail
 release=$(realpath "$1") archive=$(realpath "$2")
 export PYTHONPATH="$release:$release/tests" OMP_NUM_THREADS=1
@@ -46,16 +46,17 @@ train: {model_name_or_path: policy, dataset_name: problems.jsonl, tagger: tagger
   gradient_accumulation_steps: 1, max_completion_length: 12, max_steps: 2, save_steps: 1, warmup_steps: 0}
 eval: {dtype: float32, batch_size: 2}
 arms:
-  guarded: {reward_funcs: [guarded_trace, accuracy, "own:brevity"], guard_min_sentences: 2}
+  guarded: {reward_funcs: [guarded_trace, accuracy, "own:brevity"], guard_min_contribution: 2}
 YAML
-python "$release/recipes/ablate.py" --config ablation.yaml --output_dir ablation
+python "$release/recipes/ablate.py" --config ablation.yaml --output_dir ablation --hub_token hf_made_up
 
-# An ablation and a run that name the mix, and leave its weights to the release.
-sed 's/^  guarded: .*/  gated: {reward_mix: gated}/' ablation.yaml > gated.yaml
-python "$release/recipes/ablate.py" --config gated.yaml --output_dir gated
-python "$release/recipes/gsm8k_grpo.py" --config gated/gated/seed-0/train.yaml --reward_mix gated --output_dir run
+# A run that leaves its mix's weights to the release, its evaluation, and a comparison.
+python "$release/recipes/gsm8k_grpo.py" --config ablation/guarded/seed-0/train.yaml --reward_mix gated --output_dir run
+python "$release/recipes/gsm8k_eval.py" --model_name_or_path run --dataset_name problems.jsonl --output_dir sampled \
+    --use_cpu --dtype float32 --tagger_dtype float32 --temperature 1 --num_samples 2
+python -m trace_reward.cli compare ablation/untrained/eval sampled --output_dir comparison
 
 # Logs name the writer's own folders.
 tar czf "$archive" --owner=0 --group=0 --exclude='*.log' --exclude='*.png' \
     policy tagger problems.jsonl traces.jsonl scores.json scores.jsonl guards.jsonl own.py ablation.yaml ablation \
-    gated.yaml gated run
+    run sampled comparison

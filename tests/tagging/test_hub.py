@@ -10,8 +10,9 @@ import pytest
 from huggingface_hub import constants, hf_hub_download
 
 from trace_reward import TraceScorer
+from trace_reward.files.migration import signed_by_content
 from trace_reward.files.records import read_record, write_record
-from trace_reward.tagging.sources import PAPER_REPOSITORY, find_tagger, signed_by_content
+from trace_reward.tagging.sources import PAPER_REPOSITORY, find_tagger
 
 
 class Hub(ThreadingHTTPServer):
@@ -144,7 +145,7 @@ def test_a_signature_that_names_a_commit_migrates_to_todays(hub, tmp_path):
     assert signed_by_content(json.dumps([stored, f"trace@1|{stored}", today])) == json.dumps(
         [today, f"trace@1|{today}", today]
     )
-    write_record(tmp_path / "run.json", {"signature": stored})
+    write_record(tmp_path / "run.json", {"format_version": 1, "signature": stored})
     assert read_record(tmp_path / "run.json")["signature"] == today
     hub.commit({"model.safetensors": b"Retrained."})
     assert find_tagger("paper").name not in signed_by_content(stored)

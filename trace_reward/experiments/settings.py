@@ -1,5 +1,7 @@
 """Config files, by path or by a shipped one's name, and how a command line ends on a mistake in them."""
 
+import json
+import os
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
@@ -9,10 +11,11 @@ from typing import Any
 
 import yaml
 
-from ..files.migration import migrated
+from ..files.migration import renamed
 from ..terminal import printable
 
 CONFIGS = Path(__file__).parent / "configs"
+SECRET_FLAGS = "TRACE_REWARD_SECRET_FLAGS"  # How an ablation gives a job what its config file must not hold.
 
 Settings = dict[str, Any]
 
@@ -37,7 +40,7 @@ def read_config(name: str | Path) -> Settings:
         raise ValueError(f"{path} is not valid YAML: {error}") from error
     if not isinstance(config, dict | None):
         raise ValueError(f"{path} must hold `key: value` lines, got {str(config)[:80]!r}.")
-    return migrated(config or {})
+    return renamed(config or {})
 
 
 def with_config_path(argv: Sequence[str] | None) -> tuple[list[str], Settings]:
@@ -52,7 +55,7 @@ def with_config_path(argv: Sequence[str] | None) -> tuple[list[str], Settings]:
     if (index := flags.index("--config") + 1) == len(flags):
         raise ValueError("--config needs a YAML file, or a shipped config's name, such as cpu.")
     flags[index] = str(find_config(flags[index]))
-    return flags, read_config(flags[index])
+    return flags + json.loads(os.environ.pop(SECRET_FLAGS, "[]")), read_config(flags[index])
 
 
 @contextmanager

@@ -23,6 +23,7 @@ from trl import TrlParser
 
 from .. import TraceScorer
 from ..elements import ELEMENTS
+from ..files.secrets import forget_secrets
 from ..files.tables import read_rows
 from ..rules import label_matrix
 from ..tagging.checkpoint import skips_pooler
@@ -144,6 +145,7 @@ def main(args: TaggerArguments, training: TaggerTrainingArguments) -> None:
     )
     dataset = Dataset.from_dict({**inputs, "labels": targets.tolist()})
     trainer = Trainer(model, training, train_dataset=dataset, processing_class=tokenizer)
+    forget_secrets(training)
     trainer.train(resume_from_checkpoint=training.resume_from_checkpoint)
     if not trainer.is_world_process_zero():
         return

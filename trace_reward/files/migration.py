@@ -1,20 +1,108 @@
-"""The names that earlier releases stored, and today's for them."""
+"""Turn what an earlier release stored into what this one writes. No other module knows how the releases differ.
 
+Releases 0.1 to 0.4 all wrote format version 1, and only added keys to it. Version 2 has every key. What an old record
+cannot tell, it lists as `unchecked`, and the check of whether work may resume passes over that.
+"""
+
+import json
+import re
 from typing import Any
 
-_SETTINGS = {"guard_min_sentences": "guard_min_contribution"}
-_GUARDS = {"length": "min_contribution", "conclusion": "stated_answer"}
+from ..guards.arithmetic import false_calculations
+from ..rewards.rollout import Rollout
+from ..tagging.hub import pinned_copy, snapshot_digest
+
+FORMAT_VERSION = 2
+
+_RENAMED_SETTINGS = {"guard_min_sentences": "guard_min_contribution"}
+_RENAMED_GUARDS = {"length": "min_contribution", "conclusion": "stated_answer"}
+_ADDED_SETTINGS = dict.fromkeys(("system_prompt", "prompt_column", "reasoning_tags", "verifier"))
+_ADDED_INPUTS = ("columns", "model_files", "base_files", "commits")
+_JOB_INPUTS = ("signature", "rewards", "problems", "columns", "base_model")
+_FIRST_MIXES = {"gated": {"gated_guarded_trace": 0.25}}  # Until 0.4 none were recorded, and this weight differed.
+_SAMPLING_MODE = "vllm_importance_sampling_mode"  # Until 0.4 it was left to TRL.
+_SIGNED_TAGGER = re.compile(r"(?<=tagger:)([\w./-]+)@([0-9a-f]{12})\b")
+
+Record = dict[str, Any]
 
 
-def migrated(stored: Any) -> Any:
-    """Return a config, a record or a trainer's log under today's names, at any depth."""
+def upgrade(stored: Record) -> Record:
+    """Return a record of any release in today's format, be it a folder's, a job's, an output or a journal's header."""
+    if stored.get("format_version") != 1:
+        return stored
+    stored = stored | {"format_version": FORMAT_VERSION}
+    if "completion" in stored:
+        return _output(stored)
+    record = renamed(json.loads(signed_by_content(json.dumps(stored))))
+    if "identity" in record:
+        return _job(record)
+    if "config" in record:
+        return _training(record) if "processes" in record else _evaluation(record)
+    return {"mixes": _FIRST_MIXES} | record if "arms" in record else record
+
+
+def renamed(stored: Any) -> Any:
+    """Return a record, a config or a trainer's log under today's names, at any depth."""
     if isinstance(stored, list):
-        return [migrated(item) for item in stored]
+        return [renamed(item) for item in stored]
     if not isinstance(stored, dict):
         return stored
-    renames = dict(_SETTINGS)
+    renames = dict(_RENAMED_SETTINGS)
     for key in map(str, stored):
         if key.endswith("/conclusion_factor"):  # It marks a guarded reward: another's `length_factor` is its own.
             reward = key.rpartition("/")[0]
-            renames |= {f"{reward}/{old}_factor": f"{reward}/{new}_factor" for old, new in _GUARDS.items()}
-    return {renames.get(key, key): migrated(value) for key, value in stored.items()}
+            renames |= {f"{reward}/{old}_factor": f"{reward}/{new}_factor" for old, new in _RENAMED_GUARDS.items()}
+    return {renames.get(key, key): renamed(value) for key, value in stored.items()}
+
+
+def signed_by_content(stored: str) -> str:
+    """Upgrade the signatures in a text. Until 0.4 they named a hub tagger by its commit, which must be cached."""
+
+    def by_content(tagger: re.Match[str]) -> str:
+        copy = pinned_copy(tagger[1], tagger[2])
+        return f"{tagger[1]}@{snapshot_digest(copy)}" if copy else tagger[0]
+
+    return _SIGNED_TAGGER.sub(by_content, stored)
+
+
+def _work(record: Record) -> Record:
+    """Add what the records of a training, an evaluation and a job have in common."""
+    unchecked = [key for key in _ADDED_INPUTS if key not in record]
+    return {"rewards": {}, "wording": {}, "unchecked": unchecked, **dict.fromkeys(unchecked), **record} | {
+        "config": _ADDED_SETTINGS | record["config"],
+        "earlier": [_work(stage) for stage in record.get("earlier", [])],
+    }
+
+
+def _training(stored: Record) -> Record:
+    config = stored["config"]
+    base_model = {"name": config["model_name_or_path"], "class": None, "revision": config["model_revision"]}
+    added = {"mixes": _FIRST_MIXES, "base_model": base_model, **dict.fromkeys(("tagger", "questions", "verifier_file"))}
+    record = added | _work(stored)
+    if "wording" not in stored and (stored["finished"] or not config["use_vllm"]):
+        record["unchecked"].append(_SAMPLING_MODE)
+    return record
+
+
+def _evaluation(stored: Record) -> Record:
+    return dict.fromkeys(("from_run", "training", "trained_on")) | _work(stored)
+
+
+def _job(stored: Record) -> Record:
+    config = stored.pop("identity")
+    inputs = {key: config.pop(key) for key in _JOB_INPUTS if key in config}
+    weights = inputs.pop("base_model")  # A digest, or else the name.
+    record = _work({"seconds": 0.0, **stored, **inputs, "weights": weights, "config": config})
+    if _SAMPLING_MODE not in config:  # The training's own record knows it.
+        record["unchecked"].append(_SAMPLING_MODE)
+    return record
+
+
+def _output(stored: Record) -> Record:
+    """Add the figures that the text alone gives. Release 0.1 kept a question only in its prompt."""
+    added = {"question": stored["prompt"], "self_check": None, "chance": None}
+    if "derived" not in stored:
+        facts = {"question": stored.get("question"), "prompt": stored["prompt"], "cut_off": stored["truncated"]}
+        parsed = Rollout.from_completion(stored["completion"], **facts).parsed
+        added |= {"derived": parsed.is_derived, "false_calculation": any(false_calculations(parsed.equations))}
+    return added | stored

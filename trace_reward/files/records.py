@@ -5,39 +5,41 @@ import json
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ..tagging.sources import signed_by_content
-from .migration import migrated
+from ..tagging.hub import TOKENIZER_FILES
+from .migration import FORMAT_VERSION, upgrade
 from .output import replacing
+from .secrets import without_secrets
 
-FORMAT_VERSION = 1
+_MODEL_FILES = ("*config*.json", "chat_template*", "*model*.bin", "*.index.json", *TOKENIZER_FILES)
 _PACKAGES = ("trace-reward", "torch", "transformers", "trl", "peft", "accelerate", "datasets", "spacy", "vllm")
 
 Record = dict[str, Any]
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:
-    """Write a record with its format version: whole or not at all, whenever the process is killed."""
+    """Write a record with its format version and no secret: whole or not at all, whenever the process is killed."""
     with replacing(path) as file:
-        file.write(json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2) + "\n")
+        file.write(json.dumps(without_secrets({"format_version": FORMAT_VERSION, **record}), indent=2) + "\n")
 
 
 def read_record(path: Path) -> Record | None:
-    """Read a record of any release under today's names, or return None if there is none."""
+    """Read a record of any release in today's format, or return None if there is none."""
     if not path.exists():
         return None
     try:
-        record = json.loads(signed_by_content(path.read_text(encoding="utf-8-sig")))
-    except ValueError as error:
-        raise ValueError(f"{path} is damaged ({error}). Restore it, or choose another output_dir.") from error
-    if not isinstance(record, dict) or record.get("format_version") != FORMAT_VERSION:
-        raise ValueError(f"{path} is not of format_version {FORMAT_VERSION}. Upgrade, or choose another output_dir.")
-    return migrated(record)
+        record = without_secrets(upgrade(json.loads(path.read_text(encoding="utf-8-sig"))))
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged ({error!r}). Restore it, or choose another output_dir.") from error
+    if record.get("format_version") != FORMAT_VERSION:
+        raise ValueError(f"{path} is in no format that this release reads. Upgrade, or choose another output_dir.")
+    return record
 
 
 def previous_record(path: Path) -> Record | None:
@@ -74,12 +76,25 @@ def digest(value: Any) -> str:
 
 
 def weights_digest(model: str) -> str | None:
-    """Digest a folder's weights, to tell them from others saved there later. None for a hub id."""
-    hashes = []
-    for path in sorted(Path(model).glob("*.safetensors")):
-        with path.open("rb") as file:
-            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    """Digest a folder's safetensors, to tell them from others saved there later. None if it has none."""
+    hashes = list(_file_hashes(model, "*.safetensors").values())
     return digest(hashes) if hashes else None
+
+
+def model_files(model: str) -> dict[str, str]:
+    """Digest each other file that decides how a folder's model answers: configs, tokenizer and pickled weights."""
+    return {name: value[:8] for name, value in _file_hashes(model, *_MODEL_FILES).items()}
+
+
+def _file_hashes(model: str, *patterns: str) -> dict[str, str]:
+    paths = sorted(path for pattern in patterns for path in Path(model).absolute().glob(pattern) if path.is_file())
+    return {path.name: _file_hash(path, path.stat().st_ctime_ns) for path in paths}
+
+
+@cache
+def _file_hash(path: Path, last_change: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def versions() -> dict[str, str]:

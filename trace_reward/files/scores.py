@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..surrogates import SPELL_OUT
-from ..tagging.sources import signed_by_content
-from .migration import migrated
+from .migration import upgrade
 from .output import replacing
 from .records import FORMAT_VERSION, Record, differences, sole_writer, without_nan
 
@@ -72,7 +71,7 @@ class Journal:
                         record = json.loads(line)
                     except ValueError as error:
                         raise ValueError(f"{self.path}, line {number} is damaged. Delete that file.") from error
-                    yield record | {"guards": migrated(record["guards"])} if "guards" in record else record
+                    yield record
 
     def publish(self, signature: str, interrupted: bool = False) -> None:
         """Write the output from the finished rows. If those are all, the journal is deleted."""
@@ -88,7 +87,7 @@ class Journal:
     def _header(self) -> Record:
         with self.path.open("rb") as file:
             try:
-                return dict(json.loads(signed_by_content(file.readline().decode())))
+                return upgrade(dict(json.loads(file.readline())))
             except (ValueError, TypeError):
                 return {}
 

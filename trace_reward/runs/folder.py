@@ -1,14 +1,15 @@
 """A training run's folder. No other module names its files."""
 
 import json
-import zipfile
-from collections.abc import Iterable
+import os
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from ..files.migration import migrated
+from ..files.migration import renamed
 from ..files.records import Record, digest, read_record
 from ..tagging.remote import is_address
 from ..tagging.sources import PAPER_REPOSITORY
@@ -24,8 +25,8 @@ _PARTS = {
     "weights": (*_WEIGHTS, "pytorch_model_fsdp*", "global_step*"),
     "optimizer.pt": ("optimizer*", "global_step*"),
     "scheduler.pt": ("scheduler.pt", "global_step*"),
-    "rng_state.pth": ("rng_state*.pth",),
 }
+_ZIP_END, _ZIP_END_BYTES = b"PK\5\6", 22
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,23 @@ class Checkpoint:
     def damage(self) -> str | None:
         """Say why training cannot resume from here, or None. The trainer itself would skip a missing file."""
         lacking = [part for part, patterns in _PARTS.items() if not _holds(self.path, patterns)]
-        broken = [file.name for file in sorted(self.path.iterdir()) if _is_truncated(file)]
+        others = (file for file in self.path.rglob("*") if file.suffix != ".distcp")  # An unlisted shard is empty.
+        files = sorted({*self._needed_files(), *others})
+        broken = [file.relative_to(self.path).as_posix() for file in files if not _is_whole(file)]
         faults = [*lacking, *broken, *([_STATE] if self.state is None else [])]
         return f"{self.path} is damaged: it has no whole {', '.join(faults)}" if faults else None
+
+    def _needed_files(self) -> Iterator[Path]:
+        """Yield each process's random state, and each shard that FSDP lists in its index."""
+        record = RunFolder(self.path.parent).record or {"processes": 1, "earlier": []}
+        stages = (stage for stage in record["earlier"] if Checkpoint(Path(stage["until"])).step >= self.step)
+        processes = next(stages, record)["processes"]
+        ranks = [f"_{rank}" for rank in range(processes)] if processes > 1 else [""]
+        yield from (self.path / f"rng_state{rank}.pth" for rank in ranks)
+        for index in (folder / ".metadata" for folder in self.path.glob("*_0") if folder.is_dir()):
+            yield index
+            listing = index.read_text("latin-1") if index.is_file() else ""  # It is a pickle, so it is not loaded.
+            yield from map(index.with_name, re.findall(r"__\d+_\d+\.distcp", listing))
 
 
 @dataclass(frozen=True)
@@ -83,15 +98,13 @@ class RunFolder:
     @property
     def settings(self) -> Record:
         """Every setting that the run trained with, by its flag. Chats give their own instruction and system prompt."""
-        record = self.record or {}
-        return record.get("config", {}) | record.get("wording", {})
+        record = self.record
+        return record["config"] | record["wording"] if record else {}
 
     @property
     def base_model(self) -> Record:
-        """The base model's `name`, `class` and `revision`. Those that an earlier release did not record are None."""
-        record, settings = self.record or {}, self.settings
-        given = {"name": settings.get("model_name_or_path"), "class": None, "revision": settings.get("model_revision")}
-        return record.get("base_model", given)
+        """The base model's `name`, `class` and `revision`."""
+        return (self.record or {})["base_model"]
 
     @property
     def tagger(self) -> str | None:
@@ -104,9 +117,9 @@ class RunFolder:
 
     def trained_on(self, questions: Iterable[str]) -> list[bool] | None:
         """Say of each question whether the run's data held it. None if the run did not record its questions."""
-        if "questions" not in (record := self.record or {}):
+        if (recorded := (self.record or {}).get("questions")) is None:
             return None
-        seen = set(record["questions"].split())
+        seen = set(recorded.split())
         return [question_key(question) in seen for question in questions]
 
     @property
@@ -121,16 +134,26 @@ class RunFolder:
 
     @property
     def holds_model(self) -> bool:
-        """Whether the folder itself holds an adapter or a whole model."""
-        return _holds(self.path, _WEIGHTS)
+        """Whether the folder itself holds an adapter or a model, saved whole."""
+        weights = [file for pattern in _WEIGHTS for file in self.path.glob(pattern)]
+        return bool(weights) and all(map(_is_whole, weights))
 
-    def trained_model(self) -> Path:
-        """Return the folder of the trained weights. Those that lie in an unfinished run are of an earlier step."""
-        if self.record is None or self.finished:
-            return self.path
-        last = self.last_whole_checkpoint
-        hint = f", or name its last whole checkpoint, {last.path}" if last else ""
-        raise ValueError(f"The run in {self.path} has not finished, so its weights are not there yet. Resume it{hint}.")
+    @property
+    def holds_work(self) -> bool:
+        """Whether any training was kept. None was by a run that stopped before its first checkpoint was whole."""
+        if self.finished or self.holds_model or self.last_whole_checkpoint:
+            return True
+        every = self.settings.get("save_steps", 0) if self.settings.get("save_strategy") == "steps" else 0
+        return len(self.checkpoints) > 1 or any(1 <= every < each.step for each in self.checkpoints)
+
+    def check_trained(self, model: Path) -> None:
+        """Raise unless `model`, this folder or a checkpoint, holds weights of its own step that can be loaded."""
+        if self.path.samefile(model) and not self.finished:
+            last = self.last_whole_checkpoint
+            hint = f", or name its checkpoint {last.path}" if last and RunFolder(last.path).holds_model else ""
+            raise ValueError(f"The run in {self.path} has not finished, so its weights are not there. Resume it{hint}.")
+        if not RunFolder(model).holds_model:
+            raise ValueError(f"{model} holds no whole weights, or only shards to resume from. Name the finished run.")
 
     @property
     def state(self) -> Record:
@@ -143,6 +166,10 @@ class RunFolder:
     def log(self) -> list[Record]:
         """The logged metrics, one entry for each logged step."""
         return self.state.get("log_history") or []
+
+    def tables_after(self, step: int) -> list[Path]:
+        """Return the tables of logged rollouts from later steps than this one."""
+        return [table for table in self.tables if int(re.sub(r"\D", "", table.stem) or 0) > step]
 
     @property
     def tables(self) -> list[Path]:
@@ -160,19 +187,23 @@ def _read_state(folder: Path) -> Record | None:
         state = json.loads((folder / _STATE).read_bytes())
     except (FileNotFoundError, ValueError):
         return None
-    return migrated(state) if isinstance(state, dict) and "global_step" in state else None
+    return renamed(state) if isinstance(state, dict) and "global_step" in state else None
 
 
 def _holds(folder: Path, patterns: Iterable[str]) -> bool:
     return any(any(folder.glob(pattern)) for pattern in patterns)
 
 
-def _is_truncated(file: Path) -> bool:
-    """Whether a file of tensors lacks its end. torch saves a zip archive, and safetensors states its length."""
-    if file.suffix != ".safetensors":
-        return file.suffix in (".pt", ".pth") and not zipfile.is_zipfile(file)
+def _is_whole(file: Path) -> bool:
+    """Whether a file has its end. torch saves zip archives, a shard is several, and safetensors states its length."""
     try:
-        with safe_open(file, "numpy"):
-            return False
-    except SafetensorError:
-        return True
+        if file.suffix == ".safetensors":
+            with safe_open(file, "numpy"):
+                return True
+        if file.suffix in (".pt", ".pth", ".bin", ".distcp"):
+            with file.open("rb") as archive:
+                archive.seek(-_ZIP_END_BYTES, os.SEEK_END)
+                return archive.read().startswith(_ZIP_END)
+    except (OSError, SafetensorError):
+        return False
+    return file.exists()

@@ -4,14 +4,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .hub import content_digest, download, pinned_copy, snapshot_digest
+from .hub import content_digest, download, snapshot_digest
 from .remote import is_address
 
 PAPER_REPOSITORY = "hyyangkisti/TRACE-DeBERTa-v3-base"
 COMPACT_FOLDER = Path(__file__).parent / "compact"
 
 _MODEL_FILE = re.compile(r".*\.(json|txt|model|safetensors)|pytorch_model.*")
-_SIGNED_TAGGER = re.compile(r"(?<=tagger:)([\w./-]+)@([0-9a-f]{12})\b")
 _WAYS_OUT = (
     'Use tagger="compact" (our small tagger; its backbone is a 90 MB download), or pass a folder that holds a tagger. '
     "For the ready rewards, set the environment variable TRACE_REWARD_TAGGER to either."
@@ -44,16 +43,3 @@ def find_backbone(name: str, revision: str | None) -> Path:
     """Locate the model that a LoRA tagger was trained on: a folder, or a hub id."""
     hint = "It is the backbone that the tagger's tagger.json names. Make it available, or put its folder there."
     return Path(name) if Path(name).is_dir() else download(name, revision, hint)
-
-
-def signed_by_content(stored: str) -> str:
-    """Migrate the signatures in a stored text. Up to release 0.3 they named a hub tagger by its commit.
-
-    A commit that is not in the hub's cache stays as it is, since nothing here says what it held.
-    """
-
-    def by_content(tagger: re.Match[str]) -> str:
-        copy = pinned_copy(tagger[1], tagger[2])
-        return f"{tagger[1]}@{snapshot_digest(copy)}" if copy else tagger[0]
-
-    return _SIGNED_TAGGER.sub(by_content, stored)

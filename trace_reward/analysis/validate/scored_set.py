@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...files import columns, fields
+from ...files.migration import signed_by_content
 from ...files.row import Row
 from ...files.scores import PLACES
 from ...files.sources import is_scored
@@ -17,7 +18,6 @@ from ...rewards.accuracy import AccuracyReward
 from ...rules import score_labels
 from ...runs.settings import RunSettings
 from ...surrogates import spelled_out
-from ...tagging.sources import signed_by_content
 from ..saved import Verdicts, saved_rollout
 
 _by_content = cache(signed_by_content)

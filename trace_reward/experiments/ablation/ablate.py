@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...files.records import Record, previous_record, sole_writer, weights_digest, write_record
+from ...files.records import Record, model_files, previous_record, sole_writer, weights_digest, write_record
 from ...rewards.registry import REWARD_NAMES, RewardBuilder
 from ...scorer import TraceScorer
 from ..comparison.report import opening
@@ -77,7 +77,6 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
     for settings in (plan.train | arm.settings for arm in plan.arms.values()):
         if settings["use_peft"]:
             plan.evaluation.check_adapter(settings.get("use_dora", False), settings.get("lora_modules_to_save"))
-    base_model = cache(lambda model: weights_digest(model) or model)
     builder_for = cache(lambda tagger, spacy: RewardBuilder(partial(TraceScorer, tagger, spacy, "cpu", "float32")))
 
     def inputs(settings: Record, split: str, rewards: list[str], model: str) -> Record:
@@ -86,11 +85,12 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
         problems = plan.problems(settings, split)
         return {
             "problems": problems_digest(problems),
-            **({"columns": columns_digest(problems)} if has_own_reward(rewards) else {}),
+            "columns": columns_digest(problems) if has_own_reward(rewards) else None,
             "signature": [builder.scorer.signature, settings.get("tagger_dtype", "auto")],
             # Under their default settings: the signatures only have to show a reward whose code has changed.
             "rewards": signatures(builder.build(name) for name in rewards if name in REWARD_NAMES or ":" in name),
-            "base_model": base_model(model),
+            "weights": weights_digest(model) or model,
+            "model_files": model_files(model),
         }
 
     def evaluate(settings: Record, model: str, policy: str, folder: Path) -> Job:
@@ -118,6 +118,7 @@ def _finish(job: Job, position: str, allow_changes: bool) -> bool:
     print(f"{position} {job.folder}: running; its log is {job.log}", flush=True)
     with job.attempt(allow_changes):
         if execute(job) and job.finished():
+            job.check(finished=True, allow_changes=False)
             return True
     print(f"{position} {job.folder}: FAILED; the cause is in {job.log}", flush=True)
     return False

@@ -103,10 +103,8 @@ def read_plan(
     mixes = folder_mixes(output_dir and output_dir / RESULTS)
     config = read_config(path)
     config = _section(config, str(path), ("format_version", "seeds", "baseline", "launch", "train", "eval", "arms"))
-    if config.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise ValueError(
-            f"{path} has format_version {config['format_version']!r}; this release reads {FORMAT_VERSION}."
-        )
+    if config.get("format_version", 1) not in range(1, FORMAT_VERSION + 1):
+        raise ValueError(f"{path} has format_version {config['format_version']!r}, which this release does not read.")
 
     train_flags, eval_flags = _parse_overrides(overrides)
     ours = {*REWARD_SETTINGS, *_SET_BY_ABLATE}

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ...files.records import Record, without_nan
+from ...files.secrets import without_secrets
 from ...runs.folder import RunFolder
 from ..comparison.results import (
     UNTRAINED,
@@ -53,14 +54,15 @@ def collect_results(plan: Plan, output_dir: Path, complete: Collection[tuple[str
                 gains = paired_differences(scores, dict.fromkeys(runs, untrained.scores))
                 results["differences"].append({"arm": name, "against": UNTRAINED, **gains})
         results["differences"].sort(key=lambda pair: list(arms).index(pair["arm"]))
-    return results | {
+    results |= {
         "train": plan.train,
         "eval": plan.eval,
-        "differing_settings": differing({name: plan.described(name) for name in plan.arms}),
+        "differing_settings": differing({name: without_secrets(plan.described(name)) for name in plan.arms}),
         "trained_on": trained_on({name: plan.trained_on(name) for name in plan.arms}),
         "signatures": sorted({record["signature"] for record in evaluations}),
         "versions": package_versions(trainings + evaluations),
     }
+    return without_secrets(results)
 
 
 def _training(folder: Path, record: Record) -> Record:

@@ -38,11 +38,11 @@ def compare_evaluations(sides: Sequence[str]) -> Record:
             own
         ):
             raise ValueError(f"{side} holds two evaluations of one model. Give one for each training seed.")
-    trainings_known = all(run.record.get("training") for run in runs.values())
+    trainings_known = all(run.record["training"] for run in runs.values())
     return compare_arms(arms, sides[0], UNITS if len(named) > len(sides) else ["problems"]) | {
         "differing_settings": differing({name: _settings(run.record, trainings_known) for name, run in runs.items()}),
-        "trained_on": trained_on({folder: run.record.get("trained_on") or [] for folder, run in runs.items()}),
-        "training_unknown": [folder for folder, run in runs.items() if run.record.get("trained_on") is None],
+        "trained_on": trained_on({folder: run.record["trained_on"] or [] for folder, run in runs.items()}),
+        "training_unknown": [folder for folder, run in runs.items() if run.record["trained_on"] is None],
         "signatures": [runs[named[0]].record["signature"]],
         "versions": package_versions([run.record for run in runs.values()]),
     }
@@ -50,7 +50,7 @@ def compare_evaluations(sides: Sequence[str]) -> Record:
 
 def _identity(samples: list[Record]) -> tuple[Any, str]:
     """Know a problem by its question and gold, whatever template or instruction it was asked with."""
-    return samples[0].get("question", samples[0]["prompt"]), samples[0]["solution"]  # Release 0.1 kept no question.
+    return samples[0]["question"], samples[0]["solution"]
 
 
 def _other_problems(runs: Mapping[str, Evaluation]) -> list[str]:
@@ -68,10 +68,10 @@ def _other_judges(runs: Mapping[str, Evaluation]) -> list[str]:
     judges = {
         f"the first {stage['until']} outputs of {folder}" if "until" in stage else folder: {
             "the scorer": stage["signature"],
-            **stage.get("rewards", {}),
+            **stage["rewards"],
         }
         for folder, run in runs.items()
-        for stage in (run.record, *run.record.get("earlier", []))
+        for stage in (run.record, *run.record["earlier"])
     }
     return [
         f"{judge} is " + " and ".join(f"{signature!r} in {folder}" for folder, signature in signatures.items())
@@ -82,6 +82,6 @@ def _other_judges(runs: Mapping[str, Evaluation]) -> list[str]:
 def _settings(record: Record, with_training: bool) -> Record:
     """Return an evaluation's settings, and those of the training that made its model."""
     training = record["training"] if with_training else {}
-    settings = record["config"] | record.get("wording", {})
+    settings = record["config"] | record["wording"]
     own = {key: value for key, value in settings.items() if not key.startswith(_NOT_LISTED)}
     return own | {f"train.{key}": value for key, value in training.items() if key not in _NAMES}

@@ -34,7 +34,7 @@ class Evaluation:
             raise FileNotFoundError(f"{folder} holds no {EVAL_RECORD}. Give the output_dir of `trace-reward evaluate`.")
         if not record.get("finished"):
             raise ValueError(f"{folder} holds no finished evaluation. Run its `trace-reward evaluate` again to resume.")
-        rows = [outputs.with_working(row) for row in outputs.read_outputs(folder)]
+        rows = outputs.read_outputs(folder)
         if len(rows) != record["summary"]["completions"]:
             raise ValueError(f"{folder} has lost outputs since it finished. Delete it to evaluate again.")
         return cls(record, {**outputs.summarize(rows), "example": rows[0]}, outputs.by_problem(rows))
@@ -100,7 +100,7 @@ def trained_on(questions: Mapping[str, Iterable[str]]) -> list[Record]:
 
 def package_versions(records: Sequence[Record]) -> dict[str, list[str]]:
     """Return every version of each package that these trainings and evaluations ran under."""
-    stages = [stage["versions"] for record in records for stage in (record, *record.get("earlier", []))]
+    stages = [stage["versions"] for record in records for stage in (record, *record["earlier"])]
     return {name: sorted({other[name] for other in stages if name in other}) for stage in stages for name in stage}
 
 

@@ -1,6 +1,7 @@
 """Evaluate a model or an adapter on questions with answers, into a folder that can be resumed."""
 
 import time
+import warnings
 from argparse import Namespace
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
@@ -10,7 +11,7 @@ from pathlib import Path
 from tqdm.auto import tqdm
 from trl import TrlParser
 
-from ...files.records import Record, digest, previous_record, sole_writer, versions, weights_digest, write_record
+from ...files.records import Record, digest, previous_record, sole_writer, versions, write_record
 from ...runs.folder import EVAL_RECORD
 from ...runs.resume import check_resume
 from ...scorer import TraceScorer
@@ -21,8 +22,9 @@ from ..training.rewards import signatures
 from .arguments import FREE_TO_CHANGE, EvalArguments
 from .from_run import FROM_RUN, take_settings, training_run
 from .judge import Judge
-from .outputs import append_outputs, drop_unfinished_line, read_outputs, summarize, with_working
+from .outputs import append_outputs, drop_unfinished_line, read_outputs, summarize
 from .policy import Policy
+from .weights import model_identity
 
 
 def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
@@ -44,7 +46,7 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
         "signature": scorer.signature,
         "rewards": signatures(judge.rewards.values()),
         "problems": {"count": len(problems), "digest": problems_digest(problems)},
-        "weights": weights_digest(args.model_name_or_path),
+        **model_identity(args),
         "config": {**asdict(args), "dtype": str(dtype).removeprefix("torch.")},
         "wording": wording(args, problems),  # Chats bring their own.
         "from_run": list(taken),
@@ -52,6 +54,8 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
         "trained_on": seen and list(compress(questions, seen)),  # None where the training is not known.
         "versions": versions(),
         "finished": False,
+        "earlier": [],
+        "unchecked": [],
     }
     folder = Path(args.output_dir)
     with sole_writer(folder):
@@ -65,7 +69,7 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
             started = time.monotonic()
             _complete(args, policy, judge, problems, wanted, done)
             record["seconds"] = time.monotonic() - started  # Generating and judging, since the last resume.
-        summary = summarize([with_working(output) for output in read_outputs(folder)])
+        summary = summarize(read_outputs(folder))
         write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
     print(_describe(summary, record["signature"]))
     if seen and any(seen):
@@ -80,10 +84,14 @@ def _reconcile(folder: Path, record: Record, allow_changes: bool) -> Record:
         return record
     # A folder is known by its weights, however its path is spelled.
     free = (*FREE_TO_CHANGE, "model_name_or_path") if record["weights"] else FREE_TO_CHANGE
+    if "model_files" in previous["unchecked"]:
+        warnings.warn(f"Of its model, {folder} recorded only the safetensors. Other changes go unseen.", stacklevel=1)
+    else:
+        free += ("model_revision",)
     finished = previous["finished"]
     if not check_resume(folder, previous, record, free=free, finished=finished, allow_changes=allow_changes):
         return previous
-    return {**record, "earlier": [*previous.pop("earlier", []), {**previous, "until": len(read_outputs(folder))}]}
+    return {**record, "earlier": [*previous.pop("earlier"), {**previous, "until": len(read_outputs(folder))}]}
 
 
 def _complete(

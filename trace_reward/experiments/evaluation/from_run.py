@@ -14,18 +14,17 @@ FROM_RUN = (*HOW_ASKED, "tagger", "segmenter", *COLUMNS)
 
 
 def training_run(model: str) -> RunFolder | None:
-    """Return the run of `train` whose folder or checkpoint `model` is. An unfinished run's own folder is an error."""
+    """Return the run of `train` whose folder or checkpoint `model` is. It must hold trained weights."""
     if (run := RunFolder.around(Path(model))) is None or not run.settings:
         return None
-    if run.path.samefile(model):
-        run.trained_model()
+    run.check_trained(Path(model))
     return run
 
 
 def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -> Record:
     """Print and return the run's value of each `unset` setting. Its columns count only if the data has them."""
     stored = read_record(Path(args.output_dir, EVAL_RECORD))
-    if stored and "from_run" not in stored:  # Release 0.3 took nothing, and its command must still open its folder.
+    if stored and stored["from_run"] is None:  # It was made without its run, and the same command must open it.
         if other := [key for key in HOW_ASKED[1:] if stored["config"].get(key) != run.settings.get(key)]:
             warnings.warn(f"{args.output_dir} was made with another {' and '.join(other)} than the run.", stacklevel=2)
         return {}

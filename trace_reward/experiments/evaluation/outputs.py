@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.intervals import proportion
+from ...files.migration import upgrade
 from ...files.records import FORMAT_VERSION, Record, without_nan
-from ...guards.arithmetic import false_calculations
-from ...rewards.rollout import Rollout
 from ...runs.folder import OUTPUTS
 
 WORKING_METRICS = ("derived", "false_calculation")  # A shaping reward may improve these while accuracy stays.
@@ -24,27 +23,10 @@ def read_outputs(folder: Path) -> list[Record]:
     outputs = []
     for number, line in enumerate(path.read_bytes().split(b"\n")[:-1] if path.exists() else [], 1):
         try:
-            outputs += [json.loads(line)] if line.strip() else []
+            outputs += [upgrade(json.loads(line))] if line.strip() else []
         except ValueError as error:
             raise ValueError(f"{path}, line {number} is damaged ({error}). Delete that line to redo it.") from error
     return outputs
-
-
-def with_working(output: Record) -> Record:
-    """Add to an output, where it lacks them, whether its answer is derived and whether it has a false calculation.
-
-    `derived` is None where the question asks for no computed answer. Outputs of release 0.1 have neither figure, and
-    their question stands only in the prompt.
-    """
-    if all(metric in output for metric in WORKING_METRICS):
-        return output
-    rollout = Rollout.from_completion(
-        output["completion"], question=output.get("question"), prompt=output["prompt"], cut_off=output["truncated"]
-    )
-    return output | {
-        "derived": rollout.parsed.is_derived,
-        "false_calculation": any(false_calculations(rollout.parsed.equations)),
-    }
 
 
 def drop_unfinished_line(folder: Path) -> None:

@@ -10,9 +10,9 @@ import transformers
 from peft import PeftConfig, PeftModel
 from safetensors import SafetensorError
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig, AutoModelForCausalLM
-from transformers.utils import find_adapter_config_file
+from transformers.utils import cached_file, find_adapter_config_file
 
-from ...files.records import weights_digest
+from ...files.records import Record, model_files, weights_digest
 from .arguments import EvalArguments
 from .from_run import training_run
 
@@ -28,6 +28,21 @@ def base_and_adapter(source: str) -> tuple[str, Any]:
         if (trained_on := (run.record or {}).get("weights")) and weights_digest(base) != trained_on:
             raise ValueError(f"{base} does not hold the weights that {run.path} was trained on. Put them back there.")
     return base, adapter
+
+
+def model_identity(args: EvalArguments) -> Record:
+    """Identify all that decides how the model answers: its files or its commit, and those of an adapter's base."""
+    source = args.model_name_or_path
+    base, adapter = base_and_adapter(source)
+    configs = {base: cached_file(base, "config.json", revision=args.model_revision)}
+    if adapter:
+        configs[source] = find_adapter_config_file(source)
+    return {
+        "weights": weights_digest(source),
+        "model_files": model_files(source),
+        "base_files": adapter and {"weights": weights_digest(base), **model_files(base)},
+        "commits": [Path(path).parent.name for name, path in configs.items() if path and not Path(name).is_dir()],
+    }
 
 
 def model_class(args: EvalArguments, base: str, adapter: Any) -> Any:

@@ -137,7 +137,7 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments,
             f"This one process sees {training.n_gpu} GPUs, and would spread the policy and its batch over them. Set "
             "CUDA_VISIBLE_DEVICES=0, as `trace-reward train` does, or start a process for each with accelerate."
         )
-    if training.eval_strategy != "no":
+    if training.eval_strategy != "no" or training.eval_on_start:
         raise ValueError("This recipe does not evaluate as it trains. Run gsm8k_eval.py on its checkpoints.")
     return recipe, training, model
 

@@ -9,12 +9,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import mkdtemp
 
 from accelerate.utils import broadcast_object_list
 from transformers.utils import cached_file
 from trl import GRPOConfig, ModelConfig
 
-from ...files.records import Record, as_json, previous_record, sole_writer, versions, weights_digest, write_record
+from ...files.records import (
+    Record,
+    as_json,
+    model_files,
+    previous_record,
+    sole_writer,
+    versions,
+    weights_digest,
+    write_record,
+)
 from ...runs.folder import Checkpoint, RunFolder, question_key
 from ...runs.resume import check_resume, folder_mixes
 from ..problems import Problem, columns_digest, problems_digest, wording
@@ -69,8 +79,7 @@ def open_run(
             return
         record["base_model"] = record.get("base_model") or _base_model(model, training)
         if leads:
-            while checkpoint and run.checkpoints[-1] != checkpoint:
-                _set_aside(run.checkpoints[-1])
+            _set_aside(run, after=checkpoint.step if checkpoint else 0)
             write_record(run.record_path, record)
         say(f"Training in {folder}" + (f", from {checkpoint.path.name}." if checkpoint else "."))
         say(f"A batch is {training.generation_batch_size} completions, over {training.world_size} process(es).")
@@ -105,11 +114,13 @@ def _describe(
         "columns": columns_digest(problems) if has_own_reward(recipe.reward_funcs) else None,
         "wording": wording(recipe, problems),
         "weights": weights_digest(model.model_name_or_path),
+        "model_files": model_files(model.model_name_or_path),
         "processes": training.world_size,
         "config": as_json({**asdict(recipe), **asdict(model), **training.to_dict()}),
         "versions": versions(),
         "finished": False,
         "earlier": [],
+        "unchecked": [],
         "questions": " ".join(sorted({question_key(problem["question"]) for problem in problems})),
     }
 
@@ -132,10 +143,12 @@ def _loadable(name: str | None) -> str | None:
 def _reconcile(run: RunFolder, record: Record, allow_changes: bool) -> Record:
     """Return the record to go on with, given what the folder already holds."""
     previous = previous_record(run.record_path)
-    if previous is None or not (previous["finished"] or run.checkpoints or run.holds_model):
-        return record  # Nothing was kept, as after running out of memory at the first step.
+    if previous is None or not run.holds_work:
+        return record
+    unshared = previous["config"].keys() ^ record["config"].keys()  # A release of TRL may add or drop a setting.
+    stored = previous | {"unchecked": [*previous["unchecked"], *unshared]}
     leave = {"finished": previous["finished"], "allow_changes": allow_changes, "any_change": True}
-    changed = check_resume(run.path, previous, record, free=FREE_TO_CHANGE, **leave)
+    changed = check_resume(run.path, stored, record, free=FREE_TO_CHANGE, **leave)
     if previous["finished"] and not changed:
         return previous
     if not run.checkpoints:
@@ -143,8 +156,8 @@ def _reconcile(run: RunFolder, record: Record, allow_changes: bool) -> Record:
     if not changed and previous["versions"] == record["versions"]:
         return record | previous
     if all(previous["config"][key] == record["config"][key] for key in ("model_name_or_path", "model_revision")):
-        record["base_model"] = previous.get("base_model")  # Although the hub may have a later commit.
-    record["questions"] = " ".join(sorted({*record["questions"].split(), *previous.pop("questions", "").split()}))
+        record["base_model"] = previous["base_model"]  # Although the hub may have a later commit.
+    record["questions"] = " ".join(sorted({*record["questions"].split(), *(previous.pop("questions") or "").split()}))
     earlier, until = previous.pop("earlier"), run.last_whole_checkpoint or run.checkpoints[-1]
     return {**record, "earlier": [*earlier, {**previous, "until": until.path.name}]}
 
@@ -159,18 +172,21 @@ def _checkpoint_to_resume(run: RunFolder, asked: str | bool | None) -> Checkpoin
         )
     damaged = [each for each in run.checkpoints if whole is None or each.step > whole.step]
     was_killed_saving = len(damaged) == 1 and damaged[0].state is None
-    if damaged and not (whole and (named or was_killed_saving)):
+    if damaged and run.holds_work and not (whole and (named or was_killed_saving)):
         offer = whole and f"go on from the last whole one with --resume_from_checkpoint {shlex.quote(str(whole.path))}"
         faults = ". ".join(str(each.damage) for each in damaged)
         raise ValueError(f"{faults}. Restore what is lost, or {offer or 'choose another output_dir'}.")
     return whole
 
 
-def _set_aside(damaged: Checkpoint) -> None:
-    """Rename a checkpoint that the trainer would write over."""
-    kept = damaged.path.with_name(f"damaged-{damaged.path.name}-{time.strftime('%Y%m%d-%H%M%S')}")
-    print(f"{damaged.damage}. It is kept as {kept.name}.")
-    damaged.path.rename(kept)
+def _set_aside(run: RunFolder, after: int) -> None:
+    """Move away what an earlier attempt left of the steps that are now taken again."""
+    left = [each.path for each in run.checkpoints if each.step > after] + run.tables_after(after)
+    if left:
+        kept = Path(mkdtemp(prefix=time.strftime("abandoned-%Y%m%d-%H%M%S-"), dir=run.path))
+        print(f"An earlier attempt stopped after step {after} with no whole checkpoint. What it left is in {kept}.")
+        for path in left:
+            path.rename(kept / path.name)
 
 
 def _is_final(checkpoint: Checkpoint, training: GRPOConfig) -> bool:
@@ -181,5 +197,5 @@ def _is_final(checkpoint: Checkpoint, training: GRPOConfig) -> bool:
 
 def _publish(checkpoint: Path, folder: Path) -> None:
     """Finish a run that was killed after its last step. Resumed, the trainer would take one step too many."""
-    training_state = shutil.ignore_patterns("optimizer*", "scheduler*", "rng_state*", "global_step*")
+    training_state = shutil.ignore_patterns("optimizer*", "scheduler*", "rng_state*", "global_step*", "*_fsdp*")
     shutil.copytree(checkpoint, folder, ignore=training_state, dirs_exist_ok=True)

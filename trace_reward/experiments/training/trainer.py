@@ -4,12 +4,14 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from transformers import set_seed
 from trl import GRPOTrainer
 
+from ...files.secrets import forget_secrets
 from ...runs.folder import RunFolder
 
 _STAGE = ".hub"
@@ -24,12 +26,25 @@ class RecipeTrainer(GRPOTrainer):
             # A colocated engine has just reset the seed, so every run would draw the same noise. The ranks of one
             # tensor-parallel group sample together, and must share theirs.
             set_seed(self.args.seed + self.args.process_index // self.args.vllm_tensor_parallel_size)
+        forget_secrets(self.args)
         result = super().train(*args, **kwargs)
-        if self.is_fsdp_enabled:  # Under FSDP2's default, a sharded state, `save_model` writes nothing.
-            self.accelerator.state.fsdp_plugin.set_state_dict_type("FULL_STATE_DICT")
         self.save_state()
         self.save_model()
         return result
+
+    def evaluate(self, *args: Any, **kwargs: Any) -> Any:
+        """Evaluate, and keep the step's logged rollouts: TRL would write the evaluation's into the same table."""
+        logs, logs_completions = deepcopy(self._logs), self.log_completions
+        self.log_completions = False
+        metrics = super().evaluate(*args, **kwargs)
+        self._logs, self.log_completions = logs, logs_completions
+        return metrics
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        """Save weights that load anywhere. Under FSDP2's default, a sharded state, transformers would save none."""
+        if self.is_fsdp_enabled and "FULL" not in str(self.accelerator.state.fsdp_plugin.state_dict_type):
+            self._save(output_dir, state_dict=self.accelerator.get_state_dict(self.model))
+        super().save_model(output_dir, _internal_call)
 
     def create_model_card(self, *args: Any, **kwargs: Any) -> None:
         super().create_model_card(*args, **kwargs)
