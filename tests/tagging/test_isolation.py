@@ -1,5 +1,8 @@
 """A training run's global settings do not reach the tagger, and the tagger leaves them as they were."""
 
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -85,3 +88,20 @@ def test_zero3_that_cannot_be_hidden_is_an_error(paper_layout, monkeypatch):
     monkeypatch.setattr(deepspeed, "is_deepspeed_zero3_enabled", lambda: True)
     with pytest.raises(RuntimeError, match="before the training arguments"):
         TraceScorer(paper_layout)
+
+
+def test_a_surrounding_zero_init_is_suspended_for_the_load(paper_layout, monkeypatch):
+    """DeepSpeed is no dependency, so a stand-in replaces modules' constructors as its `zero.Init()` does."""
+    plain = torch.nn.Linear.__init__
+
+    def partitioning(*_, **__):
+        raise AssertionError("The tagger would be partitioned.")
+
+    zero = SimpleNamespace(
+        shutdown_init_context=lambda: monkeypatch.setattr(torch.nn.Linear, "__init__", plain),
+        restore_init_context=lambda: monkeypatch.setattr(torch.nn.Linear, "__init__", partitioning),
+    )
+    monkeypatch.setitem(sys.modules, "deepspeed.runtime.zero.partition_parameters", zero)
+    zero.restore_init_context()
+    assert TraceScorer(paper_layout).tag(TEXTS).shape == (3, 8)
+    assert torch.nn.Linear.__init__ is partitioning

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from safetensors.torch import load_file, save_file
 
 from tiny_models import sentences
 from trace_reward import TraceScorer
+from trace_reward.tagging import checkpoint
+from trace_reward.tagging.checkpoint import load_checkpoint
 from trace_reward.tagging.manifest import Manifest
 from trace_reward.tagging.sources import COMPACT_FOLDER
 
@@ -95,6 +98,41 @@ def test_damage_is_blamed_on_the_tagger_or_its_cached_backbone(paper_layout, tmp
     ({"snapshot": snapshot, "lora": lora}[owner] / name).write_bytes(b"cut short")
     with pytest.raises(OSError, match=message):
         TraceScorer(lora)
+
+
+@pytest.mark.parametrize("loader", ["AutoConfig", "AutoModelForSequenceClassification", "AutoTokenizer"])
+def test_whole_files_are_not_blamed_for_the_environment(paper_layout, tmp_path, monkeypatch, loader):
+    cache_offline(paper_layout, "a/b", tmp_path, monkeypatch)
+    failure = ValueError("Either a revision or a version must be specified.")  # As with an unsuited `kernels`.
+    monkeypatch.setattr(f"transformers.{loader}.from_pretrained", mock.Mock(side_effect=failure))
+    with pytest.raises(OSError, match=r"torch 2\S+ and transformers 5\S+, although.*Either a revision") as raised:
+        TraceScorer("a/b")
+    assert "Delete" not in str(raised.value)
+
+
+def test_a_lost_or_cut_shard_is_blamed(folder):
+    model = load_checkpoint(folder).model
+    (folder / "model.safetensors").unlink()
+    model.save_pretrained(folder, max_shard_size="500KB")
+    shard = min(folder.glob("model-*.safetensors"))
+    os.truncate(shard, shard.stat().st_size - 1)
+    with pytest.raises(OSError, match=rf"\({shard.name}\). Copy or save"):
+        TraceScorer(folder)
+    shard.unlink()
+    with pytest.raises(OSError, match=rf"a file is missing\). Copy or save.*{shard.name}"):
+        TraceScorer(folder)
+
+
+def test_the_versions_that_cannot_import_deberta_are_refused_by_name(paper_layout, monkeypatch):
+    TraceScorer(paper_layout)  # Imports DeBERTa, while it can be.
+    installed = {"torch": "2.16.0", "transformers": "5.22.1"}
+    monkeypatch.setattr(checkpoint, "version", installed.get)
+    monkeypatch.delattr(torch.jit, "script", raising=False)
+    with pytest.raises(OSError, match=r"torch 2.16.0 and transformers 5.22.1.*Install transformers>=5.23"):
+        TraceScorer(paper_layout)
+    TraceScorer("compact")
+    installed["transformers"] = "5.23.0.dev0"
+    TraceScorer(paper_layout)
 
 
 def test_a_missing_backbone_is_named_as_one(folder):

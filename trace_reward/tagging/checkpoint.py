@@ -1,13 +1,17 @@
 """Read a tagger's folder into a checked float32 transformers model."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file
+from sentencepiece import SentencePieceProcessor
 
 from ..elements import ELEMENTS
 from .devices import is_out_of_memory
@@ -19,7 +23,7 @@ from .tokenizing import load_tokenizer
 
 MAX_TOKENS = 512  # As in the authors' scorer.
 
-_WEIGHT_FILES = ["model.safetensors", "model-*.safetensors", "pytorch_model*"]
+_WEIGHT_FILES = ["model.safetensors*", "model-*.safetensors", "pytorch_model*"]
 
 
 def skips_pooler(config: Any) -> bool:
@@ -64,6 +68,7 @@ def load_checkpoint(folder: Path) -> TaggerCheckpoint:
 
         with _reading("configuration", folder, ["config.json"]):
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        _check_libraries(config)
         columns = _label_columns(config.id2label, folder)
         with _reading("weights", base, _WEIGHT_FILES):
             model, report = AutoModelForSequenceClassification.from_pretrained(
@@ -101,7 +106,7 @@ def load_checkpoint(folder: Path) -> TaggerCheckpoint:
 
 @contextmanager
 def _reading(part: str, folder: Path, patterns: Sequence[str]) -> Iterator[None]:
-    """Turn a failure to read one part of a model into an `OSError` that names its files and the cure."""
+    """Turn a failure to load one part of a model into an `OSError`, which blames a file only if that is at fault."""
     try:
         yield
     except (MemoryError, ImportError):
@@ -109,11 +114,48 @@ def _reading(part: str, folder: Path, patterns: Sequence[str]) -> Iterator[None]
     except Exception as error:  # Each file format's reader has errors of its own, and tokenizers raises `Exception`.
         if isinstance(error, RuntimeError) and is_out_of_memory(error):
             raise
-        files = ", ".join(path.name for pattern in patterns for path in sorted(folder.glob(pattern)))
+        files = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+        damaged = ", ".join(path.name for path in files if not _is_readable(path))
+        if damaged or not files or isinstance(error, FileNotFoundError):
+            cause = f"({damaged or 'a file is missing'}). {_how_to_replace(folder)}"
+        else:
+            cause = (
+                f"with {_libraries()}, although its files are whole. The cause may lie in the installed packages, "
+                "such as a left-over `kernels`."
+            )
+        raise OSError(f"Cannot read the {part} in {folder} {cause} {type(error).__name__}: {error}") from error
+
+
+def _is_readable(path: Path) -> bool:
+    """Whether the plain reader of a file's format accepts it, with no model code involved."""
+    try:
+        if path.suffix == ".safetensors":
+            safe_open(path, "pt")
+        elif path.suffix == ".bin":
+            torch.load(path, map_location="meta", weights_only=True)
+        elif path.suffix == ".model":
+            SentencePieceProcessor(str(path))
+        elif path.suffix == ".json":
+            json.loads(path.read_bytes())
+        else:
+            path.read_text("utf-8")
+    except Exception:
+        return False
+    return True
+
+
+def _libraries() -> str:
+    return f"torch {version('torch')} and transformers {version('transformers')}"
+
+
+def _check_libraries(config: Any) -> None:
+    """Refuse the pair of versions that cannot import DeBERTa. A package's requirements cannot rule out a pair."""
+    release = tuple(map(int, version("transformers").split(".")[:2]))
+    if config.model_type.startswith("deberta") and release < (5, 23) and not hasattr(torch.jit, "script"):
         raise OSError(
-            f"Cannot read the {part} in {folder} ({files or f'{patterns[0]} is missing'}). "
-            f"{_how_to_replace(folder)} {type(error).__name__}: {error}"
-        ) from error
+            f"A DeBERTa tagger, such as the paper's, cannot load with {_libraries()}: this transformers needs "
+            "torch.jit.script, which this torch has removed. Install transformers>=5.23, or torch<2.16."
+        )
 
 
 def _how_to_replace(folder: Path) -> str:

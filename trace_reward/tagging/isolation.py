@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -81,6 +82,7 @@ def isolated_loading() -> Iterator[None]:
         standard_arithmetic("cpu"),
         torch.device("cpu"),
         mock.patch.object(deepspeed, "_hf_deepspeed_config_weak_ref", None, create=True),
+        _outside_zero_init(),
     ):
         if deepspeed.is_deepspeed_zero3_enabled():
             raise RuntimeError(
@@ -99,3 +101,13 @@ def isolated_loading() -> Iterator[None]:
                 os.environ["FSDP_CPU_RAM_EFFICIENT_LOADING"] = fsdp_loading
             logging.set_verbosity(verbosity)
             logging.set_tqdm_hook(bar_hook)
+
+
+@contextmanager
+def _outside_zero_init() -> Iterator[None]:
+    """Suspend a surrounding `deepspeed.zero.Init()`, which partitions every module that is made."""
+    with ExitStack() as stack:
+        if zero := sys.modules.get("deepspeed.runtime.zero.partition_parameters"):
+            zero.shutdown_init_context()
+            stack.callback(zero.restore_init_context)
+        yield
