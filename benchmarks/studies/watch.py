@@ -17,11 +17,10 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from trace_reward.files.sources import ReadLog
-from trace_reward.files.traces import read_traces
 from trace_reward.files.verdicts import verdict_columns
 from trace_reward.monitoring.monitor import Monitor
 from trace_reward.runs.folder import RunFolder
-from trace_reward.runs.rollouts import group_rollouts, with_evaluations_marked
+from trace_reward.runs.rollouts import group_rollouts, read_input
 from trace_reward.runs.settings import read_run_settings
 
 LEAST_LOSS = 0.05
@@ -37,7 +36,7 @@ class Replay(NamedTuple):
 
 def replay(folder: Path) -> Replay:
     run = read_run_settings(folder)
-    logged = group_rollouts(with_evaluations_marked(folder, read_traces(folder)), ReadLog(), run.num_generations)
+    logged = group_rollouts(read_input(folder, run), ReadLog(), run.num_generations)
     if not (found := verdict_columns([logged.traces[0].row])):
         raise SystemExit(f"{folder} logs no accuracy. Train with the reward `accuracy`, at weight 0 if need be.")
     accuracy, trained = found[0], {f"{name}_reward": name for name, weight in run.weights.items() if weight}

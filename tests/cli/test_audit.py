@@ -74,7 +74,7 @@ def test_computed_rewards_are_the_packages_own(run, compact, tiny_policy):
     options = ["--reward", "trace", "--reward", "length", "--tokenizer", str(tiny_policy), "--dtype", "float32"]
     trace, length = report(run(*options, "--json"))["rewards"]
     assert trace["mean"] == pytest.approx(np.mean([result.score for result in compact.score(TEXTS)]))
-    assert length["mean"] == pytest.approx(np.mean([len(text.split()) / 64 for text in TEXTS]))
+    assert length["mean"] == pytest.approx(np.mean([(len(text.split()) + 1) / 64 for text in TEXTS]))
 
 
 def test_logged_rewards_need_no_tagger_and_no_verdicts(run):

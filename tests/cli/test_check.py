@@ -48,7 +48,7 @@ def test_the_papers_layout_matches_and_its_random_pooler_is_noticed(paper_layout
 @pytest.mark.skipif(not can_run_int8(torch.device("cpu")), reason="needs an x86 CPU")
 def test_int8s_changes_and_speed_are_reported(paper_layout, traces):
     _, lines = check("--tagger", paper_layout, "--input", traces)
-    texts = file_sentences(traces, None, 10)
+    texts = file_sentences(traces, None, None, 10)
     full, int8 = (TraceScorer(paper_layout, None, "cpu", t).tag(texts) for t in ("float32", "int8"))
     assert lines["int8"].startswith(f"{((full >= 0.5) != (int8 >= 0.5)).sum()} of {full.size} labels")
     assert re.search(rf"{abs(full - int8).max():.1e}; \d+\.\d times as fast as b?float", lines["int8"])

@@ -214,11 +214,15 @@ def test_opening_a_run_imports_nothing_that_its_files_name(own_module, tmp_path,
     assert not (tmp_path / "imported").exists()
 
 
-def test_an_empty_last_table_is_named_and_skipped(run, tmp_path):
+@pytest.mark.parametrize("kept", [0, 4, 500, -1])
+def test_a_last_table_that_was_cut_short_is_named_and_skipped(run, tmp_path, kept):
     shutil.copytree(run, copy := tmp_path / "copy", ignore=shutil.ignore_patterns("checkpoint-*"))
-    (empty := copy / "completions" / "completions_00005.parquet").touch()
+    cut = copy / "completions" / "completions_00005.parquet"
+    cut.write_bytes(cut.with_stem("completions_00004").read_bytes()[:kept])
     report = audit(copy)
-    assert report["rewards"] == audit(run)["rewards"] and f"Skipped {empty}, which is empty" in report["notes"][1]
+    assert report["rewards"] == audit(run)["rewards"] and f"Skipped {cut}, which is empty or" in report["notes"][1]
+    cut.rename(cut.with_stem("completions_00002"))  # No kill explains that.
+    assert "not a readable Parquet" in CliRunner().invoke(app, ["audit", "--input", str(copy)]).stderr
 
 
 def test_a_runs_gated_reward_is_not_credited_with_what_its_gate_tells(run):

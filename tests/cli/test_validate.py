@@ -73,7 +73,9 @@ def test_both_formats_of_scores_give_the_same_findings(paper_layout):
 
 
 def test_an_evaluations_outputs_need_no_scoring(tmp_path):
-    (tmp_path / "eval.json").write_text('{"signature": "s", "config": {"model_name_or_path": "m"}}')
+    (tmp_path / "eval.json").write_text(
+        '{"format_version": 1, "signature": "s", "config": {"model_name_or_path": "m"}}'
+    )
     graded = [{"problem": n, "sample": 0, "accuracy": n % 2, "strict_accuracy": 0, "trace": n % 2} for n in range(4)]
     write("outputs.jsonl", [row | {"completion": "So."} for row in graded])
     result = validate(".")

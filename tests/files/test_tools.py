@@ -67,7 +67,7 @@ def test_an_unfinished_deflated_inspect_log_is_read_and_a_damaged_one_named(tmp_
     with zipfile.ZipFile(tmp_path / "a.eval", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("_journal/start.json", json.dumps({"eval": log["eval"]}))
         archive.writestr("samples/1_epoch_1.json", json.dumps(log["samples"][0]))
-    assert read(tmp_path) == [("I multiply.",)]
+    assert read(tmp_path, "unfinished_evaluation") == [("I multiply.", True)]
     (tmp_path / "a.eval").write_bytes(next(TOOLS.glob("inspect/*.eval")).read_bytes()[:-99])
     with pytest.raises(ValueError, match="not a readable Inspect log"):
         read(tmp_path)
@@ -151,16 +151,16 @@ def test_a_folder_of_nothing_known_says_what_is_read(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "stripped"),
     [
-        ("pretrained=tiny,think_end_token=</think>", 2),
-        ({"pretrained": "tiny", "think_end_token": 151668}, 2),
-        ({"pretrained": "tiny", "think_end_token": None}, 0),
+        ("pretrained=tiny,think_end_token=</think>", True),
+        ({"pretrained": "tiny", "think_end_token": 151668}, True),
+        ({"pretrained": "tiny", "think_end_token": None}, False),
     ],
 )
 def test_it_is_said_when_lm_eval_stripped_the_thoughts(tmp_path, arguments, stripped):
     [results] = GREEDY.parent.glob("results_*")
     write(tmp_path / results.name, [json.loads(results.read_text()) | {"config": {"model_args": arguments}}])
     read(Path(shutil.copy(GREEDY, tmp_path)), reading=(reading := ReadLog()))
-    assert reading.without_thought == stripped and ("stripped" in reading.describe()[-1]) == bool(stripped)
+    assert ("stripped" in reading.describe()[-1]) == stripped
 
 
 def test_a_thought_that_an_api_counted_and_did_not_give_is_marked(tmp_path):

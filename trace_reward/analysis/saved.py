@@ -1,12 +1,15 @@
 """Saved rollouts, and their rewards: read where the file has them, computed where it does not."""
 
 import math
+import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, cast
 
 from ..files import columns, fields
 from ..files.columns import gold_columns, logged_note
+from ..files.questions import has_options, row_gold
 from ..files.row import Row
+from ..files.sources import is_scored
 from ..files.traces import Trace
 from ..files.verdicts import credit, verdict_columns
 from ..rewards.base import Reward, RewardResult
@@ -32,23 +35,22 @@ class _SavedColumns(dict[str, Any]):
         raise ValueError(f"A reward reads the column {name!r}, which these rollouts do not have. {NO_COLUMN}")
 
 
-def saved_rollout(trace: Trace, run: RunSettings, gold_column: str | None = None) -> Rollout:
+def saved_rollout(trace: Trace, gold_column: str | None = None) -> Rollout:
     """Rebuild the Rollout that a trainer would have given its rewards."""
-    row = trace.row
+    row, gold = trace.row, fields.gold(trace.row, gold_column)
+    if gold and has_options(row):
+        option = row_gold(row, gold_column)
+        gold = {next(iter(gold)): option and option.text}
     return Rollout.from_completion(
         trace.completion,
-        question=question_of(trace, run),
+        reasoning_tags=trace.tags,
+        question=trace.question,
         prompt=trace.prompt,
-        gold=fields.gold(row, gold_column),
+        gold=gold,
         tokens=fields.token_count(row),
         cut_off=fields.flag(row, row.find("truncated", "cut_off") or logged_note(row, "cut_off")),
         columns=_SavedColumns(row),
     )
-
-
-def question_of(trace: Trace, run: RunSettings) -> str:
-    """Return a trace's question. TRL logs only the prompt, to which the recipe added its instruction."""
-    return trace.question.removesuffix(f"\n\n{run.instruction}")
 
 
 def asked_name(spelling: str, first: Row) -> str:
@@ -82,7 +84,8 @@ class Verdicts(Reward):
 
     kind = "verdicts"
 
-    def __init__(self, grader: Reward, names: Sequence[str] | None = None) -> None:
+    def __init__(self, run: RunSettings, names: Sequence[str] | None = None) -> None:
+        grader = RewardBuilder(**run.for_builder).build("accuracy")
         super().__init__(grader.__name__)
         self.grader, self.gold_columns, self._names = grader, grader.gold_columns, names
         self._unusable: dict[str, str] = {}  # By place, the cell that gave no verdict.
@@ -101,6 +104,12 @@ class Verdicts(Reward):
                 self._unusable[row.place] = row.describe(cell)
         return results
 
+    def is_right(self, trace: Trace) -> float:
+        """Return 1, 0 or NaN. Partial credit is not a right answer."""
+        with warnings.catch_warnings(action="ignore"):  # The grader's warnings give advice on training.
+            [verdict] = self.evaluate([saved_rollout(trace)])
+        return math.nan if verdict.value is None else verdict.value // 1
+
     @property
     def notes(self) -> list[str]:
         """A sentence on the rows so far whose cell held no verdict or no usable gold, if there were any."""
@@ -114,9 +123,9 @@ class Verdicts(Reward):
 class SavedRewards(RewardBuilder):
     """Builds the rewards of a file's rollouts. `sources` says where each one's values come from.
 
-    A reward that `first`, the file's first rollout, holds in a column is read from there, also inside a gate.
-    `accuracy` is otherwise the verdict. With `regrade`, neither it nor what it gates is read. Only the names in
-    `importable`, which the user gave, are ever imported.
+    A reward that `first`, the file's first rollout, holds in a column is read from there, also inside a gate, unless
+    it is among `recomputed`. `accuracy` is otherwise the verdict. Only the names in `importable`, which the user gave,
+    are ever imported.
     """
 
     def __init__(
@@ -125,15 +134,17 @@ class SavedRewards(RewardBuilder):
         run: RunSettings,
         load_scorer: Callable[[], TraceScorer],
         verdicts: Sequence[str] | None = None,
-        regrade: bool = False,
+        recomputed: Iterable[str] = (),
         importable: Collection[str] = (),
     ) -> None:
-        settings = {"length": run.length, "strict": run.strict, "min_contribution": run.min_contribution}
-        super().__init__(load_scorer, **settings)  # type: ignore[arg-type]
-        self._computing = RewardBuilder(lambda: self.scorer, **settings)  # type: ignore[arg-type]
+        super().__init__(load_scorer, **run.for_builder)
+        self._computing = RewardBuilder(lambda: self.scorer, **run.for_builder)
         self._unloaded = RewardBuilder()  # Shows what a reward is made of, and loads no tagger.
-        self._first, self._row, self._regrade, self._importable = first, _row(first), regrade, importable
-        self.verdicts = Verdicts(self._computing.build("accuracy"), [] if regrade else verdicts)
+        self._first, self._row, self._importable = first, _row(first), importable
+        # What `score` once computed may be of another text or release, and costs little to redo from its labels.
+        is_outdated = is_scored(self._row) and not self._row.find("advantage")
+        self._recomputed = {*recomputed, *(name for name in REWARD_NAMES if is_outdated and "trace" in name)}
+        self.verdicts = Verdicts(run, verdicts)
         self.sources: dict[str, str] = {}
 
     def build(self, name: str) -> Reward:
@@ -143,7 +154,7 @@ class SavedRewards(RewardBuilder):
             return self._read(name, row.find(name, logged_as, f"{logged_as}_reward") or row.column(name, hint=hint))
         kind = self._unloaded.build(name)
         column = row.find(f"{name}_reward") or logged_note(row, f"{name}_reward")
-        if column and not (self._regrade and kind.gold_columns):
+        if column and name not in self._recomputed:
             return self._read(name, column)
         if kind.gold_columns and self.verdict_source == "none":
             raise ValueError(f"The reward {name} needs verdicts on the answers. Give a column `correct` or `gold`.")
@@ -173,7 +184,7 @@ class SavedRewards(RewardBuilder):
         if column := self.verdicts.column_of(self._row):
             return f"column {column}"
         golds = [*(self._first.gold if isinstance(self._first.gold, dict) else ()), *gold_columns(self._row)]
-        return f"graded against column {golds[0]}" if golds else "none"
+        return f"graded against {golds[0]!r}" if golds else "none"
 
     def guarded(self, names: Iterable[str]) -> GuardedTraceReward | None:
         """Return the guarded reward, to be computed, if one of the named rewards is it or gates it."""
@@ -189,15 +200,18 @@ class SavedRewards(RewardBuilder):
 def rewards_alone(
     first: Rollout, run: RunSettings, scorer: TraceScorer, asked: Sequence[str], otherwise: Iterable[str] = ()
 ) -> tuple[SavedRewards, dict[str, Reward]]:
-    """Build the rewards `asked` for, which grade if there is a gold, or else `otherwise`. None may need a group."""
+    """Build the rewards `asked` for, which are always computed, or else `otherwise`. None may need a group."""
     row = _row(first)
     asked, has_gold = [asked_name(name, row) for name in asked], bool(gold_columns(row))
-    if "accuracy" in asked and not has_gold and row.find("correct"):
+    if "accuracy" in asked and not has_gold and (verdicts := verdict_columns([row])):
         raise ValueError(
             f"--reward accuracy grades the answers, and {row.place} has no gold. Give it in a column named "
-            f"{' or '.join(columns.GOLD)}, or leave the reward out to keep the column `correct`."
+            f"{' or '.join(columns.GOLD)}, or leave the reward out to keep the column {verdicts[0]!r}."
         )
-    builder = SavedRewards(first, run, lambda: scorer, regrade=bool(asked) and has_gold, importable=asked)
+    recomputed = set(REWARD_NAMES if asked else ())
+    if first.tokens is None and row.find("advantage"):  # TRL logs the length reward, and not the length.
+        recomputed.discard("length")
+    builder = SavedRewards(first, run, lambda: scorer, [] if asked and has_gold else None, recomputed, asked)
     rewards = {reward_name(name): builder.build(name) for name in asked or otherwise}
     if grouped := [name for name, reward in rewards.items() if reward.needs_group]:
         raise ValueError(f"The reward {grouped[0]} compares the rollouts of a group. Compute it with `audit`.")

@@ -20,20 +20,27 @@ class StoredLabels:
 
     def __init__(self, traces: Sequence[Trace]) -> None:
         self.signature = Signature(traces[0].row.get("signature")).followed_by("labels:stored")
-        self._rows = {hash(trace.reasoning): trace.row for trace in traces}
+        self._traces = {hash(trace.reasoning): trace for trace in traces}
 
     def score(self, texts: Iterable[str]) -> list[TraceResult]:
-        return [self._result(text) for text in texts]
+        return [stored_result(self._traces[hash(text)]) for text in texts]
 
-    def _result(self, text: str) -> TraceResult:
-        row, sentences, end = self._rows[hash(text)], [], 0
-        for sentence, labels in fields.labelled_sentences(row):
-            if (start := text.find(sentence, end)) < 0 or text[end:start].strip():
-                break
-            sentences.append(Sentence(sentence, start, end := start + len(sentence), frozenset(map(Element, labels))))
-        if text[end:].strip():
-            raise ValueError(f"{row.place}: its labels are those of another text. Score the file again.")
-        return TraceResult(**vars(score_labels(sentence.labels for sentence in sentences)), sentences=sentences)
+
+def stored_result(trace: Trace) -> TraceResult:
+    """Return the result that a scored row's labels give. It is an error if they are not those of its text."""
+    text, sentences, end = trace.reasoning, [], 0
+    for sentence, labels in fields.labelled_sentences(trace.row):
+        start = text.find(sentence, end)
+        if start < 0 or text[end:start].strip():
+            break
+        end = start + len(sentence)
+        sentences.append(Sentence(sentence, start, end, frozenset(map(Element, labels))))
+    if text[end:].strip() or len(sentences) != len(trace.row["label"]):
+        raise ValueError(
+            f"{trace.row.place}: its labels are those of another text. Score the file again, or give the --column and "
+            "--reasoning-tags that it was scored with."
+        )
+    return TraceResult(**vars(score_labels(sentence.labels for sentence in sentences)), sentences=sentences)
 
 
 def stored_or_loaded(

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,13 +12,11 @@ from ..analysis.saved import SavedRewards
 from ..analysis.stored_labels import stored_or_loaded
 from ..files import columns
 from ..files.records import Record
-from ..files.sources import ReadLog
-from ..files.traces import read_traces
+from ..files.sources import ReadLog, is_scored
 from ..monitoring.logged_step import excerpt
-from ..rewards.length import LengthReward
 from ..rewards.mixes import MIXES
-from ..runs.rollouts import group_rollouts, with_evaluations_marked
-from ..runs.settings import read_run_settings
+from ..runs.rollouts import group_rollouts, input_settings, read_input
+from ..runs.settings import RunSettings
 from . import options
 from .reporting import say, show_table, to_json
 
@@ -61,6 +59,7 @@ def audit(
     ] = None,
     column: options.ColumnOption = None,
     prompt_column: options.PromptColumnOption = None,
+    reasoning_tags: options.ReasoningTagsOption = None,
     correct_column: options.CorrectColumnOption = None,
     gold_column: Annotated[
         str | None, typer.Option(help="Grade the answers against this column, and read no verdicts.")
@@ -84,10 +83,12 @@ def audit(
         ),
     ] = None,
     min_tokens: Annotated[
-        int | None, typer.Option(help="Where a computed length reward reaches 1. By default the run's, else 64.")
+        int | None,
+        typer.Option(help="Where the length reward reaches 1. By default as in training: 64, or less if need be."),
     ] = None,
     max_tokens: Annotated[
-        int | None, typer.Option(help="Where a computed length reward is 0 again. By default the run's, else 1024.")
+        int | None,
+        typer.Option(min=1, help="Your max_completion_length. By default the run's or the evaluation's, else 1024."),
     ] = None,
     last: Annotated[
         int | None, typer.Option(min=1, help="Audit only this many of the latest logged steps, against the whole run.")
@@ -124,11 +125,9 @@ def audit(
         raise ValueError("--correct-column reads verdicts, so it cannot go with --gold-column, --golds or --regrade.")
     if html:
         options.check_output(html, overwrite, [source, golds or source])
-    run, reading = read_run_settings(source), ReadLog()
-    if min_tokens is not None or max_tokens is not None:
-        shortest = run.length.min_tokens if min_tokens is None else min_tokens
-        run = replace(run, length=LengthReward(min_tokens=shortest, max_tokens=max_tokens or run.length.max_tokens))
-    traces = with_evaluations_marked(source, read_traces(source, column, prompt_column=prompt_column, reading=reading))
+    run, reading = input_settings(source, reasoning_tags), ReadLog()
+    run = _with_given(run, min_tokens=min_tokens, max_tokens=max_tokens)
+    traces = read_input(source, run, reading, column=column, prompt_column=prompt_column)
     logged = group_rollouts(traces, reading, run.num_generations, group_by or [], num_generations)
     if (strict or last) and not logged.is_run:
         raise ValueError(f"--strict and --last need a column `step` with two numbers or more, which {source} lacks.")
@@ -137,16 +136,20 @@ def audit(
         raise ValueError(f"{source} holds no gold answers to regrade by. Give a table of them with --golds.")
     asked = parse_weights(reward or [], first)
     audited = with_mix(run, asked, mix, first)
-    audited = replace(audited, scale_rewards=scale_rewards or audited.scale_rewards)
-    aggregation = multi_objective_aggregation or audited.multi_objective_aggregation
-    audited = replace(audited, multi_objective_aggregation=aggregation)
-    parse, example = parser(logged, run, gold_column, golds, tokenizer)
+    audited = _with_given(audited, scale_rewards=scale_rewards, multi_objective_aggregation=multi_objective_aggregation)
+    parse, example = parser(logged, gold_column, golds, tokenizer, reading.notes)
+    recomputed = ["accuracy", "gated_trace", "gated_guarded_trace"] if regrade else []
+    if (min_tokens, max_tokens) != (None, None) and example.tokens is not None:
+        recomputed.append("length")
+    elif (min_tokens, max_tokens) != (None, None):
+        reading.notes.append("--min-tokens and --max-tokens change no logged reward. To compute it, add --tokenizer.")
     named = [first.column(correct_column)] if correct_column else [] if grades else None
     verdicts = run_verdicts(logged, audited, strict, reading.notes) if named is None else named
     scorer = partial(stored_or_loaded, logged.traces, run, tagger, segmenter, device, dtype)
-    builder = SavedRewards(example, run, scorer, verdicts, regrade, asked)
-    report = Auditor(logged, parse, builder, audited, last, vote=golds is not None).report(suspects)
-    report["notes"][:0] = reading.describe()
+    builder = SavedRewards(example, run, scorer, verdicts, recomputed, asked)
+    auditor = Auditor(logged, parse, builder, audited, last, vote=golds is not None)
+    report = auditor.report(suspects, has_labels=bool(tagger) or is_scored(first))
+    report |= {"notes": reading.describe() + report["notes"], "caveats": sorted(reading.caveats)}
     timeline = report["timeline"]
 
     if as_json:
@@ -160,12 +163,17 @@ def audit(
         raise typer.Exit(_TROUBLE)
 
 
+def _with_given(run: RunSettings, **flags: Any) -> RunSettings:
+    return replace(run, **{name: value for name, value in flags.items() if value is not None})
+
+
 def _show(report: Record) -> None:
     from ..analysis.audit.report import heading, provenance, tables
 
     def quoted(examples: list[Record]) -> list[str]:
         return [line for each in examples for line in ("", heading(each), f"  {excerpt(each['text'], _EXCERPT)}")]
 
+    say(*(f"Warning: {line}" for line in report["caveats"]))
     if timeline := report["timeline"]:
         say(
             timeline.verdict,

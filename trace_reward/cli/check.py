@@ -7,7 +7,7 @@ import typer
 
 from ..analysis.check.probes import builtin_sentences, file_sentences
 from ..scorer import default_tagger
-from .options import ColumnOption, DeviceOption, TaggerOption
+from .options import ColumnOption, DeviceOption, ReasoningTagsOption, TaggerOption
 from .reporting import say
 
 _FILE_SENTENCES = 1000
@@ -23,6 +23,7 @@ def check(
         ),
     ] = None,
     column: ColumnOption = None,
+    reasoning_tags: ReasoningTagsOption = None,
     tagger: TaggerOption = None,
     device: DeviceOption = None,
 ) -> None:
@@ -33,7 +34,7 @@ def check(
     """
     if column and not source:
         raise ValueError("--column names a column of --input. Give --input too, or leave --column out.")
-    sentences = file_sentences(source, column, _FILE_SENTENCES) if source else builtin_sentences()
+    sentences = file_sentences(source, column, reasoning_tags, _FILE_SENTENCES) if source else builtin_sentences()
     tagger = tagger or default_tagger()
     typer.echo(f"Checking {tagger} on {len(sentences):,} sentences.", err=True)
 

@@ -12,9 +12,12 @@ from ..analysis.explain.page import write_comparison
 from ..analysis.explain.selection import Selection, select_traces
 from ..analysis.explain.terminal import print_comparison
 from ..analysis.numbers import counted
+from ..chat.delimiters import REASONING_TAGS, tag_names
 from ..files.row import Row
-from ..files.traces import read_traces, trace_in
-from ..runs.settings import RunSettings, read_run_settings
+from ..files.sources import ReadLog
+from ..files.traces import trace_in
+from ..runs.rollouts import input_settings, read_input
+from ..runs.settings import RunSettings
 from . import options
 from .reporting import say
 
@@ -49,6 +52,7 @@ def explain(
     ] = None,
     column: options.ColumnOption = None,
     prompt_column: options.PromptColumnOption = None,
+    reasoning_tags: options.ReasoningTagsOption = None,
     id_column: Annotated[
         str | None,
         typer.Option(
@@ -76,20 +80,25 @@ def explain(
         options.check_output(html, overwrite, sources or [])
     if sources and question:
         raise ValueError("--question goes with --text. For --input, name the questions' column with --prompt-column.")
+    reading = ReadLog()
     if sources:
-        read = partial(read_traces, column=column, id_column=id_column, prompt_column=prompt_column)
+        settings = {source: input_settings(source, reasoning_tags) for source in sources}
+        read = partial(read_input, reading=reading, column=column, id_column=id_column, prompt_column=prompt_column)
         limit = limit or (None if ids else _DEFAULT_LIMIT)
-        chosen = select_traces(sources, read, ids or [], limit, by_id=bool(id_column))
-        names, runs = list(map(str, sources)), list(map(read_run_settings, sources))
+        chosen = select_traces(sources, lambda path: read(path, settings[path]), ids or [], limit, bool(id_column))
+        names, runs = list(map(str, sources)), [settings[source] for source in sources]
     elif ids or limit or column or id_column or prompt_column:
         raise ValueError("--id, --limit and the column options select from --input, so they do not go with --text.")
     else:
         rows = [Row(f"Text {n}", {"completion": text, "question": question}) for n, text in enumerate(texts or [], 1)]
-        chosen = Selection(["1"], [[trace_in(row, 1)] for row in rows])
-        names, runs = [row.place for row in rows], [RunSettings()] * len(rows)
+        run = RunSettings(reasoning_tags=tag_names(reasoning_tags or REASONING_TAGS))
+        chosen = Selection(["1"], [[trace_in(row, 1, None, None, run.reasoning_tags)] for row in rows])
+        names, runs = [row.place for row in rows], [run] * len(rows)
 
     scorer = runs[0].load_scorer(tagger, segmenter, device, dtype)
-    say(*dict.fromkeys(line for run in runs for line in run.other_scorer(scorer)), stderr=True)
+    say(
+        *dict.fromkeys(line for run in runs for line in run.other_scorer(scorer)), *sorted(reading.caveats), stderr=True
+    )
     sides = [explain_side(*side, reward or [], scorer) for side in zip(names, chosen.traces, runs, strict=True)]
     comparison = Comparison(chosen.names, sides, scorer.signature, scorer.rules)
     if html:

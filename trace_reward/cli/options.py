@@ -1,5 +1,6 @@
 """Options that several commands share. Their defaults are `None`, except `DtypeOption`'s, which is `"auto"`."""
 
+import json
 from collections.abc import Iterable
 from functools import partial
 from importlib.util import find_spec
@@ -42,6 +43,17 @@ CorrectColumnOption = Annotated[
     typer.Option(
         help="The column of verdicts, which say whether each answer is right (true, false, 1, 0 or empty). By default "
         f"the first present of: {', '.join(columns.VERDICT)}. Without one, answers are graded against the gold answer."
+    ),
+]
+ReasoningTagsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--reasoning-tags",
+        "--reasoning_tags",
+        parser=lambda tag: json.loads(tag) if tag.startswith('["') else tag,
+        metavar="TAG",
+        help='A marker that encloses reasoning, such as think or [PLAN], or a JSON pair such as ["Plan:", "Reply:"]. '
+        "May be repeated. By default those of the run or evaluation that is read, else the usual ones.",
     ),
 ]
 OverwriteOption = Annotated[

@@ -4,6 +4,7 @@ import hashlib
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice, zip_longest
 from math import nan
 from pathlib import Path
@@ -17,11 +18,13 @@ from ..analysis.numbers import figure
 from ..analysis.saved import ColumnReward, logged_rewards, rewards_alone, saved_rollout
 from ..analysis.score.records import ADDED_COLUMNS, Scoring, batches, kept_name
 from ..analysis.score.summary import Summary, known
+from ..chat.delimiters import REASONING_TAGS
+from ..files.records import as_json
 from ..files.scores import SUFFIXES, Journal, keeps_columns
 from ..files.sources import ReadLog
-from ..files.traces import Trace, read_traces
-from ..runs.rollouts import with_evaluations_marked
-from ..runs.settings import RunSettings, read_run_settings
+from ..files.traces import Trace
+from ..runs.rollouts import input_settings, read_input
+from ..runs.settings import RunSettings
 from ..scorer import TraceScorer
 from . import options
 from .reporting import say, show_table
@@ -45,11 +48,12 @@ def score(
     ] = None,
     column: options.ColumnOption = None,
     prompt_column: options.PromptColumnOption = None,
+    reasoning_tags: options.ReasoningTagsOption = None,
     reward: Annotated[
         list[str] | None,
         typer.Option(
-            help=f"A reward to compute beside the score: {options.REWARD_CHOICES}. May be repeated. Rewards that the "
-            "input holds are always carried over."
+            help=f"A reward to compute beside the score: {options.REWARD_CHOICES}. May be repeated. Other rewards "
+            "that the input holds are carried over."
         ),
     ] = None,
     overwrite: options.OverwriteOption = False,
@@ -71,17 +75,18 @@ def score(
     journal = Journal(output)
     options.check_output(output, overwrite or journal.holds_output(), [source])
 
-    def read(reading: ReadLog | None = None) -> Iterator[Trace]:
-        return with_evaluations_marked(
-            source, read_traces(source, column, prompt_column=prompt_column, reading=reading)
-        )
-
+    run = input_settings(source, reasoning_tags)
+    read = partial(read_input, source, run, column=column, prompt_column=prompt_column)
     digests = _survey(read, keeps_columns(output))
     traces, total = lambda: _unchanged(read(), digests, source), len(digests)
-    run = read_run_settings(source)
     scorer = run.load_scorer(tagger, segmenter, device, dtype)
     scoring = _scoring(next(traces()), scorer, run, reward or [], keeps_columns(output))
-    work = {"input": digests[-1].hex(), "signature": scorer.signature, "rewards": scoring.signatures}
+    work = {
+        "input": digests[-1].hex(),
+        "signature": scorer.signature,
+        "rewards": scoring.signatures,
+        **scoring.settings,
+    }
 
     with journal.locked():
         if done := journal.start(work, overwrite):
@@ -150,12 +155,13 @@ def _unchanged(traces: Iterable[Trace], digests: list[bytes], source: Path) -> I
 def _scoring(first: Trace, scorer: TraceScorer, run: RunSettings, names: list[str], keeps_columns: bool) -> Scoring:
     """Decide what is computed. The other rewards that the input holds are only carried over."""
     say(*run.other_scorer(scorer), stderr=True)
+    settings = {} if first.tags == REASONING_TAGS else {"reasoning_tags": as_json(first.tags)}
     if not (shown := names or logged_rewards(first.row)):
-        return Scoring(scorer, keeps_columns, run, {}, None)
-    builder, rewards = rewards_alone(saved_rollout(first, run), run, scorer, names)
+        return Scoring(scorer, keeps_columns, settings, {}, None)
+    builder, rewards = rewards_alone(saved_rollout(first), run, scorer, names)
     say(*(f"{name}: {source}" for name, source in builder.sources.items()), stderr=True)
     computed = {name: reward for name, reward in rewards.items() if not isinstance(reward, ColumnReward)}
-    return Scoring(scorer, keeps_columns, run, computed, builder.guarded(shown))
+    return Scoring(scorer, keeps_columns, settings, computed, builder.guarded(shown))
 
 
 def _publish_interrupted(journal: Journal, signature: str, total: int) -> None:

@@ -12,8 +12,8 @@ import typer
 from ..files import columns
 from ..files.output import replacing
 from ..files.sources import ReadLog
-from ..files.traces import read_traces
-from .options import ColumnOption, CorrectColumnOption, OverwriteOption, check_output, only_input, require_extra
+from ..runs.rollouts import input_settings, read_input
+from . import options
 from .reporting import say, show_table, to_json
 
 if TYPE_CHECKING:
@@ -46,8 +46,9 @@ def validate(
             "holds a, b, tie, or an Arena-Hard label such as A>>B."
         ),
     ] = None,
-    column: ColumnOption = None,
-    correct_column: CorrectColumnOption = None,
+    column: options.ColumnOption = None,
+    reasoning_tags: options.ReasoningTagsOption = None,
+    correct_column: options.CorrectColumnOption = None,
     model_column: Annotated[str | None, typer.Option(help="The column that names the model. By default model.")] = None,
     benchmark_column: Annotated[
         str | None, typer.Option(help="The column that names the benchmark. By default benchmark.")
@@ -94,7 +95,7 @@ def validate(
         int, typer.Option(min=100, help="How many bootstrap resamples make each 95% interval.")
     ] = 1000,
     seed: Annotated[int, typer.Option(min=0, help="The seed of the bootstrap and of the sample. By default 0.")] = 0,
-    overwrite: OverwriteOption = False,
+    overwrite: options.OverwriteOption = False,
 ) -> None:
     """Test whether TRACE follows correctness, or a judge, on your own scored traces.
 
@@ -102,7 +103,7 @@ def validate(
     report.json and plots. These are the paper's studies. To check a mix before training, use `audit`.
     It needs the `report` extra.
     """
-    require_extra("report", "matplotlib", "pandas", "scipy")
+    options.require_extra("report", "matplotlib", "pandas", "scipy")
     import pandas as pd
 
     from ..analysis.baselines import Perplexity, load_tokenizer, mtld
@@ -110,15 +111,15 @@ def validate(
     from ..analysis.validate.scored_set import measure_sample, read_pairs, read_scored
     from ..analysis.validate.studies import Validation
 
-    source = only_input(sources)
+    source = options.only_input(sources)
     for name in (_REPORT, *PLOTS):
-        check_output(output / name, overwrite, [source, pairs or source])
+        options.check_output(output / name, overwrite, [source, pairs or source])
     if perplexity_problems and not perplexity_model:
         raise ValueError("--perplexity-problems needs a model. Name one with --perplexity-model.")
-    reading = ReadLog()
+    run, reading = input_settings(source, reasoning_tags), ReadLog()
     named = {"model": model_column, "benchmark": benchmark_column, "domain": domain_column}
     named |= {"problem": problem_column, "correct": correct_column}
-    traces = read_scored(read_traces(source, column, reading=reading), named, reading.notes)
+    traces = read_scored(read_input(source, run, reading, column=column), run, named, reading.notes)
     say(*reading.describe(), stderr=True)
     judged = read_pairs(pairs, traces) if pairs else None
     if judged is None and traces.correct.nunique() < 2:

@@ -12,7 +12,7 @@ from ..chat.completions import as_messages
 from ..chat.prompts import has_media, prompt_text, question_text
 from ..files.columns import gold_columns
 from ..files.fields import completion
-from ..files.questions import ARC_ANSWER, row_gold, row_options, with_options
+from ..files.questions import row_gold, row_options, with_options
 from ..files.records import as_json, digest
 from ..files.row import Row
 from ..files.tables import read_rows
@@ -24,7 +24,6 @@ _SUFFIXES = (".jsonl", ".json", ".parquet", ".csv", ".tsv", ".gz")
 # In double quotes, YAML reads the start of \boxed, \frac, \text or \right as a control character.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\t(?=ext|imes|heta|frac)|\r(?!\n)")
 _MEDIA_COLUMN = re.compile(r"(decoded_)?(image|video|audio)s?(_(\d+|urls?|paths?))?", re.IGNORECASE)
-_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?", re.IGNORECASE)
 
 # `prompt`, a chat or text; `question`, without the instruction; `solution`, the gold; `columns`, the whole row.
 Problem = dict[str, Any]
@@ -61,10 +60,6 @@ def load_problems(args: DataArguments, needs_gold: bool = True) -> list[Problem]
     problems: list[Problem] = []
     unusable = []
     for row in data_rows(args):
-        label = row.get(args.prompt_column or args.question_column, "prompt") or next(iter(row.values.values()), "")
-        if _TOTAL.fullmatch(str(label).strip()):
-            warnings.warn(f"Left out {row.place}, which is a spreadsheet's total and not a problem.", stacklevel=2)
-            continue
         prompt, question = _prompt_and_question(row, args)
         if problems and isinstance(prompt, str) != isinstance(problems[0]["prompt"], str):
             raise ValueError(f"{row.place}: the prompts mix chats and text. Give them all in one form.")
@@ -143,7 +138,7 @@ def _prompt_and_question(row: Row, args: DataArguments) -> tuple[Any, str]:
 
 def _answer_column(row: Row, name: str, needs_gold: bool) -> str | None:
     """Return the column that the settings name. Where the default one is missing, None stands for the usual others."""
-    has_others = name == DataArguments.answer_column and (gold_columns(row) or row.find(ARC_ANSWER))
+    has_others = name == DataArguments.answer_column and gold_columns(row)
     if has_others or not needs_gold:
         return row.find(name)
     return row.column(name, hint="Set answer_column or, to train without answers, reward_mix: no_gold.")

@@ -29,8 +29,9 @@ def inspect_archive_rows(path: Path) -> Iterator[Row]:
             names = dict.fromkeys(archive.namelist())  # A sample that was run again is stored twice.
             # A log gets its header when the evaluation ends.
             header = load("header.json" if "header.json" in names else "_journal/start.json")
+            status = header.get("status", "started")
             for name in names:
                 if name.startswith("samples/") and name.endswith(".json"):
-                    yield Row(str(path), {"eval": header["eval"], "samples": [load(name)]})
+                    yield Row(str(path), {"eval": header["eval"], "status": status, "samples": [load(name)]})
     except (BadZipFile, KeyError, OSError, UnicodeError, json.JSONDecodeError, zlib.error, ZstdError) as error:
         raise ValueError(f"{path} is not a readable Inspect log: {error}") from error

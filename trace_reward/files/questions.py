@@ -8,15 +8,15 @@ from typing import Any
 from ..grading.gold import LETTERS, Gold, read_gold
 from ..grading.options import find_options
 from . import fields
+from .columns import ARC_ANSWER
 from .row import Row
 
-ARC_ANSWER = "answerKey"
-_OPTION_COLUMNS = ("choices", "options")
+OPTION_COLUMNS = ("choices", "options")
 
 
 def row_options(row: Row) -> dict[str, Any]:
     """Return a row's options by the data set's own labels, or else by letter. It is empty for an open question."""
-    column = row.find(*_OPTION_COLUMNS)
+    column = row.find(*OPTION_COLUMNS)
     if column is None or fields.is_blank(row[column]) or row[column] == []:
         return {}
     options = _unspelled(row[column])
@@ -30,6 +30,13 @@ def row_options(row: Row) -> dict[str, Any]:
             "ARC's lists `label` and `text`. If this column holds something else, rename it."
         )
     return dict(zip(map(str, labels), options, strict=False))
+
+
+def has_options(row: Row) -> bool:
+    """Whether a row of samples lists options. Its `choices` may be something else, as in OpenAI's responses."""
+    with suppress(ValueError):
+        return bool(row_options(row))
+    return False
 
 
 def with_options(question: str, row: Row) -> str:
@@ -53,7 +60,7 @@ def row_gold(row: Row, column: str | None = None) -> Gold | None:
     if key in options and not key.isalpha():  # Some of ARC's options are labelled 1 to 4.
         return read_gold(list(options).index(key), list(map(str, texts)))
     if key.isdecimal() and int(key) < len(texts):
-        is_untyped = isinstance(row.get(*_OPTION_COLUMNS), str)  # In a CSV file, an index is text too.
+        is_untyped = isinstance(row.get(*OPTION_COLUMNS), str)  # In a CSV file, an index is text too.
         return read_gold(int(key) if is_untyped else cells, texts)
     if key.removeprefix("-").isdecimal() and not any(key in str(text) for text in texts):
         raise ValueError(f"{row.describe(column)}: that is none of its {len(texts)} options. An index counts from 0.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from .columns import THOUGHT_REMOVED, UNFINISHED
 from .row import Row
 from .tables import TRL_LOGS, read_rows, step_files
 from .tools import TOOLS, Sample, Tool
@@ -14,6 +15,11 @@ from .tools import TOOLS, Sample, Tool
 _DATE = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]T"
 # An evaluation's, lm-eval's, lighteval's, and Inspect's two.
 _EVALUATION_FILES = ("outputs.jsonl", "samples_*.jsonl", "details_*.parquet", "*.eval", f"{_DATE}*.json")
+CAVEATS = {
+    THOUGHT_REMOVED: "The tool that wrote this file has stripped thoughts from it, as lm-eval does with "
+    "think_end_token. The scores of those rows are of the reply or a summary, and not of the reasoning.",
+    UNFINISHED: "The evaluation is unfinished, so these rows are only a part of it. Run it again to finish it.",
+}
 
 
 @dataclass
@@ -23,7 +29,7 @@ class ReadLog:
     tools: set[str] = field(default_factory=set)
     columns: Counter[str] = field(default_factory=Counter)  # How many traces came from each.
     without_text: int = 0
-    without_thought: int = 0
+    caveats: set[str] = field(default_factory=set)  # Sentences that change what every figure means.
     interrupted: bool = False
     runs: str = ""  # If the folder holds several training runs, a message that lists them.
     notes: list[str] = field(default_factory=list)
@@ -38,14 +44,9 @@ class ReadLog:
             lines.append(
                 f"Left out {self.without_text:,} rows with no text: they failed, or were scored by likelihood."
             )
-        if self.without_thought:
-            lines.append(
-                f"The tool that wrote {self.without_thought:,} of these rows stripped the model's thought, as lm-eval "
-                "does with think_end_token. Their scores are of the reply or a summary, and not of the reasoning."
-            )
         if self.interrupted:
             lines.append("These are only the first rows: their scoring was interrupted. Run `score` again to finish.")
-        return lines + self.notes
+        return lines + self.notes + sorted(self.caveats)
 
 
 def read_samples(path: Path, log: ReadLog, split: bool = True) -> Iterator[Row]:
@@ -69,12 +70,8 @@ def is_scored(row: Row) -> bool:
 
 
 def _files(folder: Path, log: ReadLog) -> list[Path]:
-    if files := step_files(folder):
-        if files[0].suffix != ".parquet":
-            return [folder]  # All of verl's steps decide what `acc` means.
-        if not files[-1].stat().st_size:
-            log.notes.append(f"Skipped {files.pop()}, which is empty, as when a run is killed while it logs.")
-        return files
+    if files := step_files(folder, log.notes):
+        return files if files[0].suffix == ".parquet" else [folder]  # All of verl's steps decide what `acc` means.
     if runs := sorted({table.parent.parent for table in folder.rglob("completions/*.parquet")}):
         listing = "".join(f"\n  {shlex.quote(str(run))}" for run in runs)
         log.runs = f"{folder} is not a training run. Pass one of the runs in it as --input:{listing}"

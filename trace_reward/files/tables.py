@@ -1,8 +1,10 @@
 """Stream the rows of a user's table, each with the place that it came from."""
 
 import json
+import re
+import warnings
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ from .text import parse_json, read_lines
 TRL_LOGS = "TRL writes its rollouts to completions/ when `log_completions` is true."
 
 _PARQUET_BATCH_ROWS = 256
+_LETTER = re.compile(r"[^\W\d]")
+_TOTAL = re.compile(r"\s*(((grand|sub) ?)?totals?|sum):?\s*", re.IGNORECASE)
 
 
 def read_rows(path: Path, suffix: str | None = None) -> Iterator[Row]:
@@ -30,14 +34,38 @@ def read_rows(path: Path, suffix: str | None = None) -> Iterator[Row]:
         raise FileNotFoundError(f"There is no file or folder at {path}.")
     if (reader := _READERS.get(suffix or Path(path.name.lower().removesuffix(".gz")).suffix)) is None:
         raise ValueError(f"Cannot tell the format of {path}. Its name must end in one of: {', '.join(_READERS)}.")
-    return reader(path)
+    return filterfalse(_is_total, reader(path))
 
 
-def step_files(folder: Path) -> list[Path]:
-    """Return TRL's Parquet files or verl's `<step>.jsonl` files in a folder, in the order of their steps."""
+def step_files(folder: Path, notes: list[str] | None = None) -> list[Path]:
+    """Return TRL's Parquet files or verl's `<step>.jsonl` files in a folder, in the order of their steps.
+
+    A last file that was cut short is left out, and named in `notes`.
+    """
     tables = [*folder.glob("completions/*.parquet")] or [*folder.glob("*.parquet")]
     dumps = [file for file in folder.glob("*.jsonl") if file.stem.isdigit()]
-    return sorted(tables or dumps, key=lambda file: (len(file.name), file.name))
+    files = sorted(tables or dumps, key=lambda file: (len(file.name), file.name))
+    if len(files) > 1 and not _is_whole(files[-1]):
+        skipped = files.pop()
+        if notes is not None:
+            notes.append(f"Skipped {skipped}, which is empty or cut short, as when a run is killed while it logs.")
+    return files
+
+
+def _is_total(row: Row) -> bool:
+    """Whether a row is a spreadsheet's total: that word, beside numbers and empty cells. It warns of such a row."""
+    words = [cell for cell in row.values.values() if isinstance(cell, list | dict) or _LETTER.search(str(cell or ""))]
+    if len(words) != 1 or len(row.values) == 1 or not (isinstance(words[0], str) and _TOTAL.fullmatch(words[0])):
+        return False
+    warnings.warn(f"Left out {row.place}, which is a spreadsheet's total and not a problem.", stacklevel=1)
+    return True
+
+
+def _is_whole(file: Path) -> bool:
+    content = file.read_bytes()
+    if file.suffix == ".parquet":
+        return len(content) > 4 and content.endswith(b"PAR1")  # It starts with that mark too.
+    return content.rstrip(b" ").endswith((b"\n", b"}"))
 
 
 def _object_row(place: str, value: object) -> Row:

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ..chat.completions import split_completion
 from ..chat.truncation import is_cut_off
-from .columns import THOUGHT_REMOVED, VERL_SCORE
+from .columns import THOUGHT_REMOVED, UNFINISHED, VERL_SCORE
 from .row import Row
 from .tables import read_rows
+from .text import read_lines
 
 Sample = dict[str, Any]
 # Each of the tool's rows with its samples. A failed request has none, and nor has a task that only ranks choices.
@@ -95,6 +97,7 @@ def _inspect(path: Path, rows: Iterable[Row]) -> Sampled:
                 "gold": row.get("target.0", "target") or None,
                 "correct": _verdict({"accuracy": _INSPECT_VERDICTS.get(str(value), value)}, len(choices)),
                 "tokens": row.get("output.usage.output_tokens") if len(choices) == 1 else None,
+                UNFINISHED: log.get("status") not in (None, "success") or None,
             }
             samples = [shared | _inspect_choice(choice) for choice in choices]
             yield row, _marking_removed_thoughts(samples, row.get("output.usage.reasoning_tokens"))
@@ -199,10 +202,14 @@ def _verl(path: Path, rows: Iterable[Row]) -> Sampled:
 
 def _evaluation(path: Path, rows: Iterable[Row]) -> Sampled:
     record = _neighbour(path, "eval.json")
+    is_unfinished = bool(record.values) and not record.get("finished")
+    if is_unfinished:  # A kill may have cut its last line short.
+        rows = islice(rows, sum(line.endswith("\n") for line in read_lines(path) if line.strip()))
     shared = {
         "model": record.get("config.model_name_or_path"),
         "benchmark": record.get("config.dataset_name"),
         "signature": record.get("signature"),
+        UNFINISHED: is_unfinished or None,
     }
     return ((row, [shared | {"problem_id": row["problem"]}]) for row in rows)
 

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..chat.completions import Completion, SplitCompletion, split_completion
+from ..chat.delimiters import REASONING_TAGS, Tag
 from ..chat.prompts import question_text
 from ..scorer import MAX_CHARACTERS
 from . import columns, fields
+from .questions import has_options, with_options
 from .row import Row
-from .sources import ReadLog, is_scored, read_samples
+from .sources import CAVEATS, ReadLog, is_scored, read_samples
 
 _NAME_IT = "Name the column of traces with --column. In a CSV file, the header must be the first line."
 
@@ -23,6 +26,7 @@ class Trace:
         id: The row's own or, in a table without ids, its position from 1.
         completion: The thought and the reply as a reward takes them, even where they stand in two columns.
         column: Where the reasoning stood.
+        tags: The markers that enclose it.
     """
 
     id: Any
@@ -31,11 +35,12 @@ class Trace:
     prompt: Completion
     question: str
     row: Row
+    tags: tuple[Tag, ...]
 
     @property
     def parts(self) -> SplitCompletion:
         """The thought and the reply. They are not kept, so that a file in memory holds each text once."""
-        return split_completion(self.completion)
+        return split_completion(self.completion, reasoning_tags=self.tags)
 
     @property
     def reasoning(self) -> str:
@@ -48,6 +53,7 @@ def read_traces(
     id_column: str | None = None,
     prompt_column: str | None = None,
     reading: ReadLog | None = None,
+    tags: tuple[Tag, ...] = REASONING_TAGS,
 ) -> Iterator[Trace]:
     """Yield the traces of a file or a folder. Columns that are not named are found; `reading` takes note of which."""
     reading = reading or ReadLog()
@@ -58,33 +64,33 @@ def read_traces(
             expected = [name for name in columns.TRACE if row.find(name)]
         if column is None and expected:
             row.column(*expected, hint=_NAME_IT)  # Traces from some other column could not be compared.
-        trace = trace_in(row, fields.as_whole(row[id_column]) if id_column else position, column, prompt_column)
+        trace = trace_in(row, fields.as_whole(row[id_column]) if id_column else position, column, prompt_column, tags)
         reading.columns[trace.column] += 1
-        reading.without_thought += row.values.get(columns.THOUGHT_REMOVED) is True
+        reading.caveats |= {caveat for mark, caveat in CAVEATS.items() if row.values.get(mark) is True}
         yield trace
     if not position:
         why = " with generated text: all failed, or were scored by likelihood" if reading.without_text else ""
         raise ValueError(f"{path} has no rows{why}.")
 
 
-def trace_in(row: Row, trace_id: Any, column: str | None = None, prompt_column: str | None = None) -> Trace:
+def trace_in(row: Row, trace_id: Any, column: str | None, prompt_column: str | None, tags: tuple[Tag, ...]) -> Trace:
     """Return the trace in one row."""
-    column, completion = _completion(row, column)
-    if (size := len(split_completion(completion).reasoning)) > MAX_CHARACTERS:
+    column, completion = _completion(row, column, tags)
+    if (size := len(split_completion(completion, reasoning_tags=tags).reasoning)) > MAX_CHARACTERS:
         raise ValueError(f"{row.place}: the trace has {size:,} characters; the limit is {MAX_CHARACTERS:,}.")
     prompt = _prompt(row, prompt_column, column)
     question = question_text(prompt or "") if prompt_column else question_in(row, prompt)
-    return Trace(trace_id, completion, column, prompt, question, row)
+    return Trace(trace_id, completion, column, prompt, question, row, tags)
 
 
 def question_in(row: Row, prompt: Completion = None) -> str:
-    """Return a row's `question`, or else the question in its prompt; empty if it has neither."""
+    """Return a row's `question` with its options, or else the question in its prompt; empty if it has neither."""
     if isinstance(question := row.get("question"), str) and question.strip():
-        return question
+        return with_options(question, row) if has_options(row) else question
     return question_text(prompt or _prompt(row) or "")
 
 
-def _completion(row: Row, named: str | None) -> tuple[str, Completion]:
+def _completion(row: Row, named: str | None, tags: tuple[Tag, ...]) -> tuple[str, Completion]:
     """Return the column that holds the reasoning, and the completion. A thought comes before a reply."""
     thoughts, replies = _holding_text(row, columns.THOUGHT), _holding_text(row, columns.COMPLETION)
     if named:
@@ -99,10 +105,11 @@ def _completion(row: Row, named: str | None) -> tuple[str, Completion]:
     completion = fields.completion(row, column)
     if column not in thoughts or not isinstance(completion, str):
         return column, completion
-    reply = split_completion(fields.completion(row, replies[0])).answer if replies else None
+    split = partial(split_completion, reasoning_tags=tags)
+    reply = split(fields.completion(row, replies[0])).answer if replies else None
     if column == row.find("think"):  # The authors' column holds the thought alone, and they score it as it stands.
         return column, _thought_and_reply(completion, reply)
-    return column, completion if reply is None else _thought_and_reply(split_completion(completion).reasoning, reply)
+    return column, completion if reply is None else _thought_and_reply(split(completion).reasoning, reply)
 
 
 def _holding_text(row: Row, names: tuple[str, ...]) -> list[str]:

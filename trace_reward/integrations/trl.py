@@ -11,6 +11,7 @@ from typing import Any
 from transformers import TrainerCallback
 from transformers.integrations import TensorBoardCallback, WandbCallback
 
+from ..chat.delimiters import REASONING_TAGS
 from ..files.row import Row
 from ..files.verdicts import verdict_columns
 from ..monitoring.logged_step import LoggedStep
@@ -57,7 +58,9 @@ class RewardWatch(TrainerCallback):
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._trainer = trainer = _calling_trainer()
         self._monitor, self._batch_id = None, id(trainer._buffered_inputs)
-        columns = [column for column, _, _ in _weighted_rewards(trainer)]
+        columns, rewards, _ = zip(*_weighted_rewards(trainer), strict=True)
+        tags = (getattr(reward, "reasoning_tags", REASONING_TAGS) for reward in rewards)
+        self._tags = next((own for own in tags if own != REASONING_TAGS), REASONING_TAGS)
         if isinstance(self.accuracy, str) and self.accuracy not in columns:
             raise ValueError(f"RewardWatch(accuracy={self.accuracy!r}) names none of: {', '.join(columns)}.")
 
@@ -75,7 +78,7 @@ class RewardWatch(TrainerCallback):
             history = stored.get("history") if stored.get("format_version") == _FORMAT_VERSION else None
             self._monitor = self._new_monitor(columns, history)
         sizes = [trainer.num_generations] * (len(prompts) // trainer.num_generations)
-        if message := self._monitor.update(LoggedStep(prompts, completions, advantages, columns, sizes)):
+        if message := self._monitor.update(LoggedStep(prompts, completions, advantages, columns, sizes, self._tags)):
             self._messages.append(message)
         if self._monitor.notice and state.is_world_process_zero:
             warnings.warn(f"RewardWatch, at step {state.global_step + 1}: {self._monitor.notice}", stacklevel=2)

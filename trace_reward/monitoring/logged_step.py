@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise, starmap
 from statistics import fmean, median
 from typing import Any
 
-from ..chat.completions import SplitCompletion, split_completion
+from ..chat.completions import REASONING_TAGS, SplitCompletion, split_completion
 from ..chat.prompts import question_text
 from ..guards.repetition import repeated_share
 
@@ -27,13 +27,14 @@ class LoggedStep:
     advantages: Sequence[float]
     columns: Mapping[str, Sequence[Any]]
     group_sizes: Sequence[int]
+    reasoning_tags: Sequence[Any] = REASONING_TAGS
 
     @property
     def groups(self) -> list[slice]:
         return list(starmap(slice, pairwise(accumulate(self.group_sizes, initial=0))))
 
     def parts(self, row: int) -> SplitCompletion:
-        return split_completion(self.completions[row])
+        return split_completion(self.completions[row], reasoning_tags=self.reasoning_tags)
 
     def text(self, row: int) -> str:
         parts = self.parts(row)
@@ -41,7 +42,7 @@ class LoggedStep:
 
     def lengths(self, group: slice, most: int | None = None) -> list[int]:
         """Return the reasoning's characters in a group's rollouts, or in the first `most` of them."""
-        return [len(split_completion(completion).reasoning) for completion in self.completions[group][:most]]
+        return [len(self.parts(row).reasoning) for row in range(group.start, group.stop)[:most]]
 
     def values(self, column: str | None) -> list[float]:
         """Return a column's numbers, with NaN where there is none."""

@@ -5,15 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
+from ..chat.delimiters import tag_names
 from ..files import columns, fields
 from ..files.row import Row
-from ..files.sources import ReadLog
-from ..files.traces import Trace
+from ..files.scores import SUFFIXES
+from ..files.sources import ReadLog, is_scored
+from ..files.tables import read_rows
+from ..files.traces import Trace, read_traces
 from ..monitoring.logged_step import LoggedStep
 from .folder import RunFolder
+from .settings import RunSettings, read_run_settings
 
 _GROUPING = "Name the columns that a group shares with --group-by, or give --num-generations."
 _OVERWRITTEN = "An evaluation writes over TRL's table of completions for its step."
@@ -64,7 +69,7 @@ def as_batch(
 ) -> LoggedStep:
     traces = [trace for group in groups for trace in group]
     prompts, completions = [trace.prompt or trace.question for trace in traces], [trace.completion for trace in traces]
-    return LoggedStep(prompts, completions, advantages, values, list(map(len, groups)))
+    return LoggedStep(prompts, completions, advantages, values, list(map(len, groups)), traces[0].tags)
 
 
 def step_number(step: str) -> float:
@@ -74,7 +79,26 @@ def step_number(step: str) -> float:
         return math.inf
 
 
-def with_evaluations_marked(source: Path, traces: Iterable[Trace]) -> Iterator[Trace]:
+def input_settings(source: Path, reasoning_tags: Sequence[Any] | None) -> RunSettings:
+    """Return the settings of a command's input. Its tags are the user's, else those that it was scored or run with."""
+    run = read_run_settings(source)
+    if not reasoning_tags and source.is_file() and source.suffix.lower() in SUFFIXES:
+        reasoning_tags = next(
+            (row.get("reasoning_tags") for row in islice(read_rows(source), 1) if is_scored(row)), None
+        )
+    return replace(run, reasoning_tags=tag_names(reasoning_tags)) if reasoning_tags else run
+
+
+def read_input(source: Path, run: RunSettings, reading: ReadLog | None = None, **named: Any) -> Iterator[Trace]:
+    """Yield the traces of a command's input as its run read them. `named` holds the columns that the user named."""
+    for trace in _with_evaluations_marked(
+        source, read_traces(source, reading=reading, tags=run.reasoning_tags, **named)
+    ):
+        # TRL logs only the prompt, in which the recipe's instruction follows the question.
+        yield replace(trace, question=trace.question.removesuffix(f"\n\n{run.instruction}"))
+
+
+def _with_evaluations_marked(source: Path, traces: Iterable[Trace]) -> Iterator[Trace]:
     """Mark the rows of each table that an evaluation wrote over, as our rewards do. The trainer's state tells."""
     if not (run := RunFolder.around(source)) or not run.tables:
         yield from traces
@@ -140,7 +164,7 @@ def _shared(trace: Trace, group_by: Sequence[str], by_model: bool) -> tuple[str,
     model = [fields.as_key(row.get(name)) for name in ("model", "benchmark") if by_model]
     if fields.is_blank(trace.prompt):
         return (fields.key(row, row.column(*columns.PROBLEM, hint=_GROUPING)), *model)
-    return (fields.as_key(trace.prompt), *model)
+    return (fields.as_key(trace.prompt), trace.question, *model)
 
 
 def _without_repeats(traces: Iterable[Trace]) -> tuple[list[Trace], int]:

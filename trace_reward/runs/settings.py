@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from ..chat.delimiters import REASONING_TAGS, Tag, tag_names
 from ..files.records import read_record
@@ -24,6 +25,7 @@ class RunSettings:
 
     Attributes:
         origin: Where the mix comes from, such as the run's record.
+        max_tokens, min_tokens, soft_tokens: The length reward's bounds, as they were given.
         signature: The scorer's.
         alarms: The steps at which RewardWatch logged its alarm.
         changed_after: The checkpoints after which the run went on under another mix.
@@ -38,13 +40,22 @@ class RunSettings:
     reasoning_tags: tuple[Tag, ...] = REASONING_TAGS
     strict: bool = False
     min_contribution: int = MIN_CONTRIBUTION
-    length: LengthReward = field(default_factory=LengthReward)
+    max_tokens: int = 1024
+    min_tokens: int | None = None
+    soft_tokens: int | None = None
     tagger: str | None = None
     segmenter: str | None = None
     dtype: str = "auto"
     signature: str | None = None
     alarms: list[float] = field(default_factory=list)
     changed_after: list[str] = field(default_factory=list)
+
+    @property
+    def for_builder(self) -> dict[str, Any]:
+        """The arguments with which a `RewardBuilder` builds the rewards as the run did."""
+        length = LengthReward.for_limit(self.max_tokens, self.min_tokens, self.soft_tokens)
+        shared = ("strict", "min_contribution", "reasoning_tags")
+        return {"length": length, **{name: getattr(self, name) for name in shared}}
 
     def load_scorer(self, tagger: str | None, segmenter: str | None, device: str | None, dtype: str) -> TraceScorer:
         """Load the run's scorer, except where the user chose otherwise."""
@@ -76,12 +87,15 @@ class RunSettings:
 def read_run_settings(source: Path) -> RunSettings:
     """Return the settings of the run whose folder, `completions/` or table of completions `source` is.
 
-    An evaluation's folder, or its outputs, give only the tags by which its completions were read.
+    An evaluation's folder, or its outputs, give only its reasoning tags and its limit on length.
     """
     evaluation = (source if source.is_dir() else source.parent) / EVAL_RECORD
     if evaluation.with_name(OUTPUTS).is_file() and (source.is_dir() or source.name == OUTPUTS):
         config = (read_record(evaluation) or {}).get("config", {})
-        return RunSettings(reasoning_tags=tag_names(config.get("reasoning_tags") or REASONING_TAGS))
+        tags = tag_names(config.get("reasoning_tags") or REASONING_TAGS)
+        return RunSettings(
+            reasoning_tags=tags, max_tokens=config.get("max_completion_length") or RunSettings.max_tokens
+        )
     run = RunFolder.around(source)
     alarms = [entry["step"] for entry in run.log if entry.get(ALARM)] if run else []
     record = next(read_rows(run.record_path), None) if run and run.record_path.is_file() else None
@@ -103,8 +117,6 @@ def _settings(run: RunFolder) -> RunSettings:
     record, config, usual = run.record or {}, run.settings, RunSettings()
     names = [reward_name(name) for name in config["reward_funcs"]]
     scaling = str(config.get("scale_rewards", usual.scale_rewards)).lower()
-    limit = config.get("length_max_tokens") or config.get("max_completion_length")
-    bounds = config.get("length_min_tokens"), config.get("length_soft_tokens")
     return RunSettings(
         origin=str(run.record_path),
         weights=dict(zip(names, map(float, config.get("reward_weights") or [1] * len(names)), strict=True)),
@@ -115,7 +127,9 @@ def _settings(run: RunFolder) -> RunSettings:
         reasoning_tags=tag_names(config.get("reasoning_tags") or REASONING_TAGS),
         strict=config.get("strict_accuracy", usual.strict),
         min_contribution=config.get("guard_min_contribution", usual.min_contribution),
-        length=LengthReward.for_limit(limit, *bounds) if limit else usual.length,
+        max_tokens=config.get("length_max_tokens") or config.get("max_completion_length") or usual.max_tokens,
+        min_tokens=config.get("length_min_tokens"),
+        soft_tokens=config.get("length_soft_tokens"),
         tagger=run.tagger,
         segmenter=config.get("segmenter"),
         dtype=config.get("tagger_dtype", usual.dtype),

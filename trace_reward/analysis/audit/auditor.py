@@ -20,10 +20,10 @@ from ...runs.rollouts import LoggedRollouts, as_batch
 from ...runs.settings import RunSettings, reward_name
 from ..baselines import load_tokenizer
 from ..intervals import against_length
-from ..saved import ColumnReward, SavedRewards, question_of, saved_rollout
+from ..saved import ColumnReward, SavedRewards, saved_rollout
 from .advantages import advantage_parts
 from .figures import audit_rewards, before_gate
-from .majority import measure_majority, read_golds
+from .majority import match_golds, measure_majority
 from .measures import run_measures, sample_guards
 from .mix import GUESSED
 from .preferences import decider, habits, preferences, right_pairs, shaping_share
@@ -38,19 +38,20 @@ _ONE_SCORE = (
 
 
 def parser(
-    logged: LoggedRollouts, run: RunSettings, gold_column: str | None, golds: Path | None, tokenizer: str | None
+    logged: LoggedRollouts, gold_column: str | None, golds: Path | None, tokenizer: str | None, notes: list[str]
 ) -> tuple[Parse, Rollout]:
     """Return the function that makes a trace a Rollout, and the first Rollout for which `golds` has a gold."""
-    gold_of, tokenize = read_golds(golds) if golds else lambda _: None, tokenizer and load_tokenizer(tokenizer)
+    matched = match_golds(golds, (trace.question for trace in logged.traces), notes) if golds else {}
+    tokenize = tokenizer and load_tokenizer(tokenizer)
 
     def parse(trace: Trace) -> Rollout:
-        rollout = saved_rollout(trace, run, gold_column)
-        tokens = len(tokenize(whole_text(trace))) if tokenize else rollout.tokens
-        return replace(rollout, gold=gold_of(rollout.question) or rollout.gold, tokens=tokens)
+        rollout = saved_rollout(trace, gold_column)
+        gold = {str(golds): matched[trace.question]} if trace.question in matched else rollout.gold
+        end_tokens = 0 if rollout.cut_off else 1  # A trainer counts the end token, which the text lacks.
+        tokens = len(tokenize(whole_text(trace))) + end_tokens if tokenize else rollout.tokens
+        return replace(rollout, gold=gold, tokens=tokens)
 
-    if not (first := next((t for t in logged.traces if not golds or gold_of(question_of(t, run))), None)):
-        raise ValueError(f"No question of {golds} occurs in the rollouts. Give the questions as the prompts hold them.")
-    return parse, parse(first)
+    return parse, parse(next(trace for trace in logged.traces if not golds or trace.question in matched))
 
 
 def run_verdicts(logged: LoggedRollouts, run: RunSettings, strict: bool, notes: list[str]) -> list[str] | None:
@@ -101,11 +102,14 @@ class Auditor:
         verdicts = reward_name(builder.verdicts.column_of(logged.traces[0].row) or "")
         self._shaping = [name for name in run.weights if name.rpartition(":")[2] not in ("accuracy", verdicts)]
 
-    def report(self, suspects: int) -> Record:
-        """Return all that `audit` shows, under the keys of its `--json`."""
+    def report(self, suspects: int, has_labels: bool) -> Record:
+        """Return all that `audit` shows, under the keys of its `--json`.
+
+        `has_labels` says that the rows hold their sentences' labels, or that the user has named a tagger.
+        """
         run, table, rows = self._run, self._table, self._table.index
         audit = audit_rewards(table, self._values.loc[rows], run.weights, self._parts.loc[rows])
-        preferred, examples = self._preferences()
+        preferred, examples = self._preferences(has_labels)
         weighted = [name for name in run.weights if run.weights[name]]
         if len(weighted) == 1 and weighted[0] in self._shaping and weighted[0] not in REWARD_NAMES:
             share = _ONE_SCORE.format(*weighted)
@@ -135,13 +139,13 @@ class Auditor:
         subject = f"the reward {ungated}{'' if ungated == name else ', taken before its gate,'}"
         return against_length(subject, self._table.assign(value=before_gate(self._values, name)))
 
-    def _preferences(self) -> tuple[list[str], list[Record]]:
+    def _preferences(self, has_labels: bool) -> tuple[list[str], list[Record]]:
         """Word what the mix prefers among right answers. The example is the median pair of the commonest decider."""
         table, builder = self._table, self._builder
         pairs = right_pairs(table, self._advantage[table.index])
         pairs = pairs[:: sample_stride(table.characters[[row for pair in pairs for row in pair]])]
-        # Labels are read only where a reward has needed them, so that logged rewards need no tagger.
-        scorer = builder.scorer if "scorer" in vars(builder) else None
+        # Logged rewards need no tagger, so none is loaded for the self-checks alone, unless the user names it.
+        scorer = builder.scorer if pairs and (has_labels or "scorer" in vars(builder)) else None
         guarded = builder.guarded(self._run.weights) if scorer else None
         rows = [row for pair in pairs for row in pair]
         found = pd.DataFrame([habits(self._parse(self._logged.traces[row]), scorer, guarded) for row in rows])
@@ -164,7 +168,7 @@ class Auditor:
     def _example(self, row: int, reasons: list[str]) -> Record:
         trace, advantage = self._logged.traces[row], float(self._advantage[row])
         source = (self._parts.loc[row] * math.copysign(1, advantage)).idxmax()
-        texts = {"text": whole_text(trace), "question": question_of(trace, self._run), "reasons": reasons}
+        texts = {"text": whole_text(trace), "question": trace.question, "reasons": reasons}
         return {"id": trace.id, "place": trace.row.place, "advantage": advantage, "paid_most_by": source, **texts}
 
     def _timeline(self) -> Timeline:

@@ -1,17 +1,23 @@
 """Measure, from the problems that have a gold, how often a group's commonest answer is right."""
 
-from collections.abc import Callable
-from functools import cache
+import re
+from collections.abc import Iterable, Iterator
+from os.path import commonprefix
 from pathlib import Path
 
 import pandas as pd
 
-from ...files import columns, fields
+from ...files import columns
+from ...files.questions import row_gold
 from ...files.records import Record
 from ...files.tables import read_rows
 from ...files.traces import question_in
 from ...grading.agreement import majority_answer
 from ..intervals import proportion
+
+_SENTENCE_BREAK = re.compile(r"\n|(?<=[.?!:]) | (?=[A-Z][a-z])")
+_MOST_CUTS = 300  # Sentences of a template, on each side. It bounds the time.
+_OPTION_LABEL = re.compile(r"^\(?([A-J])[.):] ")
 
 
 def measure_majority(table: pd.DataFrame) -> Record | None:
@@ -33,20 +39,39 @@ def measure_majority(table: pd.DataFrame) -> Record | None:
     return counts | shares | {"problems": len(by_problem)} if len(accuracy) else None
 
 
-def read_golds(path: Path) -> Callable[[str], object]:
-    """Read a table of questions and answers. Return a function from a prompt's question to its gold, or to None."""
-    golds = {}
+def match_golds(path: Path, prompts: Iterable[str], notes: list[str]) -> dict[str, str]:
+    """Return the gold of each prompt that asks one of a table's questions. The table is read as training reads it."""
+    golds: dict[str, str] = {}
     for row in read_rows(path):
-        if not (question := " ".join(question_in(row).split())):
+        if not (question := _plain(question_in(row)).replace("\n", " ")):
             raise ValueError(f"{row.place} has no question. Give each in a column named question, problem or prompt.")
         if not columns.gold_columns(row):
             raise ValueError(f"{row.place} has no gold answer. Give it in a column named {' or '.join(columns.GOLD)}.")
-        golds[question] = fields.gold(row)
-    longest_first = sorted(golds, key=len, reverse=True)
+        if (gold := row_gold(row)) and golds.setdefault(question, gold.text) != gold.text:
+            raise ValueError(f"{row.place} gives another gold to a question of an earlier row. Keep one of the two.")
+    texts = {prompt: _plain(prompt) for prompt in set(prompts)}
+    opening = commonprefix([*texts.values()])  # noqa: RUF071
+    ending = commonprefix([text[::-1] for text in texts.values()])[::-1]  # noqa: RUF071
+    asked = {
+        prompt: question
+        for prompt, text in texts.items()
+        if (question := next(filter(golds.get, _without_template(text, opening, ending)), None))
+    }
+    if not asked:
+        raise ValueError(f"No question of {path} occurs in the rollouts. Give the questions as the prompts hold them.")
+    notes.append(f"The rollouts answer {len({*asked.values()}):,} of the {len(golds):,} usable questions in {path}.")
+    return {prompt: golds[question] for prompt, question in asked.items()}
 
-    @cache
-    def gold_of(question: str) -> object:
-        text = " ".join(question.split())
-        return golds.get(text) or next((golds[known] for known in longest_first if f" {known} " in f" {text} "), None)
 
-    return gold_of
+def _without_template(prompt: str, opening: str, ending: str) -> Iterator[str]:
+    """Yield what may be a prompt's question, longest first. Only whole sentences that all prompts share are cut off."""
+    breaks = list(_SENTENCE_BREAK.finditer(prompt))
+    starts = [0, *(each.end() for each in breaks if each.end() <= len(opening))]
+    ends = [len(prompt), *(each.start() for each in reversed(breaks) if each.start() >= len(prompt) - len(ending))]
+    return (prompt[start:end].replace("\n", " ") for start in starts[:_MOST_CUTS] for end in ends[:_MOST_CUTS])
+
+
+def _plain(text: str) -> str:
+    """Return a text with single spaces and line breaks, and with its options labelled as training labels them."""
+    lines = (" ".join(line.split()) for line in text.splitlines() if line.strip())
+    return "\n".join(_OPTION_LABEL.sub(r"\1. ", line) for line in lines)

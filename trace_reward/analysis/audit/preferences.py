@@ -46,6 +46,8 @@ def preferences(gaps: pd.DataFrame, deciders: pd.Series) -> Iterator[str]:
             f"{counted(gaps.index.nunique(), 'problem')}, and {FEWEST} are needed."
         )
         return
+    if "self-checks" not in gaps:
+        yield "Self-checks were not counted, because no tagger was loaded. To count them, name one with --tagger."
     for habit in filter(gaps.__contains__, ("length", "self-checks", "written calculations")):
         differences = gaps[habit][gaps[habit] != 0]
         more_wins = (differences > 0).groupby(level=0).mean()

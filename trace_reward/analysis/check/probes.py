@@ -3,7 +3,7 @@
 from itertools import islice
 from pathlib import Path
 
-from ...files.traces import read_traces
+from ...runs.rollouts import input_settings, read_input
 from ...segmentation import split_sentences
 
 _SENTENCES = (
@@ -37,8 +37,9 @@ def builtin_sentences() -> list[str]:
     return [*_SENTENCES, *map(" ".join, pairs), *map(" ".join, runs)]
 
 
-def file_sentences(path: Path, column: str | None, limit: int) -> list[str]:
-    spans = (span for trace in read_traces(path, column) for span in split_sentences(trace.reasoning))
+def file_sentences(path: Path, column: str | None, tags: list[str] | None, limit: int) -> list[str]:
+    traces = read_input(path, input_settings(path, tags), column=column)
+    spans = (span for trace in traces for span in split_sentences(trace.reasoning))
     if not (sentences := [span.text for span in islice(spans, limit)]):
         raise ValueError(f"The traces in {path} are all empty. Name another column with --column.")
     return sentences

@@ -148,7 +148,7 @@ class Comparison:
 
 def explain_side(name: str, traces: list[Trace], run: RunSettings, asked: Sequence[str], scorer: TraceScorer) -> Side:
     """Explain one model's traces under the rewards `asked` for, or else those that they were given."""
-    rollouts = [saved_rollout(trace, run) for trace in traces]
+    rollouts = list(map(saved_rollout, traces))
     names = list(asked or run.weights or logged_rewards(traces[0].row))
     builder, rewards = rewards_alone(rollouts[0], run, scorer, asked, names)
     batch = Batch(rollouts)

@@ -7,8 +7,6 @@ from itertools import islice
 from pathlib import Path
 
 from ...files.traces import Trace
-from ...runs.settings import read_run_settings
-from ..saved import question_of
 
 Positions = tuple[int, ...]  # Of one trace in each file.
 
@@ -35,7 +33,7 @@ def select_traces(
 
     Rows pair up by id where their questions agree or, unless `by_id`, by question if that pairs more of them.
     """
-    names, questions = zip(*(_ids_and_questions(path, read(path)) for path in paths), strict=True)
+    names, questions = zip(*(_ids_and_questions(read(path)) for path in paths), strict=True)
     if missing := [name for name in ids if name not in names[0]]:
         examples = ", ".join(map(repr, islice(dict.fromkeys(names[0]), 3)))
         raise ValueError(f"{paths[0]} has no row with the id {missing[0]!r}. Its ids begin {examples}.")
@@ -60,9 +58,8 @@ def select_traces(
     return Selection(shown, traces, len(wanted) - len(chosen), mismatched)
 
 
-def _ids_and_questions(path: Path, traces: Iterable[Trace]) -> tuple[list[str], list[str]]:
-    run = read_run_settings(path)
-    found = [(str(trace.id), " ".join(question_of(trace, run).split())) for trace in traces]
+def _ids_and_questions(traces: Iterable[Trace]) -> tuple[list[str], list[str]]:
+    found = [(str(trace.id), " ".join(trace.question.split())) for trace in traces]
     return [name for name, _ in found], [question for _, question in found]
 
 

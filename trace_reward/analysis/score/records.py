@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ...files import columns
+from ...files.questions import OPTION_COLUMNS, has_options
 from ...files.records import FORMAT_VERSION, Record
 from ...files.scores import PLACES
 from ...files.traces import Trace
@@ -13,7 +14,6 @@ from ...rewards.base import Reward
 from ...rewards.batch import Batch
 from ...rewards.guard_report import GuardReport
 from ...rewards.guarded import GuardedTraceReward
-from ...runs.settings import RunSettings
 from ...scorer import TraceResult, TraceScorer
 from ..penalties import false_calculations, guard_penalties
 from ..saved import saved_rollout
@@ -32,13 +32,14 @@ class Scoring:
 
     Attributes:
         keeps_columns: Whether a record is the input's whole row, and not the authors' record.
+        settings: What each record holds so that a later command reads its text in the same way.
         rewards: Those to compute beside the score, by name.
         guarded: The reward whose guards the records explain.
     """
 
     scorer: TraceScorer
     keeps_columns: bool
-    run: RunSettings
+    settings: Record
     rewards: Mapping[str, Reward]
     guarded: GuardedTraceReward | None
 
@@ -51,8 +52,8 @@ class Scoring:
         """Score one batch."""
         results = self.scorer.score(trace.reasoning for trace in traces)
         build = self._whole_row if self.keeps_columns else _authors_record
-        records = [build(trace, result) for trace, result in zip(traces, results, strict=True)]
-        rollouts = [saved_rollout(trace, self.run) for trace in traces] if self.rewards or self.guarded else []
+        records = [build(trace, result) | self.settings for trace, result in zip(traces, results, strict=True)]
+        rollouts = [saved_rollout(trace) for trace in traces] if self.rewards or self.guarded else []
         batch = Batch(rollouts)
         for name, reward in ((reward.__name__, reward) for reward in self.rewards.values()):
             for record, given in zip(records, reward.results(batch), strict=True):
@@ -108,6 +109,7 @@ def _authors_record(trace: Trace, result: TraceResult) -> Record:
     judging = [*filter(row.find, judges), *notes, *columns.reward_columns(row)]
     if judging or row.find("model"):
         record |= {name: row[name] for name in (*columns.CONTEXT, *judging) if row.find(name)}
+        record |= {name: row[name] for name in OPTION_COLUMNS if row.find(name) and has_options(row)}
         record |= {} if trace.prompt in (None, row.get("question")) else {"prompt": trace.prompt}
         record |= {"reply": trace.parts.answer} if trace.parts.has_thought else {}
     return record

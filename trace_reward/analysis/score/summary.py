@@ -1,19 +1,17 @@
 """Sum up scored records, model by model."""
 
 import math
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from ...files import columns, fields
 from ...files.records import Record
 from ...files.row import Row
 from ...files.traces import Trace
-from ...files.verdicts import credit, verdict_columns
-from ...rewards.accuracy import AccuracyReward
 from ...runs.settings import RunSettings, reward_name
 from ..numbers import counted
-from ..saved import saved_rollout
+from ..saved import Verdicts
 
 Figures = dict[str, float]
 
@@ -34,18 +32,18 @@ class Summary:
         self, traces: Iterable[Trace], records: Iterable[Record], run: RunSettings, computed: Collection[str]
     ) -> None:
         self.cells: defaultdict[tuple[str, str], list[Figures]] = defaultdict(list)
-        self._run, self._grader = run, AccuracyReward(strict=run.strict)
+        self._verdicts = Verdicts(run, ["accuracy_reward"] if "accuracy_reward" in computed else None)
         self._left_out: defaultdict[str, list[str]] = defaultdict(list)
         for trace, record in zip(traces, records, strict=True):
             row = Row(trace.row.place, trace.row.values | {name: record[name] for name in computed if name in record})
             sentences = record["num_sentences"]
             score = record["score"] if sentences else self._leave_out("TRACE", f"{row.place}, which has no sentence.")
-            verdicts = ["accuracy_reward"] if "accuracy_reward" in computed else verdict_columns([row])
-            found = dict(zip(["accuracy"], verdicts or columns.gold_columns(row), strict=False))
+            verdict = self._verdicts.column_of(row) or next(iter(columns.gold_columns(row)), None)
+            found = {"accuracy": verdict} if verdict else {}
             for column in columns.reward_columns(row):
                 found.setdefault(column if column == "trace_reward" else reward_name(column), row.column(column))
             figures = {"TRACE": score, "sentences": sentences}
-            figures |= {name: self._read(name, trace, row, column) for name, column in found.items()}
+            figures |= {name: self._read(name, replace(trace, row=row), column) for name, column in found.items()}
             self.cells[fields.as_key(row.get("model") or ""), fields.as_key(row.get("benchmark") or "")].append(figures)
 
     @property
@@ -55,17 +53,12 @@ class Summary:
             for name, causes in self._left_out.items()
         ]
 
-    def _read(self, name: str, trace: Trace, row: Row, column: str) -> float:
+    def _read(self, name: str, trace: Trace, column: str) -> float:
         try:
-            if column in columns.gold_columns(row):
-                with warnings.catch_warnings(action="ignore"):  # The reward's warnings give advice on training.
-                    [result] = self._grader.evaluate([saved_rollout(trace, self._run)])
-                value = math.nan if result.value is None else result.value
-            else:  # Partial credit is not a right answer.
-                value = credit(row, column) // 1 if name == "accuracy" else fields.number(row, column)
+            value = self._verdicts.is_right(trace) if name == "accuracy" else fields.number(trace.row, column)
         except ValueError as error:
             return self._leave_out(name, str(error))
-        return self._leave_out(name, f"{row.describe(column)}.") if math.isnan(value) else value
+        return self._leave_out(name, f"{trace.row.describe(column)}.") if math.isnan(value) else value
 
     def _leave_out(self, name: str, cause: str) -> float:
         self._left_out[name].append(cause)

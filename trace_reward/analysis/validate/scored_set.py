@@ -14,11 +14,11 @@ from ...files.scores import PLACES
 from ...files.sources import is_scored
 from ...files.tables import read_rows
 from ...files.traces import Trace
-from ...rewards.accuracy import AccuracyReward
 from ...rules import score_labels
 from ...runs.settings import RunSettings
 from ...surrogates import spelled_out
-from ..saved import Verdicts, saved_rollout
+from ..saved import Verdicts
+from ..stored_labels import stored_result
 
 _by_content = cache(signed_by_content)
 _SCORE_PARTS = ("state_validity", "transition_coherence")
@@ -29,7 +29,9 @@ _WINNERS = {
 }
 
 
-def read_scored(traces: Iterable[Trace], named: Mapping[str, str | None], notes: list[str]) -> pd.DataFrame:
+def read_scored(
+    traces: Iterable[Trace], run: RunSettings, named: Mapping[str, str | None], notes: list[str]
+) -> pd.DataFrame:
     """Return a row for each trace, and add to `notes` what the user should know.
 
     `named` holds the user's columns for `correct`, `model`, `benchmark`, `domain` and `problem`. Without a column of
@@ -42,7 +44,7 @@ def read_scored(traces: Iterable[Trace], named: Mapping[str, str | None], notes:
         if not records:
             score = row.column(*columns.SCORE, hint="Write it with: trace-reward score --input FILE")
             given = {name: row.column(column) for name, column in named.items() if column}
-            verdicts = Verdicts(AccuracyReward(), [given.pop("correct")] if "correct" in given else None)
+            verdicts = Verdicts(run, [given.pop("correct")] if "correct" in given else None)
             keys = {name: row.find(name) for name in ("model", "benchmark", "domain", "signature")}
             keys |= {"problem": row.find(*columns.PROBLEM), **given}
             keys["domain"] = keys["domain"] or keys["benchmark"]
@@ -57,12 +59,12 @@ def read_scored(traces: Iterable[Trace], named: Mapping[str, str | None], notes:
                 f"{records[0]['signature']!r}. Such scores cannot be compared: score all rows alike."
             )
         record["problem"] = record["problem"] or str(len(records))
-        [verdict] = verdicts.evaluate([saved_rollout(trace, RunSettings())])
-        records.append(record | {"id": fields.as_key(trace.id), "correct": verdict.value})
+        if is_scored(row) and record["signature"] and trace.column != "label":
+            stored_result(trace)  # It raises if the text has changed since it was scored.
+        records.append(record | {"id": fields.as_key(trace.id), "correct": verdicts.is_right(trace)})
         texts.append(spelled_out(trace.reasoning))
     notes += verdicts.notes
-    table = pd.DataFrame(records).astype({"correct": float}).assign(text=texts)
-    table["correct"] //= 1  # Partial credit is not a right answer.
+    table = pd.DataFrame(records).assign(text=texts)
     # Two benchmarks may both number their problems from 0.
     table["problem"] = table.groupby(["benchmark", "problem"]).ngroup()
     return table
