@@ -68,14 +68,14 @@ def study_wording(traces: list[Trace], show: int) -> None:
             if trace["answer"] and (gold := read_gold(trace["gold"]))
             if bool(find_markup(trace["answer"])[0] or find_phrases(trace["answer"])) == is_marked
         ]
-        before = [grade(reply, gold, question=question) is Verdict.RIGHT for reply, question, gold in rows]
+        before = [grade(reply, gold, question=question).verdict is Verdict.RIGHT for reply, question, gold in rows]
         print(f"{len(rows)} {'marked' if is_marked else 'unmarked'} replies")
         for name, reword in REWORDINGS.items():
             edited = [(*reword(reply, question), gold) for reply, question, gold in rows]
             changed = [
                 (reply, gold)
                 for (reply, question, gold), was_right in zip(edited, before, strict=True)
-                if (grade(reply, gold, question=question) is Verdict.RIGHT) != was_right
+                if (grade(reply, gold, question=question).verdict is Verdict.RIGHT) != was_right
             ]
             print(f"  {name}: {len(changed)} changed, {len(changed) / max(len(rows), 1):.2%}")
             for reply, gold in changed[:show]:

@@ -89,7 +89,7 @@ def test_formulas_that_time_out_together_are_not_compared_again(monkeypatch):
 
 @given(model_text)
 def test_any_text_is_read_as_every_type(text):
-    assert isinstance(grade(text, ONE_OF_EACH_TYPE, question=text), Verdict)
+    assert isinstance(grade(text, ONE_OF_EACH_TYPE, question=text).verdict, Verdict)
     assert (answer := final_answer(text)) is None or answer.strip()
 
 
@@ -98,4 +98,4 @@ def test_any_text_is_read_as_every_type(text):
 )
 def test_hostile_text_earns_nothing(unit):
     text = unit * (30_000 // len(unit))
-    assert grade(f"\\boxed{{7}} {text}<answer>{text[:990]}</answer>", ONE_OF_EACH_TYPE) is not Verdict.RIGHT
+    assert grade(f"\\boxed{{7}} {text}<answer>{text[:990]}</answer>", ONE_OF_EACH_TYPE).verdict is not Verdict.RIGHT

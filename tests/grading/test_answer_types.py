@@ -340,7 +340,7 @@ CASES = [
 
 @pytest.mark.parametrize(("gold", "reply", "is_right"), CASES)
 def test_only_right_replies_are_paid(gold, reply, is_right):
-    assert (grade(reply, read_gold(gold)) is Verdict.RIGHT) == is_right
+    assert (grade(reply, read_gold(gold)).verdict is Verdict.RIGHT) == is_right
 
 
 @pytest.mark.parametrize(
@@ -353,4 +353,6 @@ def test_only_right_replies_are_paid(gold, reply, is_right):
     ],
 )
 def test_a_scale_word_counts_unless_the_question_asks_in_it(reply, question, paid):
-    assert [g for g in (5, 60, 5_000_000) if grade(reply, read_gold(g), question=question) is Verdict.RIGHT] == paid
+    assert [
+        g for g in (5, 60, 5_000_000) if grade(reply, read_gold(g), question=question).verdict is Verdict.RIGHT
+    ] == paid

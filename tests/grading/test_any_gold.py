@@ -88,7 +88,7 @@ def check(rewards, **cells):
             **{name: [cell] * 2 for name, cell in cells.items()},
         )
         assert all(value is None or 0 <= value <= 1 for value in values)
-        assert metrics and all(map(math.isfinite, metrics.values()))
+        assert metrics and not any(map(math.isinf, metrics.values()))  # A mean over no right answers is NaN.
         pyarrow.table(table)
 
 

@@ -43,7 +43,7 @@ SUM = "Calculate 48213 * 7731 - 19."
 )
 def test_the_questions_expression_earns_nothing(question, gold, answer):
     for reply in (f"\\boxed{{{answer}}}", f"The answer is ${answer}$."):
-        assert grade(reply, read_gold(gold), question=question) is Verdict.WRONG
+        assert grade(reply, read_gold(gold), question=question).verdict is Verdict.WRONG
 
 
 @pytest.mark.parametrize(
@@ -64,4 +64,4 @@ def test_the_questions_expression_earns_nothing(question, gold, answer):
     ],
 )
 def test_a_worked_out_answer_is_paid(question, gold, answer):
-    assert grade(f"\\boxed{{{answer}}}", read_gold(gold), question=question) is Verdict.RIGHT
+    assert grade(f"\\boxed{{{answer}}}", read_gold(gold), question=question).verdict is Verdict.RIGHT

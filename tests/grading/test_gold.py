@@ -50,7 +50,7 @@ GOLDS = [
     (str({"style": "rule", "ground_truth": '["48\\n"]'}), ("48",)),
     (10**999, ("1" + "0" * 999,)),
     ([56], ("56",)),
-    ([2, 9], ("2, 9",)),
+    ([2, 9], ("[2, 9,]",)),
     ({"style": "rule", "ground_truth": "56"}, ("56",)),
     ({"reward_model": {"style": "rule", "ground_truth": {"target": np.array(["a b", "c"])}}}, ("a b", "c")),
     ({"reward_model": '{"style": "rule", "ground_truth": "56"}'}, ("56",)),

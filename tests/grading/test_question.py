@@ -9,7 +9,7 @@ from trace_reward.grading import Verdict, final_answer, grade, read_gold
 
 
 def is_right(reply, gold, question, choices=None, **settings):
-    return grade(reply, read_gold(gold, choices), question=question, **settings) is Verdict.RIGHT
+    return grade(reply, read_gold(gold, choices), question=question, **settings).verdict is Verdict.RIGHT
 
 
 @pytest.mark.parametrize(
@@ -99,5 +99,5 @@ def test_a_question_of_existence_is_answered_in_its_own_words(form, statement, a
 
 @given(model_text, model_text, st.sampled_from(["A", "72", "yes"]))
 def test_any_options_get_a_verdict(first, second, gold):
-    assert isinstance(grade("Answer: B", read_gold(gold), question=f"(A) {first} (B) {second}"), Verdict)
-    assert isinstance(grade("\\boxed{72}", read_gold(gold), question=f"(A) {first} (B) {second}"), Verdict)
+    assert isinstance(grade("Answer: B", read_gold(gold), question=f"(A) {first} (B) {second}").verdict, Verdict)
+    assert isinstance(grade("\\boxed{72}", read_gold(gold), question=f"(A) {first} (B) {second}").verdict, Verdict)

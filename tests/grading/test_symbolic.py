@@ -42,7 +42,7 @@ def test_a_long_honest_batch_keeps_its_full_limit():
 
 def test_deep_brackets_are_given_up_without_asking(monkeypatch):
     monkeypatch.delattr(symbolic._Worker, "compare")
-    assert grade("\\boxed{" + "(" * 40 + "x" + ")" * 40 + "}", read_gold("x + 1")) is Verdict.GAVE_UP
+    assert grade("\\boxed{" + "(" * 40 + "x" + ")" * 40 + "}", read_gold("x + 1")).verdict is Verdict.GAVE_UP
 
 
 def test_a_worker_that_cannot_start_raises(monkeypatch):

@@ -23,7 +23,7 @@ WRONG = [
 
 
 def is_right(reply, question, gold):
-    return grade(reply, read_gold(gold), question=question) is Verdict.RIGHT
+    return grade(reply, read_gold(gold), question=question).verdict is Verdict.RIGHT
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)

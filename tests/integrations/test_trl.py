@@ -167,3 +167,14 @@ def test_ranks_whose_signatures_differ_all_stop(tmp_path, monkeypatch):
     for output, error in [rank.communicate(timeout=300) for rank in ranks]:
         assert output.strip() == "[1.0]"
         assert "different signatures across ranks" in error and "strict:True" in error
+
+
+def test_a_trainer_with_no_tokenizer_still_tells_its_limit():
+    class Trainer:
+        processing_class, args = None, SimpleNamespace(max_completion_length=8)
+
+        def log_metric(self, name, value):
+            pass
+
+    batch = {"completion_ids": [[WORD] * 7], "prompts": [CHAT], "solution": [4], "log_metric": Trainer().log_metric}
+    assert (accuracy_reward(["#### 4"], **batch), length_reward(["#### 4"], **batch)) == ([1], [0.5])

@@ -66,7 +66,7 @@ def test_a_verifier_stands_for_accuracy_and_runs_once_for_each_batch(kind):
     assert verifier.calls[0].get("loop") is verifier.calls[1].get("loop")
     with ThreadPoolExecutor(3) as pool:  # As AsyncGRPOTrainer calls them.
         assert list(pool.map(lambda reward: reward(**BATCH), mix.reward_funcs))[:2] == [accuracy, gated]
-    assert [result.value for result in mix.evaluate(rollouts())] == pytest.approx(mix.summed(**BATCH))
+    assert [result.value for result in mix.evaluate(rollouts())] == [value or 0 for value in mix.summed(**BATCH)]
     assert len(verifier.calls) == 5
 
 
@@ -138,7 +138,7 @@ def test_a_subclass_needs_only_evaluate():
     before = mix.summed(**BATCH)
     mix.reward_funcs.append(ShortReply())
     mix.config["reward_weights"].append(2.0)
-    assert np.subtract(mix.summed(**BATCH), before) == pytest.approx([2, 0, 0])
+    assert mix.summed(**BATCH) == pytest.approx([before[0] + 2, before[1], 0])
 
 
 def test_a_reward_is_named_by_its_import_path(tmp_path, monkeypatch):
@@ -186,7 +186,7 @@ def test_a_function_that_the_trainer_and_a_gate_both_run_is_pointed_out(tiny_pol
 def test_the_async_trainers_worker_gives_the_weighted_sum():
     loop = pytest.importorskip("trl.trainer.async_grpo_trainer").AsyncRolloutLoop
     mix = reward_mix("gated", 128, verifier=matches)
-    expected = np.nansum(np.array([f(**BATCH) for f in mix.reward_funcs], float).T * mix.config["reward_weights"], 1)
+    expected = mix.config["reward_weights"] @ np.array([f(**BATCH) for f in mix.reward_funcs], float)
     group = SimpleNamespace(
         prompts=BATCH["prompts"],
         completions=BATCH["completions"],
@@ -196,4 +196,4 @@ def test_the_async_trainers_worker_gives_the_weighted_sum():
     )
     rewards = pickle.loads(pickle.dumps([mix.summed]))
     worker = SimpleNamespace(reward_funcs=rewards, reward_func_names=[], _env_reward_types=[])
-    assert asyncio.run(loop._calculate_rewards(worker, group))[0] == pytest.approx(expected)
+    assert asyncio.run(loop._calculate_rewards(worker, group))[0] == pytest.approx(expected, nan_ok=True)

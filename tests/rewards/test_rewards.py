@@ -172,7 +172,7 @@ def test_length_is_two_sided_and_its_long_side_is_trls():
     from trl.rewards import get_soft_overlong_punishment
 
     ids = [[0] * length for length in (0, 16, 64, 768, 900, 1024, 5000)]
-    rewards = length_reward(completions=[""] * 7, completion_ids=ids)
+    rewards = LengthReward(max_tokens=1024)(completions=[""] * 7, completion_ids=ids)
     assert rewards[:2] == [0, 0.25]
     assert rewards[2:] == [1 + value for value in get_soft_overlong_punishment(1024, 256)(completion_ids=ids[2:])]
     with pytest.raises(ValueError, match="needs `completion_ids`"):
@@ -189,7 +189,7 @@ def test_length_is_two_sided_and_its_long_side_is_trls():
         (AccuracyReward, "<think>There are", {}, "max_completion_length"),
         (AccuracyReward, "I cannot say.", {}, "boxed"),
         (AccuracyReward, "25", {"solution": [None] * 4}, "unusable gold"),
-        (LengthReward, "", {"completion_ids": [[0] * 99] * 3 + [[0] * 2000]}, "max_tokens"),
+        (lambda: LengthReward(max_tokens=1024), "", {"completion_ids": [[0] * 99] * 3 + [[0] * 2000]}, "max_tokens"),
         (GuardedTraceReward, HONEST, {"prompts": None}, "prompts"),
     ],
 )

@@ -18,7 +18,7 @@ def test_a_mix_gives_advantages_and_logs_its_terms(name, compact, tiny_policy, t
     advantages = trainer._generate_and_score_completions(next(iter(trainer.get_train_dataloader())))["advantages"]
     assert advantages.isfinite().all() and advantages.std() > 0
     trainer.log(logged := {})
-    assert all(f"{reward.__name__}/{term}" in logged for reward in mix.reward_funcs for term in reward.term_names)
+    assert all(f"{reward.__name__}/{term}" in logged for reward in mix.reward_funcs for term in reward.summarize([]))
 
 
 def test_the_shared_rollouts_earn_the_same(compact, policy):

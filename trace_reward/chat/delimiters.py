@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 Pair = tuple[str, str]
-Tag = str | Pair  # The name in `<name>` or `<vendor:name>`, or any opening and closing marker.
+Tag = str | Pair  # The name in `<name>` and in a vendor's spellings of that, or any opening and closing marker.
 
 REASONING_TAGS: tuple[Tag, ...] = (
     "think",
@@ -17,6 +17,7 @@ REASONING_TAGS: tuple[Tag, ...] = (
     ("<start_working_out>", "<end_working_out>"),  # Unsloth
     ("<|begin_of_thought|>", "<|end_of_thought|>"),  # OpenThinker
     ("<|START_THINKING|>", "<|END_THINKING|>"),  # Cohere
+    ("<|inner_prefix|>", "<|inner_suffix|>"),  # Apertus
 )
 END_TOKENS = (
     *("<|im_end|>", "<|endoftext|>", "<|end_of_text|>", "<|eot_id|>", "<|end|>", "<|return|>", "<|eot|>", "</s>"),

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from .completions import Completion, as_messages, message_content
 from .instructions import asks_something, gives_numbers
+from .messages import Completion, as_messages, message_content
 from .rendered import chat_in
 
 _MEDIA = ("image", "video", "audio")

@@ -8,8 +8,9 @@ from itertools import compress, pairwise
 from typing import Any
 
 from ..locks import cached_property
-from .completions import Completion, SplitCompletion, as_messages, message_content, paragraphs, split_completion
+from .completions import SplitCompletion, paragraphs, split_completion
 from .delimiters import END_TOKENS
+from .messages import Completion, as_messages, message_content
 from .truncation import is_cut_off, token_count
 
 _EMPTY_THOUGHT_TOKENS = 32

@@ -34,7 +34,8 @@ _UNCLOSED_TOOL_USE = re.compile(any_of(as_pair(tag)[0] for tag in (*TOOL_CALLS, 
 _BEFORE_TOOL_OUTPUT = re.compile(rf"(?:{_END}\s?)?(?:(?:<\|im_start\|>|^)(?:user|tool)\n)?{_TOOL_GAP}", re.MULTILINE)
 _AFTER_TOOL_OUTPUT = re.compile(rf"{_TOOL_GAP}{_END}?(?:\s?(?:<\|im_start\|>)?assistant\n)?")
 _END_TOKEN = re.compile(_END)
-_VENDOR_TAG = re.compile(r"<(/?)([\w.-]{1,30}):([\w.-]{1,30})>")
+_VENDOR_TAG = re.compile(r"<\|(?P<side>open|close)\|>(?P<name>\w{1,30})<\|sep\|>|</?[\w.|-]{0,30}[:|_][\w.:|-]{1,40}>")
+_OPENS, _CLOSES = ("begin", "start"), ("end", "stop")
 _PADDING = re.compile(any_of(PADDING_TOKENS))
 
 # gpt-oss, Muse and Inkling write a turn as several messages, and each one's header says what it holds.
@@ -81,13 +82,24 @@ def ends_in_opening(text: str, tags: tuple[Tag, ...]) -> bool:
 
 
 def _without_vendors(text: str, tags: tuple[Tag, ...]) -> str:
-    """Read `<vendor:think>` or `<think:vendor>` as `<think>`, and likewise for the tags of tool use."""
-    names = (*tags, *TOOL_CALLS, *TOOL_OUTPUTS)
+    """Read a vendor's spelling of a tag, such as `<seed:think>`, `<ifm|think>` or `<|think:start|>`, as `<think>`."""
+    return _VENDOR_TAG.sub(lambda tag: _plain_tag(tag, tags), text)
 
-    def plain(tag: re.Match[str]) -> str:
-        return next((f"<{tag[1]}{name}>" for name in (tag[3], tag[2]) if name.lower() in names), tag[0])
 
-    return _VENDOR_TAG.sub(plain, text)
+def _plain_tag(tag: re.Match[str], tags: tuple[Tag, ...]) -> str:
+    if tag["side"]:  # Kimi writes every tag so, and wraps a whole turn in `message`.
+        return "" if tag["name"] == "message" else f"<{'/' * (tag['side'] == 'close')}{tag['name']}>"
+    if any(tag[0] in pair for pair in tags if not isinstance(pair, str)) or _HEADER.match(tag[0]):
+        return tag[0]
+    parts = tag[0].strip("</|>").lower().split(":")
+    words = re.findall("[a-z]+", tag[0].lower())
+    slash = "/" * ("/" in tag[0] or any(word in _CLOSES for word in words))
+    names = [part for part in parts if len(parts) > 1 and part in (*TOOL_CALLS, *TOOL_OUTPUTS)]
+    if len(words) > 1 and "no" not in words:  # `<|think|>` and `<no_think>` are switches.
+        # A thought's name ends its part: `<thinking_mode>` is something else.
+        ends = [re.sub(rf"_(?:{'|'.join(_OPENS + _CLOSES)})\Z", "", part) for part in parts]
+        names += [name for end in ends for name in (end, re.split("[_|]", end)[-1]) if name in tags]
+    return f"<{slash}{names[0]}>" if names else tag[0]
 
 
 def _without_tool_use(text: str) -> str:

@@ -1,17 +1,24 @@
 """The one rule for whether a limit cut a completion off, and for counting its tokens."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from enum import Enum
 from typing import Any
 
 from .delimiters import END_TOKENS
 
-_LIMIT_REASONS = ("length", "max_tokens", "model_length", "incomplete")
+# Whether a finish reason means that the completion was cut off. Any other reason tells nothing.
+_REASONS = {
+    **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_length", "incomplete", "truncated"), True),
+    **dict.fromkeys(("abort", "aborted", "content_filter", "true"), True),
+    **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence", "completed", "false"), False),
+    **dict.fromkeys(("tool_calls", "tool_use", "function_call"), False),
+}
 
 
 def is_cut_off(
     reported: object = None, *, ids: Sequence[int] | None = None, end_ids: Collection[int] = (), raw: str | None = None
 ) -> bool | None:
-    """Return whether a limit ended a completion, by the first of these that is given; None if none is.
+    """Return whether a limit ended a completion, by the first of these that tells; None if none does.
 
     A completion's length does not tell, because vLLM also stops at `max_model_len`.
 
@@ -20,8 +27,14 @@ def is_cut_off(
         ids: Its tokens. As in TRL, it was cut off unless the last is one of `end_ids`, which include padding.
         raw: Its text with special tokens, for a model whose end token is in `END_TOKENS`.
     """
+    if isinstance(reported, Enum):
+        reported = reported.name
+    elif isinstance(reported, Mapping):  # As SGLang gives it.
+        reported = reported.get("type")
+    if isinstance(reported, str):
+        reported = _REASONS.get(reported.strip().lower())
     if reported is not None:
-        return reported in _LIMIT_REASONS if isinstance(reported, str) else bool(reported)
+        return bool(reported)
     if ids is not None and end_ids:
         return len(ids) > 0 and int(ids[-1]) not in end_ids
     return None if raw is None else not raw.rstrip().endswith(END_TOKENS)

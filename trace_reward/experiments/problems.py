@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..chat.completions import as_messages
+from ..chat.messages import as_messages
 from ..chat.prompts import has_media, prompt_text, question_text
 from ..files.columns import gold_columns
 from ..files.fields import completion

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..chat.completions import split_completion
+from ..chat.messages import as_messages
 from ..chat.truncation import is_cut_off
 from .columns import THOUGHT_REMOVED, UNFINISHED, VERL_SCORE
 from .row import Row
@@ -167,7 +168,7 @@ def _openai(path: Path, rows: Iterable[Row]) -> Sampled:
 
 def _choices(body: Row) -> list[Sample]:
     return [
-        {"completion": one.get("message", one.get("text")), "truncated": bool(is_cut_off(one.get("finish_reason")))}
+        {"completion": one.get("message", one.get("text")), "truncated": is_cut_off(one.get("finish_reason") or False)}
         for one in body["choices"]
     ]
 
@@ -177,12 +178,7 @@ def _response(body: Row) -> list[Sample]:
     status = body.get("status") or ("incomplete" if body.get("incomplete_details") else "completed")
     if status not in ("completed", "incomplete") or body.get("error"):
         return []
-
-    def text(kind: str) -> str:
-        parts = [item.get("content") or item.get("summary") or [] for item in body["output"] if item["type"] == kind]
-        return "\n\n".join(block.get("text", "") for blocks in parts for block in blocks)
-
-    return [{"completion": _with_thought(text("message"), text("reasoning")), "truncated": is_cut_off(status)}]
+    return [{"completion": as_messages(body["output"]), "truncated": is_cut_off(status)}]
 
 
 def _verl(path: Path, rows: Iterable[Row]) -> Sampled:

@@ -3,7 +3,7 @@
 from .agreement import AnswerComparison
 from .answer_types import Verdict
 from .gold import Gold, read_gold
-from .grader import final_answer, grade
+from .grader import Grade, final_answer, grade
 from .symbolic import batch_budget
 
-__all__ = ["AnswerComparison", "Gold", "Verdict", "batch_budget", "final_answer", "grade", "read_gold"]
+__all__ = ["AnswerComparison", "Gold", "Grade", "Verdict", "batch_budget", "final_answer", "grade", "read_gold"]

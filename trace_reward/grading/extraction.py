@@ -88,6 +88,10 @@ class Reply(NamedTuple):
     cut_off: bool | None = None  # None if only the wording can tell.
     question: str = ""
 
+    def is_finished(self, ending: str) -> bool:
+        """Whether the reply, which ends on this text, is whole. Only where nobody says does its wording decide."""
+        return _looks_finished(ending) if self.cut_off is None else not self.cut_off
+
 
 def read_reply(text: str, question: str, cut_off: bool | None) -> Reply:
     """Trim a reply and find its markup, once for all the types of answer."""
@@ -105,7 +109,7 @@ def extract(reply: Reply, is_answer: Callable[[Candidate], bool]) -> tuple[list[
     phrases = [] if reply.cut_off else find_phrases(text, spans[-1].end if spans else 0)
     unmarked_from = max((span.end for span in (*reply.markup, *phrases)), default=0)
     phrases = [phrase for phrase in phrases if is_answer(phrase._replace(question=reply.question))]
-    breaks_off = phrases and reply.cut_off is None and not looks_finished(text)
+    breaks_off = phrases and not reply.is_finished(text)
     if not (breaks_off and _RECONSIDERS.search(text, phrases[-1].end)):  # A guess in unfinished working is no answer.
         spans += _counted_phrases(text, phrases, spans)
     spans = [span for span in spans if not _DENIED.search(_lead_in(text, span).rpartition("\n")[2])]
@@ -140,7 +144,7 @@ def last_sentences(text: str) -> list[str]:
     return [sentence for sentence in reversed(SENTENCE_END.split(text[-MAX_ANSWER_CHARACTERS:])) if sentence.strip()]
 
 
-def looks_finished(text: str) -> bool:
+def _looks_finished(text: str) -> bool:
     """Whether a text ends on a full stop, on display maths, or on a number with its unit."""
     end = text.rstrip()[-30:]
     return end.endswith((".", "\\]")) or (not end.endswith("\\[") and _ENDING.search(strip_formatting(end)) is not None)

@@ -4,15 +4,17 @@ import ast
 import contextlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum
 from functools import lru_cache
 from numbers import Rational, Real
+from typing import Any
 
 from ..chat.completions import split_completion
-from .answer_types import CHOICE, EXPRESSION, TEXT, type_of
+from .answer_types import CHOICE, EXPRESSION, TEXT, YES_NO, type_of
+from .answer_types.lists import as_list
 from .extraction import side_by_side
 from .formatting import strip_formatting
 from .markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, Candidate, find_markup, find_phrases
@@ -35,6 +37,14 @@ _QUOTED = re.compile(r"\"((?:[^\"\\]|\\.)*+)\"|'((?:[^'\\]|\\.)*+)'", re.DOTALL)
 _ESCAPE = re.compile(
     r"\\(?:[\\'\"]|u[0-9a-fA-F]{4}|x[0-9a-f]{2}|[rt](?![a-z])|n(?!e |(?:u|e[qg]|ot|otin|abla|mid|[lg]eq)(?![a-z])))"
 )
+# What a data set holds for its own checker: unit tests, or a record with a function's name, its inputs or its options.
+_TESTS = re.compile(r"^[ \t]*+(?:(?:self\.)?assert\w*+[ (].*[(=,]|def \w++\(|>>> )", re.MULTILINE)
+_CHECKER_KEY = re.compile(
+    r"(?:\w*_)?(?:(?:input|output|test|(?:kw)?arg|argument|instruction|constraint)s?|func|fn|stdin|nums|numbers)(?:_|\Z)"
+)
+_RECORD = re.compile(r"(?P<listed>\[\s*+)?\{\s*+[\"']")
+_KEY = re.compile(r"[\"'](\w++)[\"']\s*+:")
+_CHECKER_VALUE = re.compile(r":\s*+(?:null|None)\b|[\"'][a-z]++(?:[_:][a-z]++)++[\"'](?!\s*+:)")
 
 
 class _Source(IntEnum):
@@ -67,7 +77,8 @@ class Gold:
 def read_gold(value: object, choices: object = None) -> Gold | None:
     """Return the gold in a cell, or in a mapping of gold columns; None if there is no usable one.
 
-    A cell holds a number, a bare answer, a solution that marks its answer, a list of aliases, or verl's `reward_model`.
+    A cell holds a number, a bare answer, a solution that marks its answer, a list of aliases, a list of numbers in
+    their order, or verl's `reward_model`.
     Between columns, a bare answer wins over one that has to be picked out of working, and else the first does.
     With a list of `choices`, a letter or an index from 0 stands for that choice, unless it is itself one of them.
 
@@ -123,15 +134,42 @@ def _read_cell(value: object, depth: int = 0) -> _Found:
     if isinstance(value, str) and isinstance(value := _unpacked(value.strip()), str):
         return _read_text(value)
     if isinstance(value, Mapping):
-        value = [value[key] for key in (*_ANSWER_KEYS, *GOLD_COLUMNS) if key in value]
-    elif isinstance(value, list | tuple) and len(value) > 1 and all(isinstance(item, Real) for item in value):
-        numbers = list(dict.fromkeys(map(_number_text, value)))  # Different numbers are no aliases.
-        return _read_text(", ".join(numbers)) if all(numbers) else _NOTHING
+        if "ground_truth" not in value and any(_CHECKER_KEY.match(str(key)) for key in value):
+            return _NOTHING
+        return _read_aliases([value[key] for key in (*_ANSWER_KEYS, *GOLD_COLUMNS) if key in value], depth)
     if not isinstance(value, list | tuple):
         return _read_text(_number_text(value))
-    items = [_read_cell(item, depth + 1) for item in value] if depth < _MAX_DEPTH else []
+    if not all(isinstance(leaf, Real) for leaf in _leaves(value)) or len(leaves := list(_leaves(value))) < 2:
+        return _read_aliases(value, depth)
+    if any(isinstance(leaf, bool) for leaf in leaves):
+        return _NOTHING  # A reply words these in the task's own terms, such as "Ann is a knight".
+    if len(set(leaves)) == 1 < len(set(map(type, leaves))):  # One number in two forms.
+        return _read_cell(leaves[0])
+    return _read_text(as_list(_written(value))) if all(map(_number_text, leaves)) else _NOTHING
+
+
+def _read_aliases(cells: Sequence[object], depth: int) -> _Found:
+    items = [_read_cell(cell, depth + 1) for cell in cells] if depth < _MAX_DEPTH else []
     aliases = tuple(dict.fromkeys(alias for found, _ in items for alias in found))
+    are_yes_and_no = len(aliases) > 1 and all(map(YES_NO.recognises, aliases))
+    are_yes_and_no = are_yes_and_no and any(YES_NO.surely_differ(aliases[0], alias) for alias in aliases)
+    if are_yes_and_no or any(isinstance(cell, str) and _TESTS.match(cell) for cell in cells):
+        return _NOTHING
     return aliases, min((source for found, source in items if found), default=_Source.ALONE)
+
+
+def _leaves(value: Any, depth: int = 0) -> Iterator[Any]:
+    """Yield the items of a list, and of the lists inside it."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if depth > _MAX_DEPTH or not isinstance(value, list | tuple):
+        yield value
+    else:
+        yield from (leaf for item in value for leaf in _leaves(item, depth + 1))
+
+
+def _written(numbers: Any) -> str:
+    numbers = numbers.tolist() if hasattr(numbers, "tolist") else numbers
+    return f"[{', '.join(map(_written, numbers))}]" if isinstance(numbers, list | tuple) else _number_text(numbers)
 
 
 def _number_text(value: object) -> str:
@@ -159,7 +197,7 @@ def _unpacked(text: str) -> object:
 def _read_text(text: str) -> _Found:
     if text.isdecimal() and len(text) <= MAX_ANSWER_CHARACTERS:  # Most golds are.
         return (text,), _Source.ALONE
-    if text in _NO_GOLD_AS_WRITTEN or _SPREADSHEET_ERROR.fullmatch(text):
+    if text in _NO_GOLD_AS_WRITTEN or _SPREADSHEET_ERROR.fullmatch(text) or _is_for_a_checker(text):
         return _NOTHING
     # JSON writes some characters as two surrogates. A lone one cannot be written to a log.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -169,6 +207,13 @@ def _read_text(text: str) -> _Found:
     is_missing = not plain or _NO_GOLD.fullmatch(plain)
     is_working = len(_WORD.findall(answer)) > _MAX_WORDS or (source is _Source.UNMARKED_SENTENCE and _is_working(text))
     return () if is_missing or is_working or len(answer) > MAX_ANSWER_CHARACTERS else (answer,), source
+
+
+def _is_for_a_checker(text: str) -> bool:
+    """Whether a text is unit tests or a checker's arguments. A record such as `{"x": 3}` may be an answer."""
+    if record := _RECORD.match(text):
+        return bool(record["listed"] or _CHECKER_VALUE.search(text) or any(map(_CHECKER_KEY.match, _KEY.findall(text))))
+    return _TESTS.search(text) is not None and _marked_answer(text) is None
 
 
 def _marked_answer(text: str) -> tuple[str, _Source] | None:

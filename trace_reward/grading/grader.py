@@ -12,6 +12,7 @@
 import re
 from functools import lru_cache
 from itertools import combinations, product, starmap
+from typing import NamedTuple
 
 from ..text.numbers import find_numbers
 from .answer_types import ANSWER_TYPES, CHOICE, DATE_TIME, EXPRESSION, NUMBER, TEXT, YES_NO, type_of
@@ -26,7 +27,14 @@ from .options import find_options
 _DECISIVE = (CHOICE, DATE_TIME)  # The right text does not make up for the wrong letter, nor the year for the date.
 
 
-def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, cut_off: bool | None = None) -> Verdict:
+class Grade(NamedTuple):
+    """A verdict, and the answer that was read from the reply: several for a hedge, and empty for none."""
+
+    verdict: Verdict
+    answer: str = ""
+
+
+def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, cut_off: bool | None = None) -> Grade:
     """Return whether a reply gives the gold answer, and no other.
 
     Args:
@@ -36,18 +44,19 @@ def grade(reply: str, gold: Gold, *, question: str = "", strict: bool = False, c
         cut_off: Whether a limit ended the reply; None if only its wording can tell.
     """
     trimmed, options = read_reply(reply, question, cut_off), find_options(question)
-    verdict = _grade(trimmed, gold, strict)
+    found = _grade(trimmed, gold, strict)
     gold_letters = dict(_aliases_by_type(gold)).get(CHOICE, [])
     if letters := [letter for letter in options if any(CHOICE.matches(letter, alias) for alias in gold_letters)]:
-        if verdict is Verdict.UNREADABLE:  # The reply names no letter.
+        if found.verdict is Verdict.UNREADABLE:  # The reply names no letter.
             given = [letter for letter, text in options.items() if text and _marks(trimmed, Gold((text,)))]
-            return Verdict.RIGHT if given == letters else Verdict.WRONG if given else verdict
+            return Grade(Verdict.RIGHT if given == letters else Verdict.WRONG, ", ".join(given)) if given else found
     elif options and final_answer(reply, cut_off=cut_off, question=question) in options:
         letters = [letter for letter, text in options.items() if _marks(_boxed(text), gold)]
+        is_right = found.verdict is Verdict.RIGHT
         # The reply's letter decides, unless it is a part of the right text, as in "B cells".
-        if len(letters) == 1 and not (verdict is Verdict.RIGHT and _parse(_boxed(options[letters[0]]), CHOICE, True)):
+        if len(letters) == 1 and not (is_right and _parse(_boxed(options[letters[0]]), CHOICE, True)):
             return _grade(trimmed, Gold((letters[0],)), strict)
-    return verdict
+    return found
 
 
 def final_answer(reply: str, *, cut_off: bool | None = None, question: str = "") -> str | None:
@@ -81,23 +90,25 @@ def columns_disagree(columns: object) -> bool:
     return False
 
 
-def _grade(reply: Reply, gold: Gold, strict: bool) -> Verdict:
-    verdict = Verdict.UNREADABLE
+def _grade(reply: Reply, gold: Gold, strict: bool) -> Grade:
+    found = Grade(Verdict.UNREADABLE)
     for answer_type, aliases in _aliases_by_type(gold):
         if values := _parse(reply, answer_type, strict):
+            answer = ", ".join(value.text for value in values if value != NO_VALUE)
             for alias in aliases:
-                found = Verdict.WRONG if NO_VALUE in values else answer_type.compare(values, alias, reply)
-                if found is Verdict.RIGHT:
-                    return found
-                verdict = verdict if verdict is Verdict.GAVE_UP else found
+                verdict = Verdict.WRONG if NO_VALUE in values else answer_type.compare(values, alias, reply)
+                if verdict is Verdict.RIGHT:
+                    return Grade(verdict, answer)
+                if found.verdict is not Verdict.GAVE_UP:
+                    found = Grade(verdict, found.answer or answer)
             if answer_type in _DECISIVE:
                 break
-    return verdict
+    return found
 
 
 def _marks(reply: Reply, gold: Gold) -> bool:
     """Whether a reply's marked answer is the gold."""
-    return _grade(reply, gold, strict=True) is Verdict.RIGHT
+    return _grade(reply, gold, strict=True).verdict is Verdict.RIGHT
 
 
 def _boxed(answer: str) -> Reply:
@@ -110,7 +121,7 @@ def _parse(
     """Return the values of one type that a reply gives. More than one is a hedge or a list."""
     spans, unmarked = extracted or extract(reply, answer_type.is_answer)
     if not spans:
-        return [] if strict else answer_type.parse_unmarked(unmarked, reply.question)
+        return [] if strict else answer_type.parse_unmarked(unmarked, reply)
     if any(len(span.text) > MAX_ANSWER_CHARACTERS for span in spans):
         return []
     parsed = [answer_type.parse(span._replace(question=reply.question)) for span in spans]

@@ -68,7 +68,7 @@ def find_math_spans(text: str) -> list[MathSpan]:
 def stated_math_spans(span: Candidate) -> list[MathSpan] | None:
     """Return the mathematics that a span gives as its answer; None if it only denies or bounds a value.
 
-    All that a box holds is its answer. In prose one stretch is, with those that are offered beside it.
+    All that a box holds is its answer. In prose one formula or number is, with those that are offered beside it.
     """
     text = strip_formatting(span.text)
     if not _DIGIT.search(text):
@@ -109,27 +109,27 @@ def _units(words: str) -> dict[str, object]:
 
 
 def _main_math_span(found: list[MathSpan], span: Candidate) -> int:
-    """Return the place of the stretch that a text is about: a bold one, a result, or one that is no given."""
+    """Return the place of the mathematics that a text is about: a bold one, a result, or one that is no given."""
     is_marked = span.kind != "sentence"
     if is_marked and not found[0].before.strip() and SENTENCE_END.search(found[0].after):
         return 0  # The value comes first, and its explanation follows.
     reason = next((place for place in range(1, len(found)) if _REASON.search(found[place].before)), len(found))
     places = list(range(reason))
-    bold = {stretch.text for text in bold_spans(span.text) for stretch in find_math_spans(text)}
+    bold = {math.text for text in bold_spans(span.text) for math in find_math_spans(text)}
     places = [place for place in places if found[place].text in bold] or places
     worked = [place for place in places if "=" in found[place].text]
     places = [place for place in places if not _is_given(found[place], span)] or places
     places = [place for place in places if place in worked or not _IN_PASSING.search(found[place].before)] or places
-    holds_working = any(SENTENCE_END.search(stretch.after) for stretch in found[:-1])
+    holds_working = any(SENTENCE_END.search(math.after) for math in found[:-1])
     return (worked[-1:] or places)[0] if is_marked and not holds_working else places[-1]
 
 
-def _is_given(stretch: MathSpan, span: Candidate) -> bool:
-    """Whether a stretch only repeats numbers of the question, and is not stated as a result."""
-    follows_marker = span.kind != "sentence" and not stretch.before
-    if follows_marker or "=" in stretch.text or _STATES.search(stretch.before):
+def _is_given(math: MathSpan, span: Candidate) -> bool:
+    """Whether some mathematics only repeats numbers of the question, and is not stated as a result."""
+    follows_marker = span.kind != "sentence" and not math.before
+    if follows_marker or "=" in math.text or _STATES.search(math.before):
         return False
-    return {number.readings[0] for number in find_numbers(stretch.text)} <= _numbers_of(span.question)
+    return {number.readings[0] for number in find_numbers(math.text)} <= _numbers_of(span.question)
 
 
 @lru_cache(maxsize=256)

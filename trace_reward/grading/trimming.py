@@ -19,7 +19,7 @@ _COURTESY = re.compile(
     r"|thank(?:s| you)(?= (?:for|so|very|again|and)\b|(?![- ]?\w))|(?:not|n't) hesitate|good luck|apolog"
     r"|have a (?:good|great|nice)|would you like|do you (?:want|need)|sorry (?:if|for)"
     r"|you(?: have any| spot| notice|'d like| would like| need (?:any|more|further))"
-    r"|i(?: have|'ve)? (?:double-|re)?checked"
+    r"|i(?: have|'ve)? (?:double-|re)?checked|(?:(?<=[.!]\s)|(?<=[.!]\n\n))(?:cheers|(?:\w+ )?regards)(?=\W*\Z)"
 )
 # A courtesy reaches back to the start of its clause, or of a sentence that starts with a condition.
 _CLAUSE_BEFORE = re.compile(r"(?:\b(?:If|Should|In case) [^.!?\n]*+|(?:[^.!?\n,\d{}<>]++|(?<=step )\d++)*+)\Z")

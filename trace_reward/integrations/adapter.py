@@ -143,7 +143,7 @@ class Adapter:
         if needs.needs_tokens and rollout.tokens is None:
             lacks.append("its length in tokens, so the length reward is left out")
         elif needs.needs_tokens and not (self.options.max_completion_length or rollout.token_limit):
-            lacks.append("the limit on its length, so the length reward assumes its default")
+            lacks.append("the limit on its length, so the length reward takes nothing from a long one")
         if needs.needs_cut_off and rollout.cut_off is None:
             lacks.append("a sign of whether it was truncated, so a guess in unfinished working may be rewarded")
         for lack in lacks:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from ..chat.templates import ChatFormat
 from ..rewards.base import mean
 from ..rewards.mixes import MIXES
-from ..rewards.ranks import check_ranks_agree, gather, grouped
+from ..rewards.ranks import check_ranks_agree, gather, with_groups
 from ..rewards.registry import REWARD_NAMES
 from ..rewards.rollout import Rollout
 from .adapter import Adapter, AdapterResult, Trainer
@@ -57,7 +57,7 @@ class SwiftReward:
             for index, completion in enumerate(completions)
         ]
         if self._adapter.needs.needs_group:
-            rollouts = grouped(rollouts, size=self._group_size(), across_ranks=True)
+            rollouts = with_groups(rollouts, size=self._group_size(), across_ranks=True)
         results = self._adapter.evaluate(rollouts)
         if self.trainer is not None:
             self._log(results)

@@ -17,7 +17,7 @@ from ..files.verdicts import verdict_columns
 from ..monitoring.logged_step import LoggedStep
 from ..monitoring.monitor import ALARM, Monitor
 from ..rewards.base import Reward
-from ..rewards.composite import SummedReward
+from ..rewards.composite import BorrowedReward, SummedReward
 from ..rewards.consensus import ConsensusReward
 from ..rewards.functions import FunctionReward
 from ..rewards.gated import GatedReward
@@ -158,6 +158,8 @@ def _weighted_rewards(trainer: Any) -> Iterator[tuple[str, Any, float]]:
 
 def _builtin_name(reward: Any) -> str:
     """Return the name that a mix gives a reward of this kind, or the empty string for a user's."""
+    if isinstance(reward, BorrowedReward):
+        return _builtin_name(reward.reward)
     if isinstance(reward, GatedReward):
         return f"gated_{_builtin_name(reward.reward)}"
     if isinstance(reward, ConsensusReward) and reward.require_work:

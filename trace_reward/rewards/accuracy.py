@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS
-from ..grading import Gold, Verdict, batch_budget, grade, read_gold
+from ..grading import Gold, Grade, Verdict, batch_budget, grade, read_gold
 from ..grading.gold import GOLD_COLUMNS
 from ..grading.grader import columns_disagree
+from ..surrogates import scrubbed
 from .base import Reward, RewardResult, cut_off_note
 from .rollout import Rollout
 
@@ -31,8 +32,8 @@ class AccuracyReward(Reward):
     """
 
     kind = "accuracy"
-    version = 4
-    note_names = ("gold", "cut_off")  # What it takes to grade a logged run again.
+    version = 5
+    note_names = ("gold", "answer", "cut_off")  # The gold and the cut-off let a logged run be graded again.
     term_names = ("unreadable", "truncated", "unusable_gold", "gave_up", "over_limit")
     counted_terms = ("gave_up", "over_limit")
     needs_cut_off = True
@@ -53,27 +54,14 @@ class AccuracyReward(Reward):
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         golds = [read_gold(rollout.gold, rollout.columns.get("choices")) for rollout in rollouts]
         with batch_budget():
-            verdicts = list(map(self._verdict, rollouts, golds))
-        self._warn_about(rollouts, verdicts)
-        return [
-            RewardResult(
-                None if verdict is None else float(verdict is Verdict.RIGHT),
-                {
-                    "unreadable": verdict is Verdict.UNREADABLE,
-                    "truncated": bool(rollout.cut_off),
-                    "unusable_gold": gold is None,
-                    "gave_up": verdict is Verdict.GAVE_UP,
-                    "over_limit": rollout.over_limit,
-                },
-                {"gold": "" if gold is None else gold.text, "cut_off": cut_off_note(rollout)},
-            )
-            for verdict, rollout, gold in zip(verdicts, rollouts, golds, strict=True)
-        ]
+            grades = list(map(self._grade, rollouts, golds))
+        self._warn_about(rollouts, [each and each.verdict for each in grades])
+        return list(map(_result, rollouts, golds, grades))
 
     def settings(self) -> dict[str, object]:
         return {**super().settings(), "strict": self.strict, "gold_column": self.gold_column or "default"}
 
-    def _verdict(self, rollout: Rollout, gold: Gold | None) -> Verdict | None:
+    def _grade(self, rollout: Rollout, gold: Gold | None) -> Grade | None:
         if gold is None:
             return None
         return grade(rollout.reply, gold, question=rollout.question, strict=self.strict, cut_off=rollout.cut_off)
@@ -90,7 +78,8 @@ class AccuracyReward(Reward):
                 "gold",
                 f"{_problem(rollouts[verdicts.index(None)])} has an unusable gold, so its answers are not graded. "
                 "`unusable_gold` in the logs is the share of those. A gold is a number, a short expression, or a "
-                "solution that marks its answer with #### or \\boxed{}.",
+                "solution that marks its answer with #### or \\boxed{}. Tests, a checker's arguments and a list of "
+                "booleans need a verifier.",
             )
         if disputed := next((rollout for rollout in rollouts if columns_disagree(rollout.gold)), None):
             self._warn_once(
@@ -104,6 +93,19 @@ class AccuracyReward(Reward):
                 f"The grader gave up on {gave_up} of {len(verdicts)} answers, which ran out of time or memory, and "
                 "gave them 0. If `gave_up` stays high in the logs, read the completions: look for power towers.",
             )
+
+
+def _result(rollout: Rollout, gold: Gold | None, graded: Grade | None) -> RewardResult:
+    verdict, answer = graded or (None, "")
+    terms = {
+        "unreadable": verdict is Verdict.UNREADABLE,
+        "truncated": bool(rollout.cut_off),
+        "unusable_gold": gold is None,
+        "gave_up": verdict is Verdict.GAVE_UP,
+        "over_limit": rollout.over_limit,
+    }
+    notes = {"gold": gold.text if gold else "", "answer": scrubbed(answer), "cut_off": cut_off_note(rollout)}
+    return RewardResult(None if gold is None else float(verdict is Verdict.RIGHT), terms, notes)
 
 
 def _problem(rollout: Rollout) -> str:

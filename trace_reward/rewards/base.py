@@ -4,7 +4,7 @@ import math
 import re
 import time
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
@@ -17,10 +17,10 @@ from ..signature import Signature
 from ..user_code import CodeDigest, digest_class
 from .batch import Batch, BatchCache
 from .call import Call
-from .ranks import check_ranks_agree, gather, grouped
+from .ranks import check_ranks_agree, gather, with_groups
 from .rollout import Rollout
 
-PARSER_VERSION = 4  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
+PARSER_VERSION = 5  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
 _WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least this many completions.
 
 
@@ -83,6 +83,7 @@ class Reward:
         self.reasoning_tags = tag_names(reasoning_tags)
         self.tokenizer = tokenizer
         self._cache: BatchCache | None = None  # That of the mix or the gate that this reward belongs to.
+        self._mix_results: Callable[..., list[RewardResult]] | None = None  # `MixRules.results`, in a mix.
         self._forget_calls()
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
@@ -98,7 +99,7 @@ class Reward:
             check_ranks_agree(self.__name__, self.signature)
             self._ranks_agree = True
         batch = self._batch_of(call)
-        results = self.results(batch)
+        results = self._final_results(batch)
         self._log(batch, call)
         return [result.value for result in results]
 
@@ -171,6 +172,10 @@ class Reward:
     def _batch_of(self, call: Call) -> Batch:
         return self._cache.join(self, call) if self._cache else Batch(call=call)
 
+    def _final_results(self, batch: Batch, wanted: Sequence[bool] | None = None) -> list[RewardResult]:
+        """Return the results to train on. In a mix, they are None for a rollout that has no verdict."""
+        return self._mix_results(self, batch, wanted) if self._mix_results else self.results(batch, wanted)
+
     def _start(self, batch: Batch) -> None:
         """Start any async function behind this reward, so that it runs beside the others."""
 
@@ -208,7 +213,7 @@ class Reward:
         golds = self.gold_columns or [name for name in GOLD_COLUMNS if isinstance(call.keywords.get(name), list)]
         rollouts = call.with_columns(rollouts, golds)
         if self.needs_group and (call.has("prompts") or call.has("question")):
-            return grouped(rollouts, size=call.trainer.group_size, across_ranks=call.is_on_all_ranks)
+            return with_groups(rollouts, size=call.trainer.group_size, across_ranks=call.is_on_all_ranks)
         return rollouts
 
     def _check_inputs(self, call: Call) -> None:

@@ -28,6 +28,10 @@ class Batch:
     def __len__(self) -> int:
         return len(self.call.completions if self.call else self.rollouts)
 
+    @property
+    def has_tokens(self) -> bool:
+        return self.call.has("completion_ids") if self.call else all(each.tokens is not None for each in self.rollouts)
+
     def once(self, key: object, compute: Callable[[], T]) -> T:
         """Return the result of the first `compute` under an equal key. Other threads wait for it."""
         with self._lock:

@@ -27,8 +27,6 @@ class CompositeReward(Reward):
         self.parts = list(parts)
         inner = (gate for part in parts for gate in part.gates)
         self.gates = list({gate.__name__: gate for gate in (*gates, *inner) if gate not in parts}.values())
-        for keys in ("term_names", "note_names"):
-            setattr(self, keys, tuple(f"{part.__name__}/{key}" for part in parts for key in getattr(part, keys)))
         rewards = [*gates, *parts]
         for need in ("needs_tokens", "needs_cut_off", "needs_group"):
             setattr(self, need, any(getattr(reward, need) for reward in rewards))
@@ -78,7 +76,8 @@ class SummedReward(CompositeReward):
     def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
         self._start(batch)
         results: list[RewardResult] = []
-        for own in zip(*(part.results(batch, wanted) for part in self.parts), strict=True):
+        columns = (self._part_results(*each, batch, wanted) for each in zip(self.parts, self.weights, strict=True))
+        for own in zip(*columns, strict=True):
             scored = [weight * r.value for weight, r in zip(self.weights, own, strict=True) if r.value is not None]
             values = {part.__name__: result.value or 0.0 for part, result in zip(self.parts, own, strict=True)}
             total = self._combined(sum(scored) if scored else None, own)
@@ -96,5 +95,33 @@ class SummedReward(CompositeReward):
     def signature(self) -> Signature:
         return Signature.of_sum(self.weights, (part.signature for part in self.parts))
 
+    def _part_results(
+        self, part: Reward, weight: float, batch: Batch, wanted: Sequence[bool] | None
+    ) -> list[RewardResult]:
+        if part.needs_tokens and not weight and not batch.has_tokens:  # It would only be logged.
+            return [RewardResult(None)] * len(batch)
+        return part._final_results(batch, wanted)
+
     def _values(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
         return {part.__name__: [result.value for result in own] for part, own in self._by_part(results)}
+
+
+class BorrowedReward(CompositeReward):
+    """Stands for a user's Reward in a mix. That object may serve elsewhere too, so the mix leaves it as it is."""
+
+    def __init__(self, reward: Reward) -> None:
+        super().__init__(reward.__name__, [reward])
+        self.reward = reward
+
+    def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
+        return self.reward.results(batch, wanted)
+
+    def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
+        return self.reward.summarize(results)
+
+    def tabulate(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
+        return self.reward.tabulate(results)
+
+    @property
+    def signature(self) -> Signature:
+        return self.reward.signature

@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any
 
+from ..chat.messages import as_dicts
 from ..user_code import CodeDigest, digest_code
 from .base import Reward, RewardResult, is_number, log_nothing, name_of
 from .batch import Batch
@@ -91,8 +92,8 @@ class Verifier(FunctionReward):
     note_names = ("verifier",)  # It shows `audit` which column of a logged run stands for accuracy.
 
     def __init__(self, function: RewardFunction) -> None:
-        super().__init__(function)
-        self._check = as_reward(function)
+        super().__init__(function.function if isinstance(function, Verifier) else function)
+        self._check = as_reward(self.function)
 
     def _start(self, batch: Batch) -> None:
         self._check._start(self._shared(batch))
@@ -116,11 +117,6 @@ class Verifier(FunctionReward):
                     if self == reward:
                         return reward._batch_of(call)
         return batch
-
-
-def as_verifier(function: RewardFunction) -> Verifier:
-    """Return a Verifier as it is, and wrap any other reward or function."""
-    return function if isinstance(function, Verifier) else Verifier(function)
 
 
 def as_reward(function: RewardFunction) -> Reward:
@@ -161,13 +157,13 @@ def _keywords_of(rollouts: Sequence[Rollout]) -> dict[str, Any]:
     completions = [
         [{"role": "assistant", "content": rollout.completion}]
         if isinstance(rollout.completion, str) and isinstance(rollout.prompt, list)
-        else rollout.completion
+        else as_dicts(rollout.completion)
         for rollout in rollouts
     ]
     return {
         "completion_ids": [None] * len(rollouts),
         **{name: [rollout.columns.get(name) for rollout in rollouts] for name in names},
-        "prompts": [rollout.prompt for rollout in rollouts],
+        "prompts": [as_dicts(rollout.prompt) for rollout in rollouts],
         "completions": completions,
     }
 

@@ -6,7 +6,7 @@ from ..signature import Signature
 from .base import Reward, RewardResult, name_of
 from .batch import Batch, BatchCache
 from .composite import CompositeReward
-from .functions import RewardFunction, as_reward, as_verifier, check_unit_interval
+from .functions import RewardFunction, Verifier, as_reward, check_unit_interval
 
 
 class GatedReward(CompositeReward):
@@ -37,7 +37,7 @@ class GatedReward(CompositeReward):
     def __init__(self, reward: RewardFunction, accuracy: RewardFunction, name: str | None = None) -> None:
         self.reward = reward
         self._shaping = as_reward(reward)
-        self.accuracy = accuracy if isinstance(accuracy, Reward) else as_verifier(accuracy)
+        self.accuracy = accuracy if isinstance(accuracy, Reward) else Verifier(accuracy)
         super().__init__(name or f"gated_{name_of(reward)}", [self._shaping], gates=[self.accuracy])
         self._cache = self.accuracy._cache = self.accuracy._cache or BatchCache()
         self._cache.clear()  # A new gate takes no verdict that was given before it.

@@ -1,18 +1,16 @@
 """Reward a length that is neither too short nor too long."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from .base import Reward, RewardResult
 from .rollout import Rollout
 
-_MIN_TOKENS, _MAX_TOKENS = 64, 1024
-
-
-class _Bounds(NamedTuple):
-    min_tokens: int
-    max_tokens: int
-    soft_tokens: int
+_MIN_TOKENS = 64
+_GIVE_THE_LIMIT = (
+    "Give your max_completion_length to reward_mix, as LengthReward(max_tokens=...), or to audit as --max-tokens. "
+    "A function of your own may instead pass on all its **kwargs."
+)
 
 
 class LengthReward(Reward):
@@ -25,8 +23,8 @@ class LengthReward(Reward):
     Args:
         min_tokens: The length at which the reward reaches 1. By default 64. If `max_tokens` comes from the trainer,
             the default is at most a quarter of it.
-        max_tokens: The length at which the reward is 0 again. By default the trainer's `max_completion_length`, or
-            1,024 where that is unknown.
+        max_tokens: The length at which the reward is 0 again. By default the trainer's `max_completion_length`.
+            Where neither is known, the reward warns, and has no falling side.
         soft_tokens: The number of tokens over which the reward falls. By default a quarter of `max_tokens`.
         name: The reward's name in the trainer's logs.
         tokenizer: The policy's tokenizer. Under a trainer that passes no logger, it keeps padding from being counted.
@@ -37,6 +35,7 @@ class LengthReward(Reward):
     """
 
     kind = "length"
+    version = 2
     needs_tokens = True
 
     def __init__(
@@ -49,60 +48,49 @@ class LengthReward(Reward):
         tokenizer: Any = None,
     ) -> None:
         super().__init__(name, tokenizer=tokenizer)
-        self._given = {"min_tokens": min_tokens, "max_tokens": max_tokens, "soft_tokens": soft_tokens}
-        self.max_tokens = _MAX_TOKENS if max_tokens is None else max_tokens
-        self.min_tokens = _MIN_TOKENS if min_tokens is None else min_tokens
-        self.soft_tokens = max(1, self.max_tokens // 4) if soft_tokens is None else soft_tokens
-        if not (self.soft_tokens > 0 and 0 <= self.min_tokens <= self.max_tokens - self.soft_tokens):
+        if max_tokens is not None:
+            min_tokens = _MIN_TOKENS if min_tokens is None else min_tokens
+            min_tokens, soft_tokens = _slopes(max_tokens, min_tokens, soft_tokens)
+        shortest, soft = _slopes(0, min_tokens, soft_tokens)  # The least that they can be.
+        if soft <= 0 or shortest < 0 or (max_tokens is not None and shortest > max_tokens - soft):
             raise ValueError(
                 "A length reward needs soft_tokens > 0 and 0 <= min_tokens <= max_tokens - soft_tokens, got "
-                f"min_tokens={self.min_tokens}, max_tokens={self.max_tokens}, soft_tokens={self.soft_tokens}."
+                f"min_tokens={min_tokens}, max_tokens={max_tokens}, soft_tokens={soft_tokens}."
             )
+        self.min_tokens = min_tokens
+        self.max_tokens = max_tokens
+        self.soft_tokens = soft_tokens
 
     @classmethod
     def for_limit(
         cls, limit: int, min_tokens: int | None = None, soft_tokens: int | None = None, tokenizer: Any = None
     ) -> "LengthReward":
         """Build the reward as it would be under a trainer whose `max_completion_length` is `limit`."""
-        return cls(**_fitted(limit, min_tokens, soft_tokens)._asdict(), tokenizer=tokenizer)
+        shortest, soft = _slopes(limit, min_tokens, soft_tokens)
+        return cls(min_tokens=shortest, max_tokens=limit, soft_tokens=soft, tokenizer=tokenizer)
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        results = []
-        for rollout in rollouts:
-            if rollout.tokens is None:
-                raise ValueError(
-                    f"{self.__name__} needs each completion's length in tokens. Supply it, or drop the reward."
-                )
-            shortest, longest, soft = self._bounds(rollout.token_limit)
-            rise = rollout.tokens / shortest if shortest else 1.0
-            results.append(RewardResult(max(0.0, min(1.0, rise, (longest - rollout.tokens) / soft))))
-            if rollout.tokens > longest and not (self._follows_limit and rollout.token_limit):
-                self._warn_once(
-                    "limit",
-                    f"A completion has {rollout.tokens} tokens, and this reward falls from {longest - soft} to 0 at "
-                    f"{longest}. Give your max_completion_length to reward_mix, as LengthReward(max_tokens=...), or "
-                    "to audit as --max-tokens.",
-                )
-        return results
+        return [RewardResult(self._value(each.tokens, self.max_tokens or each.token_limit)) for each in rollouts]
 
     def settings(self) -> dict[str, object]:
-        if self._follows_limit:
-            return {name: "from_limit" if value is None else value for name, value in self._given.items()}
-        return {**self._bounds(None)._asdict()}
+        bounds = {"min_tokens": self.min_tokens, "max_tokens": self.max_tokens, "soft_tokens": self.soft_tokens}
+        return super().settings() | {name: "from_limit" if value is None else value for name, value in bounds.items()}
 
-    @property
-    def _follows_limit(self) -> bool:
-        return self._given["max_tokens"] is None
+    def _value(self, tokens: int | None, limit: int | None) -> float:
+        if tokens is None:
+            raise ValueError(f"{self.__name__} needs each length in tokens. Supply `tokens`, or give it the weight 0.")
+        shortest, soft = _slopes(limit or 4 * _MIN_TOKENS, self.min_tokens, self.soft_tokens)
+        if limit is None:
+            self._warn_once("limit", f"No limit is known, so a long completion loses nothing. {_GIVE_THE_LIMIT}")
+        elif self.max_tokens and tokens > limit:
+            falls = f"this reward falls from {limit - soft} to 0 at {limit}"
+            self._warn_once("limit", f"A completion has {tokens} tokens, and {falls}. {_GIVE_THE_LIMIT}")
+        rise = tokens / shortest if shortest else 1.0
+        fall = 1.0 if limit is None else (limit - tokens) / soft
+        return max(0.0, min(1.0, rise, fall))
 
-    def _bounds(self, limit: int | None) -> _Bounds:
-        if limit is None or not self._follows_limit:
-            return _Bounds(self.min_tokens, self.max_tokens, self.soft_tokens)
-        return _fitted(limit, self._given["min_tokens"], self._given["soft_tokens"])
 
-
-def _fitted(limit: int, min_tokens: int | None, soft_tokens: int | None) -> _Bounds:
-    return _Bounds(
-        min(_MIN_TOKENS, limit // 4) if min_tokens is None else min_tokens,
-        limit,
-        max(1, limit // 4) if soft_tokens is None else soft_tokens,
-    )
+def _slopes(limit: int, min_tokens: int | None, soft_tokens: int | None) -> tuple[int, int]:
+    """Return over how many tokens the reward rises, and over how many it falls."""
+    rise = min(_MIN_TOKENS, limit // 4) if min_tokens is None else min_tokens
+    return rise, max(1, limit // 4) if soft_tokens is None else soft_tokens

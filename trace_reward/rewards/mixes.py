@@ -11,7 +11,7 @@ from ..scorer import TraceScorer
 from ..signature import Signature
 from .accuracy import AccuracyReward
 from .base import Reward, RewardResult
-from .composite import SummedReward
+from .composite import BorrowedReward, SummedReward
 from .functions import RewardFunction, Verifier, as_reward
 from .length import LengthReward
 from .registry import REWARD_NAMES, RewardBuilder, checked_names
@@ -74,8 +74,8 @@ class RewardMix:
     @property
     def accuracy_name(self) -> str | None:
         """The name of the reward that says whether an answer is right, if the mix has one."""
-        checks = (reward for reward in self.reward_funcs if isinstance(reward, AccuracyReward | Verifier))
-        return next((reward.__name__ for reward in checks), None)
+        rewards = (each.reward if isinstance(each, BorrowedReward) else each for each in self.reward_funcs)
+        return next((reward.__name__ for reward in rewards if isinstance(reward, AccuracyReward | Verifier)), None)
 
     @property
     def signature(self) -> Signature:
@@ -163,4 +163,22 @@ def reward_mix(
         tokenizer=tokenizer,
         verifier=verifier,
     )
-    return RewardMix([as_reward(key) if callable(key) else builder.build(key) for key in definition.weights], config)
+    rewards = {key: _member(key, builder) for key in definition.weights}
+    rules, trained = builder.rules, [key for key, weight in definition.weights.items() if weight]
+    own = mix_definition(name).weights
+    if "accuracy" in own and {"accuracy", "gated_trace", "gated_guarded_trace"}.intersection(trained):
+        rules.accuracy = rewards["accuracy"]
+        rules.graders = [rewards[key] for key in trained if key not in own]
+    rules.weighted = list(zip(rewards.values(), definition.weights.values(), strict=True))
+    # Weights that were chosen for scaling by the group keep their meaning without it.
+    rules.settings = {key: value for key, value in config.items() if key != "reward_weights" and value != "group"}
+    return RewardMix(list(rewards.values()), config)
+
+
+def _member(key: Any, builder: RewardBuilder) -> Reward:
+    """Return the reward for a key of `weights`, as a member of the builder's mix."""
+    if callable(key) and not isinstance(key, Reward):
+        return builder.rules.add(as_reward(key))
+    reward = key if callable(key) else builder.build(key)
+    is_member = any(reward is member for member in builder.rules.members)
+    return reward if is_member else builder.rules.add(BorrowedReward(reward))

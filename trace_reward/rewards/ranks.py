@@ -1,13 +1,16 @@
-"""What rewards exchange between the ranks of a trainer. Every rank must make the same calls, in the same order."""
+"""Groups, and all else that ranks exchange. Every rank must make the same calls, in the same order."""
 
 import sys
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from ..chat.prompts import without_media
 from ..signature import Signature
-from .rollout import Rollout, with_groups
+from .rollout import Rollout
+
+T = TypeVar("T")
 
 
 def is_distributed() -> bool:
@@ -40,19 +43,45 @@ def check_ranks_agree(name: str, signature: str) -> None:
             )
 
 
-def grouped(rollouts: Sequence[Rollout], *, size: int | None, across_ranks: bool) -> list[Rollout]:
-    """Give each rollout the others of its problem: its run of `size` rollouts, or else those with its prompt."""
-    own = [((repr(rollout.prompt), rollout.question), rollout) for rollout in rollouts]
-    slices, rank = [own], 0
-    if across_ranks:
-        slices, rank = gather([(key, _for_other_ranks(rollout)) for key, rollout in own])
-        slices[rank] = own  # These may have been read already.
-    keys: list[Hashable] = [key for part in slices for key, _ in part]
-    if size:  # Surer than the prompts: two problems may differ only in an image.
-        keys = [index // size for index in range(len(keys))]
-    everyone = with_groups([rollout for part in slices for _, rollout in part], keys)
+def problem_key(prompt: object, question: object) -> Hashable:
+    return repr(prompt), repr(question)
+
+
+def others_in_group(
+    values: Sequence[T],
+    keys: Sequence[Hashable],
+    *,
+    size: int | None = None,
+    across_ranks: bool = False,
+    to_send: Callable[[T], T] = lambda value: value,
+) -> list[tuple[T, ...]]:
+    """Return for each value the others of its group: its run of `size` values, or else those with its key."""
+    own = list(zip(keys, values, strict=True))
+    slices, rank = gather([(key, to_send(value)) for key, value in own]) if across_ranks else ([own], 0)
+    slices[rank] = own
+    everyone = [pair for part in slices for pair in part]
+    # The size is surer than the prompts: two problems may differ only in an image.
+    groups = [place // size if size else key for place, (key, _) in enumerate(everyone)]
+    members = defaultdict(list)
+    for place, group in enumerate(groups):
+        members[group].append(place)
     start = sum(map(len, slices[:rank]))
-    return everyone[start : start + len(rollouts)]
+    places = range(start, start + len(own))
+    return [tuple(everyone[other][1] for other in members[groups[place]] if other != place) for place in places]
+
+
+def with_groups(
+    rollouts: Sequence[Rollout],
+    keys: Sequence[Hashable] | None = None,
+    *,
+    size: int | None = None,
+    across_ranks: bool = False,
+) -> list[Rollout]:
+    """Give each rollout the others of its problem, as its `group`. By default the `keys` are the prompts."""
+    if keys is None:
+        keys = [problem_key(rollout.prompt, rollout.question) for rollout in rollouts]
+    groups = others_in_group(rollouts, keys, size=size, across_ranks=across_ranks, to_send=_for_other_ranks)
+    return [rollout.with_facts(group=group) for rollout, group in zip(rollouts, groups, strict=True)]
 
 
 def _for_other_ranks(rollout: Rollout) -> Rollout:

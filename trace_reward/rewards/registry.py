@@ -12,12 +12,12 @@ from ..locks import cached_property
 from ..scorer import TraceScorer
 from .accuracy import AccuracyReward
 from .base import Reward
-from .batch import BatchCache
 from .consensus import ConsensusReward
-from .functions import RewardFunction, as_reward, as_verifier
+from .functions import FunctionReward, RewardFunction, Verifier, as_reward
 from .gated import GatedReward
 from .guarded import MIN_CONTRIBUTION, GuardedTraceReward
 from .length import LengthReward
+from .mix_rules import MixRules
 from .trace import TraceReward
 
 
@@ -37,7 +37,7 @@ class RewardBuilder:
     tokenizer: Any = None
     verifier: RewardFunction | None = None
     _built: dict[str, Reward] = field(default_factory=dict, init=False, repr=False)
-    cache: BatchCache = field(default_factory=BatchCache, init=False, repr=False)
+    rules: MixRules = field(default_factory=MixRules, init=False, repr=False)
 
     def build(self, name: str) -> Reward:
         """Return the reward of this name. Ours are logged as `<name>_reward`, a spelling that `name` may use too.
@@ -47,9 +47,9 @@ class RewardBuilder:
         """
         [name] = checked_names([name])
         if name not in self._built:
-            self._built[name] = _REWARDS[name](self) if name in _REWARDS else _imported_reward(name)
-            if name in _REWARDS:  # An imported reward may serve elsewhere too.
-                self._built[name]._cache = self.cache
+            reward = self._built[name] = _REWARDS[name](self) if name in _REWARDS else _imported_reward(name)
+            if name in _REWARDS or type(reward) is FunctionReward:  # An imported Reward may serve elsewhere too.
+                self.rules.add(reward)
         return self._built[name]
 
     @cached_property
@@ -70,7 +70,7 @@ _REWARDS: dict[str, Callable[[RewardBuilder], Reward]] = {
     "accuracy": lambda b: (
         AccuracyReward(strict=b.strict, gold_column=b.gold_column, **b.parsing)
         if b.verifier is None
-        else as_verifier(b.verifier)
+        else Verifier(b.verifier)
     ),
     "consensus": lambda b: ConsensusReward(**b.parsing),
     "worked_consensus": lambda b: ConsensusReward(require_work=True, name="worked_consensus_reward", **b.parsing),

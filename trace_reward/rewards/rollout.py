@@ -1,11 +1,11 @@
 """The Rollout: all that a reward may know about one sample, whichever trainer or file it came from."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ..chat.completions import REASONING_TAGS, Completion, SplitCompletion, opens_thought, paragraphs, split_completion
+from ..chat.messages import character_count
 from ..chat.prompts import question_text
 from ..chat.templates import ChatFormat
 from ..chat.truncation import is_cut_off
@@ -69,7 +69,7 @@ class Rollout:
         ids: Sequence[int] | None = None,
         chat_format: ChatFormat | None = None,
     ) -> "Rollout":
-        """Parse a string or a list of messages.
+        """Parse a string or a list of messages, which may be dictionaries or objects.
 
         `question` is used if it is text, and else found in `prompt`. `rendered_prompt` shows how the chat template
         ends a prompt, and so whether the completion starts inside a thought. `cut_off` is a flag or a finish reason.
@@ -94,7 +94,7 @@ class Rollout:
             completion=completion,
             columns=columns or {},
         )
-        if _characters(completion) > MAX_CHARACTERS:
+        if character_count(completion) > MAX_CHARACTERS:
             return replace(known, over_limit=True)
         if chat_format:
             parts = chat_format.split(completion, ids or (), rendered_prompt or "", reasoning_tags)
@@ -130,17 +130,6 @@ class Rollout:
         return {name: value for name, value in vars(self).items() if name != "parsed"}
 
 
-def with_groups(rollouts: Sequence[Rollout], keys: Sequence[Hashable]) -> list[Rollout]:
-    """Give each rollout, as its `group`, the others that have the same key."""
-    members = defaultdict(list)
-    for index, key in enumerate(keys):
-        members[key].append(index)
-    return [
-        rollout.with_facts(group=tuple(rollouts[other] for other in members[key] if other != index))
-        for index, (rollout, key) in enumerate(zip(rollouts, keys, strict=True))
-    ]
-
-
 def _reply(parts: SplitCompletion, question: str, cut_off: bool | None) -> str:
     """Return the last turn. If it only remarks on an earlier answer, return the turns from that answer on."""
     if parts.earlier_turns and parts.answer and final_answer(parts.answer, cut_off=cut_off, question=question) is None:
@@ -149,13 +138,3 @@ def _reply(parts: SplitCompletion, question: str, cut_off: bool | None) -> str:
             if find_markup(turns[start])[0] or find_phrases(turns[start]):
                 return paragraphs(turns[start:])
     return parts.answer
-
-
-def _characters(value: object) -> int:
-    """Count the characters in a completion without reading them."""
-    if isinstance(value, str):
-        return len(value)
-    if isinstance(value, Mapping):
-        fields = ("content", "value", "text", "reasoning_content", "thinking", "reasoning")
-        return sum(_characters(value.get(key)) for key in fields)
-    return sum(map(_characters, value)) if isinstance(value, list | tuple) else 0

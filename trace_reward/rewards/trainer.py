@@ -33,7 +33,7 @@ class TrainerInfo:
         group_size = getattr(trainer, "num_generations", None)
         return cls(
             identity=id(trainer),
-            chat_format=ChatFormat.of_trainer(trainer),
+            chat_format=None if trainer.processing_class is None else ChatFormat.of_trainer(trainer),
             token_limit=settings.get("max_completion_length"),
             group_size=getattr(trainer, "num_generations_eval", group_size) if is_evaluating else group_size,
             rewards=getattr(trainer, "reward_funcs", ()),

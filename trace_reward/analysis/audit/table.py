@@ -9,7 +9,8 @@ from ...files.columns import logged_note
 from ...files.traces import Trace
 from ...rewards.base import Reward
 from ...rewards.batch import Batch
-from ...rewards.rollout import Rollout, with_groups
+from ...rewards.ranks import with_groups
+from ...rewards.rollout import Rollout
 from ...runs.rollouts import LoggedRollouts, step_number
 from ..score.records import batches
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..extraction import OFFER, Reply, last_sentences, looks_finished
+from ..extraction import OFFER, Reply, last_sentences
 from ..markers import Candidate
 
 
@@ -51,11 +51,11 @@ class AnswerType(ABC):
         """Whether a marked span can be the final answer. A phrase with no value of this type is only a remark."""
         return span.kind != "phrase" or bool(self.parse(span))
 
-    def parse_unmarked(self, text: str, question: str) -> list[Value]:
+    def parse_unmarked(self, text: str, reply: Reply) -> list[Value]:
         """Return the values of the last sentence that has any, in a finished text that marks no answer."""
         values: list[Value] = []
-        for sentence in last_sentences(text) if looks_finished(text) else ():
-            values = self.parse(Candidate(sentence, "sentence", question=question)) + values
+        for sentence in last_sentences(text) if reply.is_finished(text) else ():
+            values = self.parse(Candidate(sentence, "sentence", question=reply.question)) + values
             offer = OFFER.match(sentence.strip())  # "It is 5. Or maybe 18." offers both.
             if values and not (offer and sentence.strip()[offer.end() :].lstrip("$*\\(").startswith(values[0].text)):
                 break

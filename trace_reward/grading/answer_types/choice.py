@@ -2,7 +2,7 @@
 
 import re
 
-from ..extraction import last_sentences
+from ..extraction import Reply, last_sentences
 from ..formatting import bold_spans, strip_formatting
 from ..markers import MAX_ANSWER_CHARACTERS, Candidate
 from ..words import DENIAL, HEDGE, REASON, WRONG
@@ -68,7 +68,7 @@ class Choice(AnswerType):
         stressed = [value for bold in bold_spans(span.text) if _is_option(bold) for value in _leading_letters(bold)]
         return stressed + [_letter(rival) for rival in _RIVAL.finditer(text)] if stressed else _named_letters(text)
 
-    def parse_unmarked(self, text: str, question: str) -> list[Value]:
+    def parse_unmarked(self, text: str, reply: Reply) -> list[Value]:
         """Read an option on the last line, in the conclusion, called right, after a colon, or at the start."""
         lines = [strip_formatting(line) for line in text[-MAX_ANSWER_CHARACTERS:].splitlines() if line.strip()]
         is_option = [False, *map(_is_option, lines), False]

@@ -31,10 +31,10 @@ _DATE = (
     rf"|\d\d?(?:\.? | of |-){_MONTH}(?:(?:,? |-)\d{{4}})?|{_MONTH},? (?:(?:of )?\d{{4}}|\d\d?(?:(?:, ?| )\d{{4}})?))"
 )
 _TIME = r"(?:\d\d?:\d\d(?::\d\d(?:\.\d++)?)?(?: ?[ap]m\b)?|\d\d? ?[ap]m\b)"
-_MOMENT = re.compile(
+_DATE_TIME = re.compile(
     rf"(?<![\d/:.])(?:{_DATE}(?:(?:,? (?:at )?|T){_TIME})?|{_TIME}(?:,? (?:on )?{_DATE})?)(?![/:.]?\d)", re.IGNORECASE
 )
-_MAY_BE_A_MOMENT = re.compile(r"[:月월]|[-/.]\d++[-/.]|(?<![\\A-Za-z])[A-Za-z][A-Za-z.]")  # A quick first test.
+_MAY_BE_A_DATE_TIME = re.compile(r"[:月월]|[-/.]\d++[-/.]|(?<![\\A-Za-z])[A-Za-z][A-Za-z.]")  # A quick first test.
 _OFFERED_TOGETHER = re.compile(rf"{HEDGE}|\A[- ,;/.(]*+(?:{JOINER} )?\Z")
 _DENIED = re.compile(rf"(?:{DENIAL}(?: be)?(?: at| on)?|\b(?:before|after)) \Z")
 _RANGE = r"(?: (?:or|to) |-)"
@@ -47,13 +47,13 @@ class DateTime(AnswerType):
     """A time or a date in any common form. 4:30 PM is 16:30; 3/5/2021 has its month first, and 5.3.2021 its day."""
 
     def recognises(self, gold: str) -> bool:
-        text = _respell(gold).strip(" .") if _MAY_BE_A_MOMENT.search(strip_formatting(gold)) else ""
-        return bool(_MOMENT.fullmatch(text) and _fields(text))
+        text = _respell(gold).strip(" .") if _MAY_BE_A_DATE_TIME.search(strip_formatting(gold)) else ""
+        return bool(_DATE_TIME.fullmatch(text) and _fields(text))
 
     def parse(self, span: Candidate) -> list[Value]:
         text = _respell(span.text)
-        mentioned = [moment for moment in _MOMENT.finditer(text) if _fields(moment[0])]
-        found = [moment for moment in mentioned if not _DENIED.search(text[: moment.start()][-24:])]
+        mentioned = [match for match in _DATE_TIME.finditer(text) if _fields(match[0])]
+        found = [match for match in mentioned if not _DENIED.search(text[: match.start()][-24:])]
         if not found:
             return [NO_VALUE] if mentioned else []
         links = [bool(_OFFERED_TOGETHER.search(text[one.end() : two.start()])) for one, two in pairwise(found)]
@@ -63,7 +63,7 @@ class DateTime(AnswerType):
         before, after = text[: offered[0].start()], text[offered[-1].end() :]
         if re.search(rf"\d{_RANGE}\Z", before) or re.match(rf"{_RANGE}\d", after):
             return [NO_VALUE]
-        return [Value(moment[0]) for moment in offered]
+        return [Value(match[0]) for match in offered]
 
     def matches(self, value: str, gold: str) -> bool:
         """Whether the value gives every field of the gold. A bare 4:30 may be 4:30 PM, but it is not 16:30."""
@@ -87,18 +87,18 @@ def _respell(text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _fields(moment: str) -> dict[str, int]:
-    """Return the fields that a moment gives; none if there is no such date or time."""
-    day_first = re.search(r"(?<![\d.])\d\d?\.\d\d?\.", moment) is not None
+def _fields(text: str) -> dict[str, int]:
+    """Return the fields that a text gives; none if there is no such date or time."""
+    day_first = re.search(r"(?<![\d.])\d\d?\.\d\d?\.", text) is not None
     try:
-        one, two = (parser.parse(moment, default=default, dayfirst=day_first, ignoretz=True) for default in _DEFAULTS)
+        one, two = (parser.parse(text, default=default, dayfirst=day_first, ignoretz=True) for default in _DEFAULTS)
     except (ValueError, ArithmeticError):
         return {}
     fields = {name: getattr(one, name) for name in _FIELDS if getattr(one, name) == getattr(two, name)}
     return {name: value for name, value in fields.items() if "hour" in fields or name in _FIELDS[:3]}
 
 
-def _clock(moment: str) -> str:
-    if re.search(r"(?i)\d ?[ap]m\b", moment):
+def _clock(text: str) -> str:
+    if re.search(r"(?i)\d ?[ap]m\b", text):
         return "12-hour"
-    return "24-hour" if re.search(r"(?<![\d:])(?:0\d?|1[3-9]|2\d):", moment) else "open"
+    return "24-hour" if re.search(r"(?<![\d:])(?:0\d?|1[3-9]|2\d):", text) else "open"

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, starmap
 
 from ...text.numbers import SCALES
 from ...text.units import unit_named
@@ -15,6 +15,7 @@ from ..symbolic import symbolically_equal
 from ..words import BOUND, DENIAL, FUNCTIONS, HEDGE, JOINER
 from .base import NO_VALUE, AnswerType, Value, Verdict
 from .choice import split_label
+from .lists import differing_items, is_list
 
 _MAX_DEPTH = 30  # Of brackets. The time to parse them grows steeply.
 _DELIMITED = re.compile(r"\$\$?([^$]++)\$\$?|\\[(\[]((?:[^\\]|\\[^)\](\[])++)\\[)\]]")
@@ -55,15 +56,15 @@ class Formula(AnswerType):
         if span.kind != "sentence" and (formulas := _delimited(span.text)):
             return [Value(formula) for formula in formulas]
         if span.kind == "sentence" or _PROSE.search(text):
-            if (stretches := stated_math_spans(span)) is None:
+            if (maths := stated_math_spans(span)) is None:
                 return [NO_VALUE]
-            if stretches or span.kind != "field":
-                return [Value(result_of(s.text) if span.kind == "sentence" else s.text) for s in stretches]
+            if maths or span.kind != "field":
+                return [Value(result_of(each.text) if span.kind == "sentence" else each.text) for each in maths]
         return [Value(text if label else latex_powers(span.text).replace("**", "").rstrip(". "))]
 
-    def parse_unmarked(self, text: str, question: str) -> list[Value]:
+    def parse_unmarked(self, text: str, reply: Reply) -> list[Value]:
         is_bare = len(text) <= MAX_ANSWER_CHARACTERS and len(text.split()) == 1
-        return self.parse(Candidate(text.strip(), "field")) if is_bare else super().parse_unmarked(text, question)
+        return self.parse(Candidate(text.strip(), "field")) if is_bare else super().parse_unmarked(text, reply)
 
     def compare(self, values: list[Value], gold: str, reply: Reply) -> Verdict:
         formulas = list({_spelling(value.text): value.text for value in values}.values())
@@ -72,6 +73,10 @@ class Formula(AnswerType):
             return Verdict.RIGHT
         if echoes_question(listed, gold, reply.question):
             return Verdict.WRONG
+        if is_list(gold):
+            pairs = differing_items(listed, gold)
+            verdicts = [Verdict.WRONG] if pairs is None else starmap(compare_symbolically, pairs)
+            return next((verdict for verdict in verdicts if verdict is not Verdict.RIGHT), Verdict.RIGHT)
         verdict = compare_symbolically(gold, listed)
         if verdict is Verdict.WRONG and len(formulas) == 2:  # They may be one answer in two forms.
             each_is_right = all(compare_symbolically(gold, formula) is Verdict.RIGHT for formula in formulas)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...text.numbers import MAX_LENGTH, SCALES, Rational, find_numbers
 from ..echo import echoes_question
-from ..extraction import Reply, last_sentences, looks_finished
+from ..extraction import Reply, last_sentences
 from ..formatting import strip_formatting
 from ..markers import Candidate
 from ..math_spans import find_math_spans, stated_math_spans, units_differ
@@ -61,24 +61,24 @@ class PlainNumber(AnswerType):
             return [Value(span.text)]
         text = _respell(span.text)
         label, option_text = split_label(strip_formatting(text))
-        stretches = stated_math_spans(span._replace(text=option_text if label else text))
-        if stretches == [] and span.kind != "sentence":
-            stretches = stated_math_spans(span._replace(text=_words_as_digits(option_text, True)))
-        if stretches is None:
+        maths = stated_math_spans(span._replace(text=option_text if label else text))
+        if maths == [] and span.kind != "sentence":
+            maths = stated_math_spans(span._replace(text=_words_as_digits(option_text, True)))
+        if maths is None:
             return [NO_VALUE]
         scales = "".join(f" ({word})" for word in SCALES if word in span.text.lower())
-        values = [Value(text, s.after + scales) for s in stretches for text in _results(s.text, span)]
+        values = [Value(text, each.after + scales) for each in maths for text in _results(each.text, span)]
         if span.kind == "sentence":  # A stray expression is working, not an answer.
             return [value if _exact(value.text) else NO_VALUE for value in values]
         return values or ([Value(span.text)] if span.kind == "box" else [])
 
-    def parse_unmarked(self, text: str, question: str) -> list[Value]:
+    def parse_unmarked(self, text: str, reply: Reply) -> list[Value]:
         """Parse the last sentence with a number. Only in the very last one may the number be written in words."""
         for last in last_sentences(text)[:1]:
-            if not re.search(r"\d", last) and looks_finished(text):
+            if not re.search(r"\d", last) and reply.is_finished(text):
                 before, _, after = text.rpartition(last)
                 text = before + _words_as_digits(last, False) + after
-        return super().parse_unmarked(text, question)
+        return super().parse_unmarked(text, reply)
 
     def matches(self, value: str, gold: str) -> bool:
         one, two = _exact(value), _exact(gold)
@@ -192,10 +192,10 @@ def _words_as_digits(text: str, is_marked: bool) -> str:
     return text
 
 
-def _results(stretch: str, span: Candidate) -> list[str]:
-    """Return the result of each equation in a stretch: "x = 5, x = 18" has two. One such as "x + y = 9" stays whole."""
+def _results(math: str, span: Candidate) -> list[str]:
+    """Return the result of each equation: "x = 5, x = 18" has two. One such as "x + y = 9" stays whole."""
     results = []
-    for equation in _EQUATIONS.split(stretch):
+    for equation in _EQUATIONS.split(math):
         sides = equation.split("=")
         if span.kind == "box" and len(sides) == 2 and _ALGEBRA.match(sides[0]):
             results.append(equation.strip())

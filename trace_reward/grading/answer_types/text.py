@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ..extraction import last_sentences
+from ..extraction import Reply, last_sentences
 from ..formatting import bold_spans, strip_formatting
 from ..markers import MAX_ANSWER_CHARACTERS, Candidate
 from ..words import DENIAL, FUNCTIONS, HEDGE, OTHER_SCRIPTS, REASON
@@ -38,7 +38,7 @@ class Text(AnswerType):
     def parse(self, span: Candidate) -> list[Value]:
         return [Value(span.text)] if words(span.text) else []
 
-    def parse_unmarked(self, text: str, question: str) -> list[Value]:
+    def parse_unmarked(self, text: str, reply: Reply) -> list[Value]:
         sentences = last_sentences(text)
         is_short = len(text) <= MAX_ANSWER_CHARACTERS and len(text.split()) <= 2 * len(sentences)
         return [Value(text.strip() if is_short else sentences[0])] if sentences else []

@@ -2,7 +2,7 @@
 
 import re
 
-from ..extraction import last_sentences
+from ..extraction import Reply, last_sentences
 from ..formatting import strip_formatting
 from ..markers import MAX_ANSWER_CHARACTERS, SENTENCE_END, Candidate
 from ..words import DENIAL, HEDGE, REASON, any_word
@@ -40,12 +40,13 @@ class YesNo(AnswerType):
         words = [said[1], *_RIVAL.findall(text)] if said else _stated_existence(text, span.question)
         return [Value("yes" if word.casefold() in _YES.split("|") else "no") for word in words]
 
-    def parse_unmarked(self, text: str, question: str) -> list[Value]:
+    def parse_unmarked(self, text: str, reply: Reply) -> list[Value]:
         """Parse the opening and closing sentences that start with the word, which must agree; else "so it is true"."""
         last = last_sentences(text)[:1]
         ends = [*SENTENCE_END.split(text.lstrip()[:MAX_ANSWER_CHARACTERS], maxsplit=3)[:3], *last]
         sentences = [end for end in ends if _LEADING.match(strip_formatting(end))] or last
-        return [value for each in sentences for value in self.parse(Candidate(each, "sentence", question=question))]
+        spans = (Candidate(each, "sentence", question=reply.question) for each in sentences)
+        return [value for span in spans for value in self.parse(span)]
 
 
 def _stated_existence(text: str, question: str) -> list[str]:
