@@ -8,9 +8,9 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "trace_reward"
 LAYERS = [
     {"elements", "locks", "signature", "surrogates", "terminal", "user_code"},
-    {"rules", "segmentation", "tagging", "text"},
+    {"ranks", "rules", "segmentation", "tagging", "text"},
     {"chat"},
-    {"grading"},
+    {"grading", "trainer_info"},
     {"scorer", "guards"},
     {"monitoring"},
     {"rewards"},

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from itertools import tee
 from typing import Any
 
@@ -167,6 +168,24 @@ class TraceScorer:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_loaded": None}
+
+
+_default_scorers: dict[str, TraceScorer] = {}
+_default_lock = ProcessLock()
+
+
+def default_scorer() -> TraceScorer:
+    """Return the process's one scorer, so that the ready rewards share weights and cache."""
+    with _default_lock:
+        if (tagger := default_tagger()) not in _default_scorers:
+            _default_scorers[tagger] = TraceScorer(tagger)
+        return _default_scorers[tagger]
+
+
+@cache
+def signature_on_cpu(tagger: str) -> str:
+    """Sign the default scorer without starting CUDA, which a process that is forked afterwards could not use."""
+    return TraceScorer(tagger, device="cpu").signature
 
 
 class _Pipeline:

@@ -21,8 +21,7 @@ from trace_reward.analysis.ranking import Ranking
 from trace_reward.grading import AnswerComparison, final_answer
 from trace_reward.grading.agreement import majority_answer
 from trace_reward.rewards.mixes import RewardMix
-from trace_reward.rewards.ranks import with_groups
-from trace_reward.rewards.rollout import Rollout
+from trace_reward.rewards.rollout import Rollout, with_groups
 
 from ..data.real_traces import Trace, load_traces
 

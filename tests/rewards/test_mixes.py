@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from trace_reward import reward_mix
 from trace_reward.rewards.mixes import MIXES
-from trace_reward.rewards.ranks import with_groups
-from trace_reward.rewards.rollout import Rollout
+from trace_reward.rewards.rollout import Rollout, with_groups
 from training import build_trainer
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ")

@@ -32,16 +32,6 @@ class ChatFormat:
     stop_ids: Collection[int] | None = None
     stop_strings: Sequence[str] = ()
 
-    @classmethod
-    def of_trainer(cls, trainer: Any) -> "ChatFormat":
-        """Return the format under one of TRL's trainers."""
-        given = getattr(getattr(trainer, "args", None), "generation_kwargs", None) or {}
-        if ids := getattr(trainer, "eos_token_ids", None):
-            ids = [*ids, *_listed(given.get("stop_token_ids")), *_listed(given.get("eos_token_id"))]
-        strings = [*_listed(given.get("stop")), *_listed(given.get("stop_strings"))]  # vLLM's name, and transformers'.
-        tokenizer = text_tokenizer(trainer.processing_class)
-        return cls(tokenizer, getattr(trainer, "chat_template_kwargs", None), ids, strings)
-
     @cached_property
     def generation_prompt(self) -> str:
         """A prompt up to where the model takes over, which may be inside a thought."""
@@ -53,8 +43,8 @@ class ChatFormat:
         tokenizer = self.tokenizer
         if self.stop_ids:
             return {*self.stop_ids, tokenizer.pad_token_id}
-        listed = [index for index, token in _added_tokens(tokenizer) if token.content in END_TOKENS]
-        return {*end_token_ids(tokenizer), *self._sure_stops, *listed, tokenizer.pad_token_id}
+        known = [index for index, token in _added_tokens(tokenizer) if token.content in END_TOKENS]
+        return {*end_token_ids(tokenizer), *self._sure_stops, *known, tokenizer.pad_token_id}
 
     def is_cut_off(self, completion: Completion, ids: Sequence[int]) -> bool:
         """Whether the policy's last turn ended on neither an end token nor a stop string."""
@@ -181,11 +171,12 @@ def _declared_end_ids(tokenizer: Any) -> list[int]:
     from transformers import GenerationConfig
 
     with suppress(OSError, AttributeError):
-        return _listed(GenerationConfig.from_pretrained(tokenizer.name_or_path, local_files_only=True).eos_token_id)
+        return listed(GenerationConfig.from_pretrained(tokenizer.name_or_path, local_files_only=True).eos_token_id)
     return []
 
 
-def _listed(setting: Any) -> list[Any]:
+def listed(setting: Any) -> list[Any]:
+    """Return a generation setting that may hold one value, several or none."""
     return [setting] if isinstance(setting, int | str) else list(setting or ())
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import warnings
 from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
@@ -13,12 +12,14 @@ from ..chat.completions import Completion
 from ..chat.prompts import has_media
 from ..chat.templates import ChatFormat
 from ..locks import ProcessLock
+from ..monitoring.warner import Warner
 from ..rewards.base import RewardResult
+from ..rewards.composite import SummedReward
 from ..rewards.guarded import GuardedTraceReward
-from ..rewards.mixes import RewardMix
 from ..rewards.rollout import Rollout
 from ..scorer import default_tagger
 from ..surrogates import scrubbed
+from ..user_code.calling import is_number
 from .options import MIX_VARIABLE, Options
 
 logger = logging.getLogger(__name__)
@@ -33,9 +34,9 @@ class Trainer:
 
     name: str
     gives_group: bool
-    question_cure: str
-    gold_cure: str
-    tokens_cure: str
+    question_hint: str
+    gold_hint: str
+    tokens_hint: str
     unscaled_advantages: str  # Its equivalent of TRL's scale_rewards="none".
 
 
@@ -46,18 +47,23 @@ class AdapterResult:
     reward: float
     accuracy: float  # Trainers report a run and filter its groups by this. It is the reward if the mix has none.
     terms: dict[str, float]
+    result: RewardResult  # It keeps the None that those floats give as 0.
 
 
-class Adapter:
+class Adapter(Warner):
     """Evaluates a mix under one trainer. It loads at once, so that a mistake shows before training starts.
 
     Trainers call with one sample from each of many threads. Calls that wait together are evaluated as one batch.
     """
 
     def __init__(self, trainer: Trainer, options: Options) -> None:
-        self.trainer, self.options, self.mix = trainer, options, options.build_mix()
-        self.needs = self.mix.summed  # It needs what any of the rewards does.
-        if self.needs.needs_group and not trainer.gives_group:
+        self.__name__ = f"trace_reward under {trainer.name}"
+        self.trainer = trainer
+        self.options = options
+        self.mix = options.build_mix()
+        self.summed = self.mix.summed  # It needs what any of the rewards does.
+        self._without_length = _without_length(self.summed)
+        if self.summed.needs_group and not trainer.gives_group:
             needy = next(reward.__name__ for reward in self.mix.reward_funcs if reward.needs_group)
             raise ValueError(
                 f"{needy} compares a rollout with the rest of its group, and {trainer.name} scores each alone. "
@@ -67,7 +73,7 @@ class Adapter:
         logger.info("The reward is %s", self.mix.signature)  # Reading the signature loads or reaches the tagger.
         parts = [part for reward in self.mix.reward_funcs for part in getattr(reward, "parts", [reward])]
         self._needs_question = any(isinstance(reward, GuardedTraceReward) for reward in parts)
-        self._warned: set[str] = set()
+        self._forget_calls()
         self._waiting: deque[tuple[Sequence[Rollout], Future[list[AdapterResult]]]] = deque()
         self._lock = ProcessLock()
 
@@ -110,14 +116,12 @@ class Adapter:
         return any(reward.__name__ != self.mix.accuracy_name for reward in self.mix.reward_funcs)
 
     def warn_once(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            warnings.warn(f"trace_reward under {self.trainer.name}: {message}", stacklevel=2)
+        self._warn_once(message, message)
 
     def _evaluate_waiting(self) -> None:
         calls = [self._waiting.popleft() for _ in range(len(self._waiting))]
         try:
-            results = list(map(self._scores, self._evaluate([each for rollouts, _ in calls for each in rollouts])))
+            results = self._evaluate([each for rollouts, _ in calls for each in rollouts])
         except BaseException as error:  # Raised in each caller's own thread.
             for _, answer in calls:
                 answer.set_exception(error)
@@ -126,20 +130,30 @@ class Adapter:
             answer.set_result(results[: len(rollouts)])
             results = results[len(rollouts) :]
 
-    def _evaluate(self, rollouts: list[Rollout]) -> list[RewardResult]:
+    def _evaluate(self, rollouts: list[Rollout]) -> list[AdapterResult]:
         for rollout in rollouts:
             self._warn_of_missing_facts(rollout)
-        counted = self.mix.evaluate([rollout for rollout in rollouts if rollout.tokens is not None])
-        uncounted = _without_length(self.mix).evaluate([rollout for rollout in rollouts if rollout.tokens is None])
+        counted = self.summed.evaluate([rollout for rollout in rollouts if rollout.tokens is not None])
+        uncounted = self._without_length.evaluate([rollout for rollout in rollouts if rollout.tokens is None])
         results = {True: iter(counted), False: iter(uncounted)}
-        return [next(results[rollout.tokens is not None]) for rollout in rollouts]
+        return [self._scores(rollout, next(results[rollout.tokens is not None])) for rollout in rollouts]
 
-    def _scores(self, result: RewardResult) -> AdapterResult:
-        reward, terms = float(result.value or 0.0), {name: float(term) for name, term in result.terms.items()}
-        return AdapterResult(reward, terms.get(self.mix.accuracy_name or "", reward), terms)
+    def _scores(self, rollout: Rollout, result: RewardResult) -> AdapterResult:
+        if result.value is None and self.options.verifier:
+            self.warn_once(
+                "The verifier skipped a sample. This trainer takes a number for each, so that sample gets 0, and is "
+                "trained against. Have the verifier try again before it gives up."
+            )
+        left_out = [part.__name__ for part in self.summed.parts if part.needs_tokens and rollout.tokens is None]
+        terms = {
+            key: float(term) if is_number(term) else 0.0 for key, term in result.terms.items() if key not in left_out
+        }
+        reward = float(result.value or 0.0)
+        return AdapterResult(reward, terms.get(self.mix.accuracy_name or "", reward), terms, result)
 
     def _warn_of_missing_facts(self, rollout: Rollout) -> None:
-        needs, trainer, lacks = self.needs, self.trainer, []
+        needs, trainer = self.summed, self.trainer
+        lacks = []
         if needs.needs_tokens and rollout.tokens is None:
             lacks.append("its length in tokens, so the length reward is left out")
         elif needs.needs_tokens and not (self.options.max_completion_length or rollout.token_limit):
@@ -147,15 +161,15 @@ class Adapter:
         if needs.needs_cut_off and rollout.cut_off is None:
             lacks.append("a sign of whether it was truncated, so a guess in unfinished working may be rewarded")
         for lack in lacks:
-            self.warn_once(f"A sample came without {lack}. {trainer.tokens_cure}")
+            self.warn_once(f"A sample came without {lack}. {trainer.tokens_hint}")
         if self._needs_question and not (rollout.question or has_media(rollout.prompt)):
             self.warn_once(
                 "A sample came without its question, so the guards cannot tell its working from another problem's. "
-                + trainer.question_cure
+                + trainer.question_hint
             )
         is_blank = isinstance(rollout.gold, str) and not rollout.gold.strip()
         if needs.gold_columns and (rollout.gold is None or is_blank):
-            self.warn_once(f"A sample came without a gold, so the rewards that need one give 0. {trainer.gold_cure}")
+            self.warn_once(f"A sample came without a gold, so the rewards that need one give 0. {trainer.gold_hint}")
 
 
 def adapter_for(trainer: Trainer, given: Mapping[str, Any]) -> Adapter:
@@ -178,8 +192,7 @@ def _load_tokenizer(name: str) -> Any:
     return AutoTokenizer.from_pretrained(name)
 
 
-def _without_length(mix: RewardMix) -> RewardMix:
-    parts = zip(mix.reward_funcs, mix.config["reward_weights"], strict=True)
-    weights = {reward: weight for reward, weight in parts if not reward.needs_tokens}
+def _without_length(mix: SummedReward) -> SummedReward:
+    weights = [0 if part.needs_tokens else weight for part, weight in zip(mix.parts, mix.weights, strict=True)]
     # With no other reward, the length reward stays, and raises.
-    return RewardMix(list(weights), {"reward_weights": list(weights.values())}) if weights else mix
+    return SummedReward(mix.__name__, mix.parts, weights) if any(weights) else mix

@@ -6,20 +6,20 @@ from types import SimpleNamespace
 from typing import Any, ClassVar
 
 from ..chat.templates import ChatFormat
-from ..rewards.base import mean
+from ..ranks import check_ranks_agree, gather
 from ..rewards.mixes import MIXES
-from ..rewards.ranks import check_ranks_agree, gather, with_groups
 from ..rewards.registry import REWARD_NAMES
-from ..rewards.rollout import Rollout
+from ..rewards.rollout import Rollout, with_groups
+from ..user_code.calling import is_number
 from .adapter import Adapter, AdapterResult, Trainer
 from .options import Options
 
 MS_SWIFT = Trainer(
     "ms-swift",
     gives_group=True,
-    question_cure="Put it in a user turn of `messages`.",
-    gold_cure="Put it in a column named `solution`: ms-swift takes `answer` for a reply, and drops it.",
-    tokens_cure="A multi-turn scheduler must return `response_token_ids`.",
+    question_hint="Put it in a user turn of `messages`.",
+    gold_hint="Put it in a column named `solution`: ms-swift takes `answer` for a reply, and drops it.",
+    tokens_hint="A multi-turn scheduler must return `response_token_ids`.",
     unscaled_advantages="--scale_rewards none",
 )
 _EMPTY_THOUGHT = re.compile(r"(?:(?:<think[^<>]*>\s*)?</think[^<>]*>\s*|<\|channel>thought\n<channel\|>)?")
@@ -41,7 +41,7 @@ class SwiftReward:
         self._adapter.check_advantages(scaled_by_group=getattr(args, "scale_rewards", None) in ("group", "gdpo"))
         hint = "ms-swift cannot filter by accuracy: leave out --dynamic_sample, or train on accuracy_reward alone."
         self._adapter.check_group_filter(getattr(args, "dynamic_sample", False), hint)
-        self._gold_columns = self._adapter.needs.gold_columns
+        self._gold_columns = self._adapter.summed.gold_columns
         self._ranks_agree = False
 
     def __call__(self, completions: Sequence[str], trainer_state: Any = None, **columns: Any) -> list[float]:
@@ -50,13 +50,13 @@ class SwiftReward:
             check_ranks_agree(type(self).__name__, self._adapter.mix.signature)
             self._ranks_agree = True
         if self._gold_columns and completions and all(columns.get(name) is None for name in self._gold_columns):
-            raise ValueError(f"{type(self).__name__} finds no gold among {', '.join(columns)}. {MS_SWIFT.gold_cure}")
+            raise ValueError(f"{type(self).__name__} finds no gold among {', '.join(columns)}. {MS_SWIFT.gold_hint}")
         chat_format = self.trainer and ChatFormat(self.trainer.template.tokenizer)
         rollouts = [
             self._read_row(completion, _row(columns, index, len(completions)), chat_format)
             for index, completion in enumerate(completions)
         ]
-        if self._adapter.needs.needs_group:
+        if self._adapter.summed.needs_group:
             rollouts = with_groups(rollouts, size=self._group_size(), across_ranks=True)
         results = self._adapter.evaluate(rollouts)
         if self.trainer is not None:
@@ -95,11 +95,12 @@ class SwiftReward:
         return self.trainer.num_generations if self.trainer.model.training else self.trainer.num_generations_eval
 
     def _log(self, results: Sequence[AdapterResult]) -> None:
-        """Add each term's mean over all ranks to the trainer's metrics."""
-        rows = [row for part in gather([result.terms for result in results])[0] for row in part]
+        """Add the figures of all ranks' results to the trainer's metrics, but no mean over nothing."""
+        everyones = [result for part in gather([each.result for each in results])[0] for result in part]
         metrics = self.trainer._metrics["train" if self.trainer.model.training else "eval"]
-        for name in dict.fromkeys(name for row in rows for name in row):
-            metrics[name].append(mean([row[name] for row in rows if name in row]))
+        for name, figure in self._adapter.summed.summarize(everyones).items():
+            if is_number(figure):
+                metrics[name].append(figure)
 
 
 def reward_classes() -> dict[str, type[SwiftReward]]:

@@ -12,9 +12,9 @@ from trace_reward.rewards.rollout import Rollout
 OPENRLHF = Trainer(
     "OpenRLHF",
     gives_group=False,
-    question_cure="Name its column with --data.input_key.",
-    gold_cure="Name its column with --data.label_key.",
-    tokens_cure=(
+    question_hint="Name its column with --data.input_key.",
+    gold_hint="Name its column with --data.label_key.",
+    tokens_hint=(
         "Use our executor with --train.agent_func_path (docs/trainers.md), or set `tokenizer` and "
         f"`max_completion_length` in {MIX_VARIABLE}."
     ),

@@ -10,8 +10,9 @@ import yaml
 from ..chat.completions import REASONING_TAGS
 from ..rewards.length import LengthReward
 from ..rewards.mixes import RewardMix, checked_weights, reward_mix
-from ..rewards.registry import RewardBuilder, import_object
+from ..rewards.registry import RewardBuilder
 from ..scorer import TraceScorer
+from ..user_code.loading import import_object
 
 MIX_VARIABLE = "TRACE_REWARD_MIX"
 DEFAULT_MIX = "gated"

@@ -11,9 +11,9 @@ _MANAGER = "Use TraceRewardManager (docs/trainers.md)"
 VERL = Trainer(
     "verl",
     gives_group=False,
-    question_cure=f"{_MANAGER}, or put it in the data set's extra_info, as `question`.",
-    gold_cure="Put it in the data set's reward_model, as `ground_truth`.",
-    tokens_cure=f"{_MANAGER}, or set `tokenizer` and `max_completion_length` in reward_kwargs.",
+    question_hint=f"{_MANAGER}, or put it in the data set's extra_info, as `question`.",
+    gold_hint="Put it in the data set's reward_model, as `ground_truth`.",
+    tokens_hint=f"{_MANAGER}, or set `tokenizer` and `max_completion_length` in reward_kwargs.",
     unscaled_advantages="algorithm.adv_estimator=grpo algorithm.norm_adv_by_std_in_grpo=False",
 )
 _VERL_KEYWORDS = ("reward_router_address", "reward_model_tokenizer")

@@ -3,25 +3,24 @@
 import math
 import re
 import time
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import compress
-from typing import Any, ClassVar, TypeGuard
+from typing import Any, ClassVar
 
 from ..chat.completions import REASONING_TAGS, tag_names
 from ..chat.templates import ChatFormat, text_tokenizer
 from ..grading.gold import GOLD_COLUMNS
+from ..monitoring.warner import Warner
+from ..ranks import check_ranks_agree, gather
 from ..signature import Signature
-from ..user_code import CodeDigest, digest_class
+from ..user_code.calling import is_number, name_of
+from ..user_code.digest import CodeDigest, digest_class
 from .batch import Batch, BatchCache
 from .call import Call
-from .ranks import check_ranks_agree, gather, with_groups
-from .rollout import Rollout
+from .rollout import Rollout, with_groups
 
 PARSER_VERSION = 5  # Part of the signatures: raise it with any change in what a completion's Rollout holds.
-_WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least this many completions.
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class RewardResult:
     notes: Mapping[str, str] = field(default_factory=dict)
 
 
-class Reward:
+class Reward(Warner):
     """Base class of the rewards. Call one with a batch; it returns a float, or None to skip, for each completion.
 
     A subclass implements `evaluate`. It sets `needs_group = True` if it reads `Rollout.group`, and lists its terms in
@@ -165,9 +164,8 @@ class Reward:
         return self.signature
 
     def _forget_calls(self) -> None:
+        super()._forget_calls()
         self._ranks_agree = False
-        self._warned: set[str] = set()
-        self._windows: dict[str, list[bool]] = {}
 
     def _batch_of(self, call: Call) -> Batch:
         return self._cache.join(self, call) if self._cache else Batch(call=call)
@@ -266,25 +264,6 @@ class Reward:
     def _warn_of_gaming(self, results: Sequence[RewardResult], is_gated: bool) -> None:
         """Look for the signs that the policy games this reward. It is called in a run that has no RewardWatch."""
 
-    def _warn_once(self, topic: str, message: str) -> None:
-        if topic not in self._warned:
-            self._warned.add(topic)
-            warnings.warn(f"{self.__name__}: {message}", stacklevel=2)
-
-    def _warn_if_most(self, flags: Iterable[bool], problem: str, hint: str) -> None:
-        window = [*self._windows.pop(problem, ()), *flags]
-        if len(window) < _WINDOW:
-            self._windows[problem] = window
-        elif 2 * sum(window) > len(window):
-            self._warn_once(problem, f"{sum(window)} of {len(window)} completions {problem}. {hint}")
-
-    def _warn_if_truncated(self, rollouts: Iterable[Rollout]) -> None:
-        self._warn_if_most(
-            (bool(rollout.cut_off) for rollout in rollouts),
-            "were truncated",
-            "Raise max_completion_length, or ask for shorter reasoning.",
-        )
-
 
 def cut_off_note(rollout: Rollout) -> str:
     """Say whether a rollout was cut off. Without that, its rewards could not be worked out again from a log."""
@@ -300,18 +279,6 @@ def logged_mean(values: Iterable[float | None]) -> float:
     """Return the mean of those that are numbers. That of none is NaN, which TRL leaves out of its log."""
     numbers = [value for value in values if is_number(value)]
     return mean(numbers) if numbers else math.nan
-
-
-def is_number(value: float | None) -> TypeGuard[float]:
-    """Whether a reward or a term has a value. As in TRL, NaN means None."""
-    return value is not None and not math.isnan(value)
-
-
-def name_of(function: object) -> str:
-    """Return the name under which TRL logs a reward function."""
-    while isinstance(function, partial) and not hasattr(function, "__name__"):
-        function = function.func
-    return getattr(function, "__name__", type(function).__name__)
 
 
 def log_nothing(name: str, value: object) -> None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from ..locks import ProcessLock
-from .call import Call, copied
+from ..user_code.calling import copied
+from .call import Call
 from .rollout import Rollout
 
 T = TypeVar("T")

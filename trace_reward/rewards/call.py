@@ -1,16 +1,15 @@
 """Turn the keywords with which TRL's trainers call a reward into Rollouts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from copy import deepcopy
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..chat.templates import ChatFormat
 from ..chat.truncation import token_count
-from .ranks import is_distributed
+from ..ranks import is_distributed
+from ..trainer_info import TrainerInfo
+from ..user_code.calling import copied
 from .rollout import Rollout
-from .trainer import TrainerInfo
 
-_COPIED_LEVELS = 4  # A column, its chats, their messages and those messages' blocks.
 _OF_THE_TRAINER = ("trainer_state", "log_metric", "log_extra")
 _NOT_COLUMNS = {"completions", "prompts", "completion_ids", "environments", "truncated", *_OF_THE_TRAINER}
 
@@ -88,19 +87,3 @@ class Call:
 
 def _is_list(value: object) -> bool:
     return hasattr(value, "__len__") and not isinstance(value, str | Mapping)
-
-
-def copied(keywords: Mapping[str, Any], copy_array: Callable[[Any], Any] = deepcopy) -> dict[str, Any]:
-    """Copy a call's lists, dictionaries and arrays, so that whoever gets them changes nothing for others."""
-
-    def copy(value: Any, levels: int) -> Any:
-        if levels and type(value) in (list, tuple):
-            return type(value)(copy(item, levels - 1) for item in value)
-        if levels and type(value) is dict:
-            return {key: copy(item, levels - 1) for key, item in value.items()}
-        if hasattr(value, "tolist"):
-            return copy_array(value)
-        return value.copy() if type(value) in (list, dict, set) else value
-
-    # Token ids are too many to visit one by one.
-    return {name: copy(value, 1 if name == "completion_ids" else _COPIED_LEVELS) for name, value in keywords.items()}

@@ -1,24 +1,19 @@
 """Use a TRL reward function, plain or async, as a Reward or as the verifier that stands for accuracy."""
 
-import asyncio
 import inspect
-import os
-import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from functools import cache
 from typing import Any
 
 from ..chat.messages import as_dicts
-from ..user_code import CodeDigest, digest_code
-from .base import Reward, RewardResult, is_number, log_nothing, name_of
+from ..user_code.calling import checked_values, copied, in_background, name_of
+from ..user_code.digest import CodeDigest, digest_code
+from .base import Reward, RewardResult, log_nothing
 from .batch import Batch
-from .call import copied
 from .rollout import Rollout
 
 RewardFunction = Callable[..., Any]
 NO_COLUMN = "A logged run lacks the data set's columns, so there give a reward that needs one by its logged name."
-_LOOP_THREAD = "async rewards"
 
 
 class FunctionReward(Reward):
@@ -59,14 +54,14 @@ class FunctionReward(Reward):
         """Give the function every completion, as TRL does: its value for one may depend on the others."""
         values = self._returned(batch)
         values = values.result() if isinstance(values, Future) else values
-        return list(map(RewardResult, _checked_values(self.__name__, values, len(batch))))
+        return list(map(RewardResult, checked_values(self.__name__, values, len(batch))))
 
     def _returned(self, batch: Batch) -> Any:
         """Call the function, once for a batch. An async one goes on running, and returns a Future."""
 
         def call() -> Any:
             values = self.function(**copied(self._keywords(batch))) if len(batch) else []
-            return _in_background(values) if inspect.isawaitable(values) else values
+            return in_background(values) if inspect.isawaitable(values) else values
 
         return batch.once(("returned", self), call)
 
@@ -124,18 +119,6 @@ def as_reward(function: RewardFunction) -> Reward:
     return function if isinstance(function, Reward) else FunctionReward(function)
 
 
-def _checked_values(name: str, values: Any, count: int) -> list[float | None]:
-    """Return a reward function's result as floats and None."""
-    listed = values.tolist() if hasattr(values, "tolist") else values
-    if not isinstance(listed, list | tuple) or len(listed) != count:
-        found = f"{len(listed)} values" if isinstance(listed, list | tuple) else f"{listed!r:.80}"
-        raise ValueError(f"{name} returned {found} for {count} completions. It must return a list with one for each.")
-    for value in listed:
-        if value is not None and not hasattr(value, "__float__"):
-            raise ValueError(f"{name} returned {value!r:.80} for a completion. Each value must be a number or None.")
-    return [float(value) if is_number(value) else None for value in listed]
-
-
 def check_unit_interval(name: str, values: list[float | None]) -> list[float | None]:
     """Return a verifier's or a gate's values, or raise if one lies outside [0, 1]."""
     for index, value in enumerate(values):
@@ -166,21 +149,3 @@ def _keywords_of(rollouts: Sequence[Rollout]) -> dict[str, Any]:
         "prompts": [as_dicts(rollout.prompt) for rollout in rollouts],
         "completions": completions,
     }
-
-
-def _in_background(values: Awaitable[Any]) -> Future[Any]:
-    async def awaited() -> Any:
-        return await values
-
-    # An async function may itself call a reward with one. It blocks its own loop meanwhile, so that gets another.
-    caller = threading.current_thread()
-    loop = _event_loop(os.getpid(), caller if caller.name == _LOOP_THREAD else None)
-    return asyncio.run_coroutine_threadsafe(awaited(), loop)
-
-
-@cache
-def _event_loop(process_id: int, caller: threading.Thread | None) -> asyncio.AbstractEventLoop:
-    """Start a loop for this process. It stays open, since a verifier's HTTP client or semaphore is bound to it."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=_LOOP_THREAD, daemon=True).start()
-    return loop

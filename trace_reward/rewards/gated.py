@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from ..signature import Signature
-from .base import Reward, RewardResult, name_of
+from ..user_code.calling import name_of
+from .base import Reward, RewardResult
 from .batch import Batch, BatchCache
 from .composite import CompositeReward
 from .functions import RewardFunction, Verifier, as_reward, check_unit_interval

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..ranks import others_in_group, problem_key
+from ..trainer_info import TrainerInfo
 from .base import Reward, RewardResult
 from .batch import Batch, BatchCache
-from .ranks import others_in_group, problem_key
-from .trainer import TrainerInfo
 
 
 @dataclass(eq=False)

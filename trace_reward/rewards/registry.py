@@ -1,8 +1,5 @@
 """The rewards by name, as mixes, configs and the command line give them."""
 
-import os
-import pkgutil
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +7,7 @@ from typing import Any
 from ..chat.completions import REASONING_TAGS
 from ..locks import cached_property
 from ..scorer import TraceScorer
+from ..user_code.loading import import_object, with_colon
 from .accuracy import AccuracyReward
 from .base import Reward
 from .consensus import ConsensusReward
@@ -85,7 +83,7 @@ def checked_names(given: Sequence[str], known: Sequence[str] = REWARD_NAMES) -> 
     >>> checked_names(["Trace_reward", "my.rewards.brevity"])
     ['trace', 'my.rewards:brevity']
     """
-    names = [_with_colon(str(name).strip()) for name in given]
+    names = [with_colon(str(name).strip()) for name in given]
     names = [name if ":" in name else name.lower().removesuffix("_reward") for name in names]
     for name in names:
         if name not in known and ":" not in name:
@@ -96,23 +94,6 @@ def checked_names(given: Sequence[str], known: Sequence[str] = REWARD_NAMES) -> 
         if names.count(name) > 1:
             raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
     return names
-
-
-def import_object(path: str) -> Any:
-    """Import `package.module.name` or `package.module:name`. As in TRL, it may lie in the working directory."""
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    try:
-        return pkgutil.resolve_name(_with_colon(path))
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
-        raise ValueError(
-            f"Cannot import {path!r}: {error}. Write it as package.module.name, for a module that is installed or "
-            "lies in the working directory."
-        ) from error
-
-
-def _with_colon(name: str) -> str:
-    return name if ":" in name else ":".join(name.rsplit(".", 1))
 
 
 def _imported_reward(path: str) -> Reward:

@@ -1,18 +1,18 @@
 """The Rollout: all that a reward may know about one sample, whichever trainer or file it came from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from ..chat.completions import REASONING_TAGS, Completion, SplitCompletion, opens_thought, paragraphs, split_completion
+from ..chat.completions import REASONING_TAGS, Completion, opens_thought, split_completion
 from ..chat.messages import character_count
-from ..chat.prompts import question_text
+from ..chat.prompts import question_text, without_media
 from ..chat.templates import ChatFormat
 from ..chat.truncation import is_cut_off
-from ..grading import final_answer
-from ..grading.markers import find_markup, find_phrases
+from ..grading.turns import answering_turns
 from ..guards.parsed_trace import ParsedTrace
 from ..locks import cached_property
+from ..ranks import others_in_group, problem_key
 from ..scorer import MAX_CHARACTERS
 
 
@@ -102,7 +102,8 @@ class Rollout:
             parts = split_completion(completion, reasoning_tags=reasoning_tags)
         if len(parts.reasoning) > MAX_CHARACTERS:
             return replace(known, over_limit=True)
-        reply, has_thought = _reply(parts, question, cut_off), parts.has_thought
+        reply = answering_turns(parts, question, cut_off)
+        has_thought = parts.has_thought
         # A completion that is known to have ended by itself may have lost its closing tag as a special token.
         if not has_thought and cut_off is not False and opens_thought(rendered_prompt or prompt, reasoning_tags):
             reply, has_thought = "", True
@@ -130,11 +131,20 @@ class Rollout:
         return {name: value for name, value in vars(self).items() if name != "parsed"}
 
 
-def _reply(parts: SplitCompletion, question: str, cut_off: bool | None) -> str:
-    """Return the last turn. If it only remarks on an earlier answer, return the turns from that answer on."""
-    if parts.earlier_turns and parts.answer and final_answer(parts.answer, cut_off=cut_off, question=question) is None:
-        turns = [*parts.earlier_turns, parts.answer]
-        for start in reversed(range(len(turns))):
-            if find_markup(turns[start])[0] or find_phrases(turns[start]):
-                return paragraphs(turns[start:])
-    return parts.answer
+def with_groups(
+    rollouts: Sequence[Rollout],
+    keys: Sequence[Hashable] | None = None,
+    *,
+    size: int | None = None,
+    across_ranks: bool = False,
+) -> list[Rollout]:
+    """Give each rollout the others of its problem, as its `group`. By default the `keys` are the prompts."""
+    if keys is None:
+        keys = [problem_key(rollout.prompt, rollout.question) for rollout in rollouts]
+    groups = others_in_group(rollouts, keys, size=size, across_ranks=across_ranks, to_send=_for_other_ranks)
+    return [rollout.with_facts(group=group) for rollout, group in zip(rollouts, groups, strict=True)]
+
+
+def _for_other_ranks(rollout: Rollout) -> Rollout:
+    """Leave out what may be large and is not read: the data set's columns, and the images in the prompt."""
+    return replace(rollout, prompt=without_media(rollout.prompt), gold=None, completion=None, columns={})

@@ -7,10 +7,9 @@ from typing import Any
 
 from ..chat.completions import REASONING_TAGS
 from ..elements import abbreviate
-from ..locks import ProcessLock
 from ..monitoring.advice import advice
 from ..monitoring.collapse import CollapseWatch
-from ..scorer import TraceResult, TraceScorer, default_tagger
+from ..scorer import TraceResult, TraceScorer, default_scorer, default_tagger, signature_on_cpu
 from ..signature import Signature
 from ..text.language import looks_english
 from .base import Reward, RewardResult, mean
@@ -21,23 +20,6 @@ _LOGGED_LABELS = 200
 _LANGUAGE_SAMPLE = 32  # About so many completions of a batch tell its language.
 _REPETITION_SAMPLE = 128
 _abbreviated = cache(abbreviate)
-
-_default_scorers: dict[str, TraceScorer] = {}
-_default_lock = ProcessLock()
-
-
-def _default_scorer() -> TraceScorer:
-    """Return the process's one scorer, so that the ready rewards share weights and cache."""
-    with _default_lock:
-        if (tagger := default_tagger()) not in _default_scorers:
-            _default_scorers[tagger] = TraceScorer(tagger)
-        return _default_scorers[tagger]
-
-
-@cache
-def _signature_on_cpu(tagger: str) -> str:
-    """Sign the default scorer without starting CUDA, which a process that is forked afterwards could not use."""
-    return TraceScorer(tagger, device="cpu").signature
 
 
 class TraceReward(Reward):
@@ -79,7 +61,7 @@ class TraceReward(Reward):
     @property
     def scorer(self) -> TraceScorer:
         """The scorer. Reading it loads the default one: do so before training to fail early."""
-        return _default_scorer() if self._scorer is None else self._scorer
+        return default_scorer() if self._scorer is None else self._scorer
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         results = self.scorer.score([rollout.parsed.text for rollout in rollouts])
@@ -126,7 +108,7 @@ class TraceReward(Reward):
     def _fingerprint(self) -> str:
         if self._scorer is not None:
             return self.signature
-        return super().signature.followed_by(_signature_on_cpu(default_tagger()))
+        return super().signature.followed_by(signature_on_cpu(default_tagger()))
 
     def _forget_calls(self) -> None:
         super()._forget_calls()

@@ -9,8 +9,7 @@ from ...files.columns import logged_note
 from ...files.traces import Trace
 from ...rewards.base import Reward
 from ...rewards.batch import Batch
-from ...rewards.ranks import with_groups
-from ...rewards.rollout import Rollout
+from ...rewards.rollout import Rollout, with_groups
 from ...runs.rollouts import LoggedRollouts, step_number
 from ..score.records import batches
 

@@ -9,12 +9,12 @@ from trl import GRPOConfig
 from trl.rewards import get_soft_overlong_punishment
 
 from ...chat.delimiters import REASONING_TAGS
+from ...ranks import gather
 from ...rewards.base import Reward, RewardResult
 from ...rewards.batch import Batch
 from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
 from ...rewards.length import LengthReward
-from ...rewards.ranks import gather
 from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
 from ...rewards.trace import TraceReward
 from ...scorer import TraceScorer

@@ -1,10 +1,10 @@
-"""What one of TRL's trainers tells about itself. No other part of the rewards touches a trainer."""
+"""What one of TRL's trainers tells about itself. The rewards read a trainer nowhere else."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..chat.templates import ChatFormat
+from .chat.templates import ChatFormat, listed, text_tokenizer
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class TrainerInfo:
         group_size = getattr(trainer, "num_generations", None)
         return cls(
             identity=id(trainer),
-            chat_format=None if trainer.processing_class is None else ChatFormat.of_trainer(trainer),
+            chat_format=None if trainer.processing_class is None else _chat_format(trainer, settings),
             token_limit=settings.get("max_completion_length"),
             group_size=getattr(trainer, "num_generations_eval", group_size) if is_evaluating else group_size,
             rewards=getattr(trainer, "reward_funcs", ()),
@@ -46,3 +46,12 @@ class TrainerInfo:
     @property
     def is_known(self) -> bool:
         return self.identity is not None
+
+
+def _chat_format(trainer: Any, settings: Mapping[str, Any]) -> ChatFormat:
+    given = settings.get("generation_kwargs") or {}
+    if ids := getattr(trainer, "eos_token_ids", None):
+        ids = [*ids, *listed(given.get("stop_token_ids")), *listed(given.get("eos_token_id"))]
+    strings = [*listed(given.get("stop")), *listed(given.get("stop_strings"))]  # vLLM's name, and transformers'.
+    tokenizer = text_tokenizer(trainer.processing_class)
+    return ChatFormat(tokenizer, getattr(trainer, "chat_template_kwargs", None), ids, strings)

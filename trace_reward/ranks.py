@@ -3,12 +3,9 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar
 
-from ..chat.prompts import without_media
-from ..signature import Signature
-from .rollout import Rollout
+from .signature import Signature
 
 T = TypeVar("T")
 
@@ -68,22 +65,3 @@ def others_in_group(
     start = sum(map(len, slices[:rank]))
     places = range(start, start + len(own))
     return [tuple(everyone[other][1] for other in members[groups[place]] if other != place) for place in places]
-
-
-def with_groups(
-    rollouts: Sequence[Rollout],
-    keys: Sequence[Hashable] | None = None,
-    *,
-    size: int | None = None,
-    across_ranks: bool = False,
-) -> list[Rollout]:
-    """Give each rollout the others of its problem, as its `group`. By default the `keys` are the prompts."""
-    if keys is None:
-        keys = [problem_key(rollout.prompt, rollout.question) for rollout in rollouts]
-    groups = others_in_group(rollouts, keys, size=size, across_ranks=across_ranks, to_send=_for_other_ranks)
-    return [rollout.with_facts(group=group) for rollout, group in zip(rollouts, groups, strict=True)]
-
-
-def _for_other_ranks(rollout: Rollout) -> Rollout:
-    """Leave out what may be large and is not read: the data set's columns, and the images in the prompt."""
-    return replace(rollout, prompt=without_media(rollout.prompt), gold=None, completion=None, columns={})
