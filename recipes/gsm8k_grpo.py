@@ -54,7 +54,7 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
             model=model.model_name_or_path,
             reward_funcs=rewards,
             args=training,
-            train_dataset=training_dataset(problems, with_columns=has_own_reward(recipe.reward_funcs)),
+            train_dataset=training_dataset(problems, with_columns=has_own_reward(recipe.reward_funcs, recipe.verifier)),
             callbacks=[RewardWatch()],
             peft_config=get_peft_config(model),
             **({} if quantization is None else {"quantization_config": quantization}),  # TRL 1.0 has no such argument.

@@ -45,3 +45,8 @@ def abbreviate(labels: Iterable[Element]) -> str:
     """Initials in the tagger's order, such as `CD`; `-` for no label."""
     present = set(labels)
     return "".join(element[0] for element in ELEMENTS if element in present) or "-"
+
+
+def is_self_check(labels: Iterable[Element]) -> bool:
+    """Whether a sentence with these labels plans, checks or judges the writer's own work."""
+    return not {Element.MONITORING, Element.EVALUATION}.isdisjoint(labels)

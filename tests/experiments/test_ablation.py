@@ -187,6 +187,20 @@ def test_problems_that_change_under_a_running_ablation_stop_it(smoke, tmp_path, 
     assert len(launched) == 1
 
 
+def test_an_ablation_trains_and_tests_with_a_verifier(smoke, tmp_path, launched, monkeypatch):
+    (tmp_path / "arm_check.py").write_text("def is_easy(level, **_): return [float(each == 'easy') for each in level]")
+    monkeypatch.syspath_prepend(tmp_path)
+    (data := tmp_path / "a.csv").write_text("question,level\nso ?,easy\nbut ?,hard\n")
+
+    def edit(config):
+        config.update(arms={"a": {}}, baseline="a")
+        config["train"] |= {"verifier": "arm_check.is_easy", "dataset_name": str(data), "max_steps": 1}
+        config["eval"] |= {"group_by": ["level"]}
+
+    assert not ablate.main(smoke(edit), tmp_path / "out")["failed"]
+    assert "| `easy` | 1 | 100.0 | 100.0 |" in (tmp_path / "out/report.md").read_text("utf-8")
+
+
 def test_an_arm_changes_a_mix_and_keeps_its_settings(tmp_path):
     arms = read_plan("ablation").arms
     for name, weight in (("gated_mix_trace_0", 0), ("gated_mix_trace_quarter", 0.25), ("gated_mix", 1)):

@@ -1,13 +1,15 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 from trace_reward.cli import app
 from trace_reward.experiments.comparison.compare import compare_evaluations
-from trace_reward.experiments.comparison.results import COMPARED, paired_differences
+from trace_reward.experiments.comparison.results import COMPARED, Evaluation, compare_arms, paired_differences
 from trace_reward.experiments.evaluation.outputs import METRICS, append_outputs
 from trace_reward.files.records import write_record
 
@@ -20,9 +22,12 @@ def stored(tmp_path, monkeypatch):
     def write(name, verdicts, config=None, **record):
         outputs = [
             dict.fromkeys(METRICS, right)
-            | {"problem": i, "question": f"Q{q}", "prompt": f"{name} {q}", "solution": "1"}
-            for i, (q, right) in enumerate(verdicts)
+            | {"problem": i, "sample": sample, "question": f"Q{q}", "prompt": f"{name} {q}", "solution": "1"}
+            | {"chance": 0.25}
+            for i, (q, *samples) in enumerate(verdicts)
+            for sample, right in enumerate(samples)
         ]
+        write_record(tmp_path / name / "rows.json", {"rows": [{"Subject": q // 10} for q, *_ in verdicts]})
         usual = {"signature": "s", "rewards": {"accuracy_reward": "a@1"}, "weights": name, "finished": True}
         usual |= {"config": {"model_name_or_path": name, **(config or {})}, "versions": {"trl": "1.20"}}
         usual |= {"wording": {}, "earlier": [], "columns": None, "training": None, "trained_on": None}
@@ -50,6 +55,31 @@ def test_one_run_a_side_gives_a_verdict_over_problems_and_says_so(stored):
     )
 
 
+def test_a_comparison_shows_chance_pass_at_k_and_a_breakdown(stored):
+    stored("a", [(q, q < 10, q < 5) for q in range(20)]), stored("b", [(q, q < 15, False) for q in range(20)][::-1])
+    result = CliRunner().invoke(app, ["compare", "a", "b", "--group_by", "subject", "--output_dir", "out"])
+    assert "Guessing among the options would get 25.0%." in result.output
+    report = Path("out/report.md").read_text("utf-8")
+    assert "| Arm | Seeds | pass@1, % | pass@2, % |" in report and "| `b` | 1 | 37.5 | 75.0 |" in report
+    assert "| `0` | 10 | 75.0 | 50.0 |\n| `1` | 10 | 0.0 | 25.0 |" in report
+    assert "| `b` | `a` | 1 | +25.0 |" in report.partition("### pass@2, percentage points")[2]
+    assert [row["pass@2"] for row in csv.DictReader(Path("out/results.csv").read_text("utf-8").splitlines())] == [
+        "0.5",
+        "0.75",
+    ]
+
+
+def test_an_ablations_arms_are_paired_by_the_same_rule(stored):
+    a, b, other = (
+        Evaluation.read(Path(stored(*each)))
+        for each in [("a", right(9)), ("b", right(9)[::-1]), ("c", right(9, 41)[1:])]
+    )
+    [pair] = compare_arms({"a": {0: a}, "b": {0: b}}, "a")["differences"]
+    assert pair["tokens"]["mean"] == 0 and pair["tokens"]["interval_over_problems"] is None
+    with pytest.raises(ValueError, match="cannot be paired: c lacks 1 of the problems of a"):
+        compare_arms({"a": {0: a}, "b": {0: b}}, "a", untrained=other)
+
+
 def test_copies_of_a_problem_do_not_narrow_a_difference(stored):
     once = compare_evaluations([stored("a", right(1, 6)), stored("b", right(3, 6))])
     copied = compare_evaluations([stored("c", right(1, 6) * 32), stored("d", right(3, 6) * 32)])
@@ -72,7 +102,7 @@ def test_several_runs_a_side_need_the_interval_over_seeds_too(stored):
         ("a b", {"signature": "t"}, "the scorer is 's' in a and 't' in b"),
         (
             "a b",
-            {"earlier": [{"signature": "s", "rewards": {}, "columns": None, "until": 7}]},
+            {"earlier": [{"signature": "s", "rewards": {}, "columns": None, "versions": {}, "until": 7}]},
             "None in the first 7 outputs of b",
         ),
         ("a b", {"finished": False}, "no finished evaluation"),
@@ -105,7 +135,7 @@ def test_users_text_stays_text_in_every_file(stored, tmp_path):
 
 
 def scores(*values):
-    return dict.fromkeys(COMPARED, values)
+    return pd.DataFrame(dict.fromkeys(COMPARED, values))
 
 
 def test_differences_leave_out_the_problems_to_which_a_figure_does_not_apply():

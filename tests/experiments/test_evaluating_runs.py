@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -132,6 +134,39 @@ def test_text_prompts_and_tags_pass_from_a_run_to_its_evaluation(train, evaluate
     assert {read_run_settings(tmp_path / name).reasoning_tags for name in ("run", "eval")} == {("plan",)}
     with pytest.raises(SystemExit, match=r"has no chat template.*prompt_column"):
         evaluate(base, "worded", rows=[{"question": "so ?", "answer": 1}])
+
+
+VERIFIER = """
+def has_word(completions, word, completion_ids, **_):
+    return [float(wanted in turns[0]["content"]) for turns, wanted in zip(completions, word)]
+"""
+
+
+def test_a_runs_verifier_judges_its_evaluation_if_it_is_the_users_own_file(
+    evaluate, tiny_policy, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    Path("word_check.py").write_text(VERIFIER)
+    rows = [{"question": "so ?", "word": ""}, {"question": "but ?", "word": "never written"}]
+    flags = f"--config demo --model_name_or_path {tiny_policy} --output_dir run --max_steps 1 --max_completion_length 4"
+    flags += f" --dataset_name {write_rows(Path('train.jsonl'), rows)} --verifier word_check.has_word"
+    gsm8k_grpo.run_from_command_line(flags.split())
+    assert "has_word" in read_record(Path("run/run.json"))["rewards"]
+    outputs = evaluate("run", "eval", rows=rows)
+    assert [(output["accuracy"], output["strict_accuracy"]) for output in outputs] == [(1, None), (0, None)]
+    with pytest.raises(SystemExit, match="columns was"):
+        evaluate("run", "eval", rows=[rows[0], rows[1] | {"word": ""}])
+
+    record = read_record(Path("run/run.json"))
+    Path("run/planted.py").write_text(VERIFIER)
+    Path("edited.py").write_text(VERIFIER.replace(" in turns", " not in turns"))
+    for name in ("run.planted.has_word", "edited.has_word", "os:abort"):
+        write_record(Path("run/run.json"), record | {"config": record["config"] | {"verifier": name}})
+        with pytest.raises(SystemExit, match="pass that name as --verifier"):
+            evaluate("run", "other", rows=rows)
+    assert not {"run.planted", "edited"} & sys.modules.keys()
+    assert [output["accuracy"] for output in evaluate("run", "other", "--verifier edited.has_word", rows)] == [0, 1]
 
 
 def test_an_evaluation_that_took_nothing_from_its_run_stays_finished(run, evaluate, tmp_path):

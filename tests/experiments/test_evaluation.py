@@ -1,8 +1,11 @@
 import json
 import shutil
 from importlib.util import find_spec
+from itertools import combinations
 from pathlib import Path
+from statistics import mean
 
+import hypothesis
 import pytest
 import torch
 from hypothesis import given
@@ -12,11 +15,12 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from trace_reward.chat.templates import ChatFormat
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
+from trace_reward.experiments.evaluation import outputs as stored_outputs
 from trace_reward.experiments.evaluation.arguments import EvalArguments
 from trace_reward.experiments.evaluation.outputs import (
     METRICS,
+    by_problem,
     read_outputs,
-    summarize,
 )
 from trace_reward.experiments.evaluation.policy import Generation, Policy
 from trace_reward.files.records import read_record
@@ -33,6 +37,10 @@ def evaluate(at_root, tiny_policy, compact, monkeypatch):
         return read_outputs(folder)
 
     return run
+
+
+def summarize(outputs):
+    return stored_outputs.summarize(by_problem(outputs))
 
 
 def texts(outputs):
@@ -57,7 +65,7 @@ def test_sampling_resumes_from_the_middle_of_a_line(evaluate, tmp_path, monkeypa
     assert len(set(texts(whole))) == 15
     assert {output["truncated"] for output in whole} == {True, False}
     assert all(output["tokens"] == 30 for output in whole if output["truncated"])
-    assert read_record(tmp_path / "eval.json")["summary"] == summarize(whole)
+    assert read_record(tmp_path / "eval.json")["summary"] == summarize(whole) | {"groups": {}}
     assert "95% interval" in capsys.readouterr().out
 
     lines = (tmp_path / "outputs.jsonl").read_bytes().splitlines(keepends=True)
@@ -173,10 +181,51 @@ def test_the_working_is_measured_in_outputs_that_were_stored_without_it(tmp_path
 
 def outputs(problems, copies=1):
     return [
-        dict.fromkeys(METRICS, value) | {"problem": i, "prompt": f"Q{i % len(problems)}", "solution": "1"}
+        dict.fromkeys(METRICS, value)
+        | dict.fromkeys(("prompt", "question"), f"Q{i % len(problems)}")
+        | {"problem": i, "sample": sample, "solution": "1", "chance": 0}
         for i, samples in enumerate(problems * copies)
-        for value in samples
+        for sample, value in enumerate(samples)
     ]
+
+
+@given(st.lists(st.lists(st.sampled_from([0, 0.5, 1]), min_size=6, max_size=6), min_size=1, max_size=4))
+@hypothesis.settings(max_examples=20)
+def test_pass_at_k_is_the_mean_over_every_choice_of_k_samples(problems):
+    summary = summarize(outputs(problems))
+    expected = {
+        f"pass@{k}": mean(1 in drawn for samples in problems for drawn in combinations(samples, k))
+        for k in (1, 2, 4, 5, 6)
+    }
+    assert {name: summary[name] for name in summary if "@" in name} == pytest.approx(expected)
+
+
+def test_completions_that_a_verifier_skips_are_left_out():
+    summary = summarize(outputs([[None, 1], [0, 0], [None, None]]))
+    assert (summary["accuracy"], summary["pass@1"], summary["pass@2"]) == (0.5, 0.5, 0)
+
+
+def test_multiple_choice_is_evaluated_with_its_chance_and_by_subject(evaluate, tmp_path, monkeypatch, capsys):
+    rows = [
+        {"question": "Which?", "choices": ["(a) or (b)", "x", "y", "z"], "answer": 1, "about": {"subject": "art"}},
+        {"question": "Why?\nA. so\nB. because", "answer": "B", "about": {"subject": "law"}},
+        {"question": "Is (a) 3 or (b) 4 more, and by how much?", "answer": 1, "about": {"subject": "law"}},
+    ]
+    (data := tmp_path / "test.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    replies = ["So it is \\boxed{B}.", "Let me check my work. That is correct. So it is \\boxed{B}.", "\\boxed{2}"]
+    monkeypatch.setattr(
+        Policy, "generate", lambda _, at, seeds: [Generation(str(i), replies[i], [], False) for i in at]
+    )
+    outputs = evaluate(tmp_path / "eval", dataset_name=str(data))
+    assert [(each["chance"], each["self_check"]) for each in outputs] == [(0.25, False), (0.5, True), (0, False)]
+
+    monkeypatch.delattr(Policy, "generate")  # Another breakdown needs no new completions.
+    evaluate(tmp_path / "eval", dataset_name=str(data), group_by=["about.subject"])
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "chance 25.0%" in shown and "checks itself 33.3%" in shown
+    assert "about.subject=art 100.0% (95%" in shown and "about.subject=law 50.0% (95%" in shown
+    with pytest.raises(ValueError, match=r"no column 'topic'.*'about'"):
+        evaluate(tmp_path / "other", dataset_name=str(data), group_by=["topic"])
 
 
 def test_intervals_count_problems_and_not_samples():

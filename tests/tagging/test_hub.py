@@ -142,9 +142,11 @@ def test_a_signature_that_names_a_commit_migrates_to_todays(hub, tmp_path):
     stored = f"tagger:{PAPER_REPOSITORY}@{hub.main[:12]}|{today.partition('|')[2]}"
     hub.commit({"README.md": b"Edited."})
     assert stored != today == TraceScorer("paper").signature
-    assert signed_by_content(json.dumps([stored, f"trace@1|{stored}", today])) == json.dumps(
-        [today, f"trace@1|{today}", today]
-    )
+    assert [signed_by_content(each) for each in (stored, f"reward:trace@1|{stored}", today)] == [
+        today,
+        f"reward:trace@1|{today}",
+        today,
+    ]
     write_record(tmp_path / "run.json", {"format_version": 1, "signature": stored})
     assert read_record(tmp_path / "run.json")["signature"] == today
     hub.commit({"model.safetensors": b"Retrained."})

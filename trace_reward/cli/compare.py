@@ -22,6 +22,10 @@ def compare(
         Path | None,
         typer.Option("--output_dir", "--output-dir", help="Also write the report, results.json and results.csv here."),
     ] = None,
+    group_by: Annotated[
+        list[str] | None,
+        typer.Option("--group_by", "--group-by", help="A column of the data set to break the accuracy down by."),
+    ] = None,
     overwrite: OverwriteOption = False,
 ) -> None:
     """Compare evaluations problem by problem, and say whether each model is better than the first."""
@@ -32,7 +36,7 @@ def compare(
 
     for name in ("results.json", "results.csv", "report.md", "report.html") if output_dir else ():
         check_output(Path(output_dir or "", name), overwrite)
-    results = compare_evaluations(evaluations)
+    results = compare_evaluations(evaluations, group_by or ())
     blocks = [*report.opening(results), *report.figures(results), *report.provenance(results)]
     for kind, content in blocks:
         if kind == "table":

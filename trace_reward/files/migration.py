@@ -4,12 +4,12 @@ Releases 0.1 to 0.4 all wrote format version 1, and only added keys to it. Versi
 cannot tell, it lists as `unchecked`, and the check of whether work may resume passes over that.
 """
 
-import json
-import re
 from typing import Any
 
+from ..chat.prompts import question_text
 from ..guards.arithmetic import false_calculations
 from ..rewards.rollout import Rollout
+from ..signature import Signature
 from ..tagging.hub import pinned_copy, snapshot_digest
 
 FORMAT_VERSION = 2
@@ -21,7 +21,6 @@ _ADDED_INPUTS = ("columns", "model_files", "base_files", "commits")
 _JOB_INPUTS = ("signature", "rewards", "problems", "columns", "base_model")
 _FIRST_MIXES = {"gated": {"gated_guarded_trace": 0.25}}  # Until 0.4 none were recorded, and this weight differed.
 _SAMPLING_MODE = "vllm_importance_sampling_mode"  # Until 0.4 it was left to TRL.
-_SIGNED_TAGGER = re.compile(r"(?<=tagger:)([\w./-]+)@([0-9a-f]{12})\b")
 
 Record = dict[str, Any]
 
@@ -33,7 +32,7 @@ def upgrade(stored: Record) -> Record:
     stored = stored | {"format_version": FORMAT_VERSION}
     if "completion" in stored:
         return _output(stored)
-    record = renamed(json.loads(signed_by_content(json.dumps(stored))))
+    record = renamed(stored)
     if "identity" in record:
         return _job(record)
     if "config" in record:
@@ -46,7 +45,7 @@ def renamed(stored: Any) -> Any:
     if isinstance(stored, list):
         return [renamed(item) for item in stored]
     if not isinstance(stored, dict):
-        return stored
+        return signed_by_content(stored) if isinstance(stored, str) else stored
     renames = dict(_RENAMED_SETTINGS)
     for key in map(str, stored):
         if key.endswith("/conclusion_factor"):  # It marks a guarded reward: another's `length_factor` is its own.
@@ -55,14 +54,13 @@ def renamed(stored: Any) -> Any:
     return {renames.get(key, key): renamed(value) for key, value in stored.items()}
 
 
-def signed_by_content(stored: str) -> str:
-    """Upgrade the signatures in a text. Until 0.4 they named a hub tagger by its commit, which must be cached."""
-
-    def by_content(tagger: re.Match[str]) -> str:
-        copy = pinned_copy(tagger[1], tagger[2])
-        return f"{tagger[1]}@{snapshot_digest(copy)}" if copy else tagger[0]
-
-    return _SIGNED_TAGGER.sub(by_content, stored)
+def signed_by_content(signature: str) -> str:
+    """Name a signature's hub tagger by its content. Until 0.4 its commit stood there, and that must be cached."""
+    for tagger in Signature(signature).values_of("tagger"):
+        repository, _, commit = tagger.partition("@")
+        if copy := pinned_copy(repository, commit):
+            signature = signature.replace(tagger, f"{repository}@{snapshot_digest(copy)}")
+    return signature
 
 
 def _work(record: Record) -> Record:
@@ -78,7 +76,7 @@ def _training(stored: Record) -> Record:
     config = stored["config"]
     base_model = {"name": config["model_name_or_path"], "class": None, "revision": config["model_revision"]}
     added = {"mixes": _FIRST_MIXES, "base_model": base_model, **dict.fromkeys(("tagger", "questions", "verifier_file"))}
-    record = added | _work(stored)
+    record: Record = added | _work(stored)
     if "wording" not in stored and (stored["finished"] or not config["use_vllm"]):
         record["unchecked"].append(_SAMPLING_MODE)
     return record
@@ -91,18 +89,21 @@ def _evaluation(stored: Record) -> Record:
 def _job(stored: Record) -> Record:
     config = stored.pop("identity")
     inputs = {key: config.pop(key) for key in _JOB_INPUTS if key in config}
-    weights = inputs.pop("base_model")  # A digest, or else the name.
-    record = _work({"seconds": 0.0, **stored, **inputs, "weights": weights, "config": config})
+    inputs["weights"] = inputs.pop("base_model")
+    inputs["signature"] = "{}|tagger_dtype:{}".format(*inputs["signature"])
+    record = _work({"seconds": 0.0, **stored, **inputs, "config": config})
     if _SAMPLING_MODE not in config:  # The training's own record knows it.
         record["unchecked"].append(_SAMPLING_MODE)
     return record
 
 
 def _output(stored: Record) -> Record:
-    """Add the figures that the text alone gives. Release 0.1 kept a question only in its prompt."""
-    added = {"question": stored["prompt"], "self_check": None, "chance": None}
+    """Add the figures that the text alone gives."""
+    output = {"self_check": None, "chance": None} | stored
+    if "question" not in stored:  # Release 0.1 kept it only in the prompt, before the instruction's paragraph.
+        output["question"] = question_text(stored["prompt"]).rsplit("\n\n", 1)[0]
     if "derived" not in stored:
-        facts = {"question": stored.get("question"), "prompt": stored["prompt"], "cut_off": stored["truncated"]}
+        facts = {"question": output["question"], "prompt": stored["prompt"], "cut_off": stored["truncated"]}
         parsed = Rollout.from_completion(stored["completion"], **facts).parsed
-        added |= {"derived": parsed.is_derived, "false_calculation": any(false_calculations(parsed.equations))}
-    return added | stored
+        output |= {"derived": parsed.is_derived, "false_calculation": any(false_calculations(parsed.equations))}
+    return output

@@ -11,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 
 from ..files.migration import renamed
 from ..files.records import Record, digest, read_record
+from ..signature import Signature
 from ..tagging.remote import is_address
 from ..tagging.sources import PAPER_REPOSITORY
 
@@ -112,7 +113,7 @@ class RunFolder:
         record = self.record or {}
         if (given := record.get("tagger") or self.settings.get("tagger")) and not is_address(given):
             return given
-        named = (record.get("signature") or "").removeprefix("tagger:").partition("@")[0]
+        named = Signature(record.get("signature") or "").fields.get("tagger", "").partition("@")[0]
         return {"compact": "compact", PAPER_REPOSITORY: "paper"}.get(named)
 
     def trained_on(self, questions: Iterable[str]) -> list[bool] | None:

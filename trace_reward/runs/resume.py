@@ -1,17 +1,15 @@
 """The one check of whether stored work may resume: a training, an evaluation, or a job of an ablation."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 from ..files.records import Record, differences, read_record
 from ..files.secrets import without_secrets
 from ..rewards.mixes import MIXES
+from ..signature import Signature
 
 # What a record holds beside its `config` that decides a result.
 _INPUTS = ("signature", "problems", "columns", "weights", "model_files", "base_files", "commits", "processes")
-_RELEASE_NUMBERS = re.compile(r"(?<=parser:)\d+|@\d{1,3}\b")
 
 
 def folder_mixes(record_path: Path | None) -> Record:
@@ -46,7 +44,7 @@ def check_resume(
         allow_changes: The user's leave to finish the work although a reward has changed.
         any_change: Whether that leave covers the settings too, and reopens finished work, as for a training.
     """
-    if _same_choices(stored["signature"], current["signature"]):
+    if Signature(current["signature"] or "").has_same_choices(stored["signature"] or ""):
         free += ("signature",)
     settings = differences(*(_deciding(side, free, stored["unchecked"]) for side in (stored, current)))
     changes = settings or _changed_rewards(stored, current, finished)
@@ -69,17 +67,8 @@ def _changed_rewards(stored: Record, current: Record, finished: bool) -> list[st
     """List in words the rewards that no longer mean what they did. For finished work, only a user's edits count."""
     changes = []
     for name, signature in current["rewards"].items():
-        earlier = stored["rewards"].get(name)
-        if finished and not (earlier and "|code:" in earlier and not _same_choices(earlier, signature)):
-            continue
-        if earlier != signature:
+        earlier = Signature(stored["rewards"].get(name, ""))
+        is_edited = earlier.values_of("code") and not Signature(signature).has_same_choices(earlier)
+        if earlier != signature and (is_edited or not finished):
             changes.append(f"the reward {name} has changed meaning: it was {earlier!r} and is now {signature!r}")
     return changes
-
-
-def _same_choices(earlier: Any, signature: Any) -> bool:
-    """Whether a signature differs from an earlier one only as a release makes it: by versions and added fields."""
-    if isinstance(earlier, list) and isinstance(signature, list):  # An ablation lists the scorer's beside its dtype.
-        return all(map(_same_choices, earlier, signature))
-    before, now = (set(re.split(r"[|()]", _RELEASE_NUMBERS.sub("", str(each)))) for each in (earlier, signature))
-    return before <= now

@@ -16,7 +16,7 @@ from ..comparison.report import opening
 from ..comparison.results import UNTRAINED
 from ..problems import columns_digest, problems_digest
 from ..settings import exit_on_mistake
-from ..training.rewards import has_own_reward, signatures
+from ..training.rewards import has_own_reward, reward_names, signatures
 from .dry_run import rehearse
 from .jobs import Job, execute
 from .plan import RESULTS, Plan, read_plan
@@ -83,10 +83,11 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
         builder = builder_for(settings.get("tagger"), settings.get("segmenter"))
         assert builder.scorer is not None
         problems = plan.problems(settings, split)
+        rewards = reward_names([*rewards, settings["verifier"]] if settings.get("verifier") else rewards)
         return {
             "problems": problems_digest(problems),
-            "columns": columns_digest(problems) if has_own_reward(rewards) else None,
-            "signature": [builder.scorer.signature, settings.get("tagger_dtype", "auto")],
+            "columns": columns_digest(problems) if has_own_reward(rewards, None) else None,
+            "signature": builder.scorer.signature.followed_by(f"tagger_dtype:{settings.get('tagger_dtype', 'auto')}"),
             # Under their default settings: the signatures only have to show a reward whose code has changed.
             "rewards": signatures(builder.build(name) for name in rewards if name in REWARD_NAMES or ":" in name),
             "weights": weights_digest(model) or model,

@@ -16,9 +16,9 @@ from ...files.records import Record, as_json, model_files, previous_record, read
 from ...files.secrets import with_secrets, without_secrets
 from ...runs.folder import EVAL_RECORD, RunFolder
 from ...runs.resume import check_resume
-from ..evaluation.arguments import FREE_TO_CHANGE, EvalArguments
+from ..evaluation.arguments import EvalArguments
 from ..evaluation.from_run import FROM_RUN
-from ..evaluation.outputs import read_outputs
+from ..evaluation.outputs import FREE_TO_CHANGE, read_outputs
 from ..settings import SECRET_FLAGS
 from ..training import run_folder
 from . import watchdog

@@ -30,7 +30,7 @@ _TRAINING = (RecipeArguments, GRPOConfig, ModelConfig)
 _TRAINABLE = {*(each.name for kind in _TRAINING for each in fields(kind) if each.init), *CHECKPOINTING_NAMES}
 _ALWAYS_LOGGED = ("trace", "accuracy")
 _INHERITED_BY_EVAL = (
-    *("dataset_name", "dataset_config", "tagger", "segmenter", "tagger_dtype", "use_cpu"),
+    *("dataset_name", "dataset_config", "tagger", "segmenter", "tagger_dtype", "verifier", "use_cpu"),
     *(*COLUMNS, *HOW_ASKED),
 )
 
@@ -63,8 +63,9 @@ class Plan:
         """Return the problems that a job with these settings reads."""
         given = {key: settings[key] for key in DataArguments.__dataclass_fields__.keys() & settings}
         given.setdefault("dataset_split", default_split)
-        if (key := repr(data := DataArguments(**given))) not in self._loaded:
-            self._loaded[key] = load_problems(data)
+        data, needs_gold = DataArguments(**given), not settings.get("verifier")
+        if (key := repr((data, needs_gold))) not in self._loaded:
+            self._loaded[key] = load_problems(data, needs_gold)
         return self._loaded[key]
 
     def trained_on(self, arm: str) -> list[str]:

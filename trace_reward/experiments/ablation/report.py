@@ -12,9 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...files.records import Record
-from ..comparison.documents import CURVES_FILE, Block, write_documents
-from ..comparison.report import COLUMNS, figures, opening, provenance, table
-from ..comparison.results import UNTRAINED
+from ..comparison.documents import CURVES_FILE, Block, code, write_documents
+from ..comparison.report import COLUMNS, figures, opening, provenance, runs_by_arm, table
 from ..training.cost import duration, gigabytes
 
 _EXAMPLE_CHARACTERS = 1500
@@ -50,13 +49,13 @@ def write_report(results: Record, output_dir: Path) -> None:
 def _warnings(results: Record) -> Iterator[Block]:
     for failure in results["failed"]:
         yield "warning", f"A run failed, and is left out: see `{failure['log']}`."
-    if len(results["signatures"]) > 1:
-        yield "warning", "The runs were scored under different signatures, so their TRACE cannot be compared."
+    for difference in results["other_judges"]:
+        yield "warning", f"The runs were not judged alike, so their figures may differ by that: {code(difference)}."
 
 
 def _costs(results: Record) -> Iterator[Block]:
     rows = [["Arm", *(title for title, _ in _COSTS.values())]]
-    for name, runs in _runs(results).items():
+    for name, runs in runs_by_arm(results).items():
         values = {key: [run["cost"][key] for run in runs if run["cost"].get(key) is not None] for key in _COSTS}
         rows.append([f"`{name}`", *(_COSTS[key][1](median(own)) if own else "n/a" for key, own in values.items())])
     note = (
@@ -67,19 +66,13 @@ def _costs(results: Record) -> Iterator[Block]:
 
 
 def _examples(results: Record) -> Iterator[Block]:
-    for index, (name, runs) in enumerate(_runs(results).items()):
+    for index, (name, runs) in enumerate(runs_by_arm(results).items()):
         example = runs[0]["example"]
         if index == 0:
             yield from [("heading", "The first problem, by each arm's first seed"), ("verbatim", example["prompt"])]
         text = example["completion"] if isinstance(example["completion"], str) else json.dumps(example["completion"])
-        yield "text", f"`{name}`: {'right' if example['accuracy'] else 'wrong'}, TRACE {example['trace']:.3f}"
+        yield "text", f"`{name}`: accuracy {example['accuracy']}, TRACE {example['trace']:.3f}"
         yield "verbatim", text[:_EXAMPLE_CHARACTERS] + " [...]" * (len(text) > _EXAMPLE_CHARACTERS)
-
-
-def _runs(results: Record) -> dict[str, list[Record]]:
-    """Return the runs of the untrained model and of each arm that has any."""
-    untrained = {UNTRAINED: [results[UNTRAINED]]} if results[UNTRAINED] else {}
-    return untrained | {name: arm["runs"] for name, arm in results["arms"].items() if arm["runs"]}
 
 
 def _draw_curves(arms: Record) -> Figure:

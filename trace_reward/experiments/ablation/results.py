@@ -2,20 +2,13 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 from ...files.records import Record, without_nan
 from ...files.secrets import without_secrets
 from ...runs.folder import RunFolder
-from ..comparison.results import (
-    UNTRAINED,
-    Evaluation,
-    compare_arms,
-    differing,
-    package_versions,
-    paired_differences,
-    trained_on,
-)
+from ..comparison.results import UNTRAINED, Evaluation, compare_arms, differing, package_versions, paired_differences
 from ..training.cost import step_cost
 from .jobs import wall_seconds
 from .plan import Plan
@@ -34,33 +27,32 @@ def collect_results(plan: Plan, output_dir: Path, complete: Collection[tuple[str
         name: {seed: plan.folder(output_dir, name, seed) for seed in arm.seeds if (name, seed) in complete}
         for name, arm in plan.arms.items()
     }
-    arms = {name: {seed: Evaluation.read(own[seed] / "eval") for seed in own} for name, own in folders.items()}
-    results: Record = compare_arms(arms, plan.baseline) | {UNTRAINED: None}
-    evaluations, trainings = [run.record for runs in arms.values() for run in runs.values()], []
+    read = partial(Evaluation.read, group_by=plan.evaluation.group_by)
+    arms = {name: {seed: read(own[seed] / "eval") for seed in own} for name, own in folders.items()}
+    untrained = read(output_dir / UNTRAINED / "eval") if (UNTRAINED, None) in complete else None
+    results = compare_arms(arms, plan.baseline, untrained=untrained)
+    records = [run.record for runs in arms.values() for run in runs.values()]
     for name, arm in results["arms"].items():
         results["arms"][name] = plan.arms[name].settings | arm
         for run in arm["runs"]:
             folder = folders[name][run["seed"]]
-            trainings.append(RunFolder(folder / "train").record or {})
-            run |= _training(folder, trainings[-1])
-    if (UNTRAINED, None) in complete:
-        untrained = Evaluation.read(folder := output_dir / UNTRAINED / "eval")
-        evaluations.append(untrained.record)
-        results[UNTRAINED] = untrained.summary | {"cost": {"eval_seconds": wall_seconds(folder)}}
+            records.append(RunFolder(folder / "train").record or {})
+            run |= _training(folder, records[-1])
+    if untrained:
+        records.append(untrained.record)
+        results[UNTRAINED]["cost"] = {"eval_seconds": wall_seconds(untrained.folder)}
         for name, runs in arms.items():
             own, model = plan.arms[name], plan.train["model_name_or_path"]
             if runs and not own.eval and own.settings.get("model_name_or_path", model) == model:  # Like with like.
-                scores = {seed: run.scores for seed, run in runs.items()}
-                gains = paired_differences(scores, dict.fromkeys(runs, untrained.scores))
+                scores = {seed: run.problems for seed, run in runs.items()}
+                gains = paired_differences(scores, dict.fromkeys(runs, untrained.problems))
                 results["differences"].append({"arm": name, "against": UNTRAINED, **gains})
         results["differences"].sort(key=lambda pair: list(arms).index(pair["arm"]))
     results |= {
         "train": plan.train,
         "eval": plan.eval,
         "differing_settings": differing({name: without_secrets(plan.described(name)) for name in plan.arms}),
-        "trained_on": trained_on({name: plan.trained_on(name) for name in plan.arms}),
-        "signatures": sorted({record["signature"] for record in evaluations}),
-        "versions": package_versions(trainings + evaluations),
+        "versions": package_versions(records),
     }
     return without_secrets(results)
 

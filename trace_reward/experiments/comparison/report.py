@@ -1,10 +1,12 @@
 """The parts of a report that `compare` and `ablate` share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
 
 from ...analysis.numbers import counted
 from ...files.records import Record
-from ..evaluation.outputs import METRICS
+from ..evaluation.outputs import METRICS, pass_at_k
 from .documents import Block, code
 from .results import COMPARED, UNITS, UNTRAINED
 
@@ -17,6 +19,7 @@ COLUMNS = {  # Title, scale, decimal places.
     "truncated": ("Truncated, %", 100, 1),
     "derived": ("Answer derived, %", 100, 1),
     "false_calculation": ("False calculation, %", 100, 1),
+    "self_check": ("Checks itself, %", 100, 1),
 }
 _COVERAGE = {
     UNITS: "A difference is shown only if its interval over both seeds and problems leaves out 0. That interval asks "
@@ -40,7 +43,7 @@ def opening(results: Record) -> Iterator[Block]:
     yield "text", _COVERAGE[tuple(results["verdicts_cover"])]
     if seen := results["trained_on"]:
         yield "warning", f"{counted(len(seen), 'evaluation problem')} also served for training, and may flatter an arm."
-    if unknown := results.get("training_unknown"):
+    if unknown := results["training_unknown"]:
         yield "text", f"It is not known whether these problems were trained on in {', '.join(map(code, unknown))}."
 
 
@@ -52,7 +55,7 @@ def _conclusion(results: Record, name: str) -> Iterator[str]:
         return
     accuracy = pair["accuracy"]
     verdict = accuracy["verdict"].replace("not shown", "not shown to be better or worse")
-    other = "the untrained model" if results.get(UNTRAINED) and pair["against"] == UNTRAINED else code(pair["against"])
+    other = "the untrained model" if results[UNTRAINED] and pair["against"] == UNTRAINED else code(pair["against"])
     units = results["verdicts_cover"]
     seeds = f" with {counted(len(pair['seeds']), 'seed')}" if "seeds" in units else ""
     yield (
@@ -63,31 +66,53 @@ def _conclusion(results: Record, name: str) -> Iterator[str]:
 
 def figures(results: Record) -> Iterator[Block]:
     """Show each arm's means, the paired differences, and the problems that were trained on."""
-    rows = [["Arm", "Seeds", *(COLUMNS[metric][0] for metric in METRICS)]]
     note = "Each cell is the mean ± the standard deviation over seeds."
-    if run := next((run for arm in results["arms"].values() for run in arm["runs"]), None):
-        note += f" There are {counted(run['problems'], 'different problem')}."
-    if untrained := results.get(UNTRAINED):
-        rows.append([code(UNTRAINED), "", *(number(untrained[metric], metric) for metric in METRICS)])
-        low, high = untrained["accuracy_interval"]
-        note += f" The untrained model's accuracy has a 95% interval of {low:.1%} to {high:.1%}."
-    for name, arm in results["arms"].items():
-        rows.append([code(name), str(len(arm["runs"])), *(_mean_and_sd(arm, metric) for metric in METRICS)])
-    yield from [("heading", "Evaluation"), ("text", note), ("table", rows)]
+    arms = runs_by_arm(results)
+    if first := next((runs[0] for runs in arms.values()), None):
+        note += f" There are {counted(first['problems'], 'different problem')}."
+        note += f" Guessing among the options would get {first['chance']:.1%}." if first["chance"] else ""
+    if untrained := results[UNTRAINED]:
+        interval = _interval(untrained["accuracy_interval"], "accuracy", sign="")
+        note += f" The untrained model's accuracy has a 95% interval of {interval}%."
+    yield from [("heading", "Evaluation"), ("text", note)]
+    for metrics in filter(None, (METRICS, dict.fromkeys(k for runs in arms.values() for k in pass_at_k(runs[0])))):
+        rows = [["Arm", "Seeds", *(_column(metric)[0] for metric in metrics)]]
+        for name, runs in arms.items():
+            seeds = "" if runs[0] is untrained else str(len(runs))
+            rows.append([code(name), seeds, *(_mean_and_sd(runs, metric) for metric in metrics)])
+        yield "table", rows
+    yield from _breakdowns(arms)
 
     note = (
         "These are 95% intervals, not corrected for the number of comparisons. One seed gives none over seeds (n/a). "
         "Where a difference in accuracy is shown, its relative size is in brackets."
     )
     yield from [("heading", "Paired differences"), ("text", note)]
-    for metric in COMPARED:
+    pairs = sorted(results["differences"], key=lambda pair: pair["against"] == UNTRAINED)
+    for metric in dict.fromkeys([*COMPARED, *(name for pair in pairs for name in pass_at_k(pair))]):
         rows = [["Arm", "Against", "Seeds", "Difference", "Over seeds", "Over problems"]]
-        for pair in sorted(results["differences"], key=lambda pair: pair["against"] == UNTRAINED):
+        for pair in (pair for pair in pairs if metric in pair):
             intervals = [_interval(pair[metric][f"interval_over_{unit}"], metric) for unit in UNITS]
             mean, relative = number(pair[metric]["mean"], metric, "+"), pair[metric].get("relative")
             mean += "" if relative is None else f" ({relative:+.1%})"
             rows.append([code(pair["arm"]), code(pair["against"]), str(len(pair["seeds"])), mean, *intervals])
-        yield from [("subheading", COLUMNS[metric][0].replace("%", "percentage points")), ("table", rows)]
+        yield from [("subheading", _column(metric)[0].replace("%", "percentage points")), ("table", rows)]
+
+
+def _breakdowns(arms: Mapping[str, list[Record]]) -> Iterator[Block]:
+    """Show each arm's accuracy on the problems that share a value, for each column that was asked for."""
+    for column, groups in next((runs[0]["groups"] for runs in arms.values()), {}).items():
+        rows = [[code(column), "Problems", *map(code, arms)]]
+        for key, group in groups.items():
+            parts = ([run["groups"][column].get(key, {}) for run in runs] for runs in arms.values())
+            rows.append([code(key), str(group["problems"]), *(_mean_and_sd(own, "accuracy") for own in parts)])
+        yield from [("subheading", f"Accuracy by {code(column)}, %"), ("table", rows)]
+
+
+def runs_by_arm(results: Record) -> dict[str, list[Record]]:
+    """Return the summaries of the untrained model and of each arm that has any runs."""
+    untrained = {UNTRAINED: [results[UNTRAINED]]} if results[UNTRAINED] else {}
+    return untrained | {name: arm["runs"] for name, arm in results["arms"].items() if arm["runs"]}
 
 
 def provenance(results: Record) -> Iterator[Block]:
@@ -101,10 +126,17 @@ def provenance(results: Record) -> Iterator[Block]:
 
 def table(results: Record) -> list[Record]:
     """Return a row for each arm: its unrounded means, its first comparison, and the settings in which it differs."""
-    untrained = results.get(UNTRAINED)
-    rows = [{"arm": UNTRAINED, "seeds": None} | {metric: untrained[metric] for metric in METRICS}] if untrained else []
+    untrained = results[UNTRAINED]
+    rows = (
+        [
+            {"arm": UNTRAINED, "seeds": None}
+            | {metric: untrained[metric] for metric in (*METRICS, *pass_at_k(untrained))}
+        ]
+        if untrained
+        else []
+    )
     for name, arm in results["arms"].items():
-        row = {"arm": name, "seeds": len(arm["runs"]), **arm["mean"], **{f"{m}_sd": arm["sd"][m] for m in METRICS}}
+        row = {"arm": name, "seeds": len(arm["runs"]), **arm["mean"], **{f"{m}_sd": sd for m, sd in arm["sd"].items()}}
         if pair := next((pair for pair in results["differences"] if pair["arm"] == name), None):
             accuracy = pair["accuracy"]
             row |= {"against": pair["against"], "verdict": accuracy["verdict"], "accuracy_difference": accuracy["mean"]}
@@ -118,14 +150,19 @@ def table(results: Record) -> list[Record]:
 
 def number(value: float | None, metric: str, sign: str = "") -> str:
     """Write a metric's value in the unit of its column."""
-    _, scale, places = COLUMNS[metric]
+    _, scale, places = _column(metric)
     return "n/a" if value is None else f"{value * scale:{sign}.{places}f}"
 
 
-def _interval(bounds: list[float] | None, metric: str) -> str:
-    return " to ".join(number(bound, metric, "+") for bound in bounds) if bounds else "n/a"
+def _column(metric: str) -> tuple[str, int, int]:
+    return COLUMNS.get(metric, (f"{metric}, %", 100, 1))
 
 
-def _mean_and_sd(arm: Record, metric: str) -> str:
-    mean, sd = number(arm["mean"][metric], metric), arm["sd"][metric]
-    return mean if sd is None else f"{mean} ± {number(sd, metric)}"
+def _interval(bounds: list[float] | None, metric: str, sign: str = "+") -> str:
+    return " to ".join(number(bound, metric, sign) for bound in bounds) if bounds else "n/a"
+
+
+def _mean_and_sd(summaries: list[Record], metric: str) -> str:
+    values = pd.Series([summary.get(metric) for summary in summaries], dtype=float).dropna()
+    mean = number(values.mean() if len(values) else None, metric)
+    return f"{mean} ± {number(values.std(), metric)}" if len(values) > 1 else mean

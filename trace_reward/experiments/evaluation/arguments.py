@@ -4,13 +4,8 @@ import json
 from dataclasses import dataclass, field
 
 from ..problems import DataArguments
-from ..training.arguments import ScorerArguments
+from ..training.rewards import ScorerArguments
 
-# Settings that change no result, and those for which a digest or the signature stands.
-FREE_TO_CHANGE = (
-    *("output_dir", "batch_size", "vllm_gpu_memory_utilization", "allow_changes"),
-    *("dataset_", "tagger", "segmenter"),
-)
 # How a policy is asked. Its evaluation takes these from its training, unless told otherwise.
 HOW_ASKED = (
     *("model_revision", "instruction", "system_prompt", "chat_template_kwargs", "max_completion_length"),
@@ -30,6 +25,7 @@ class EvalArguments(DataArguments, ScorerArguments):
     temperature: float = field(default=0.0, metadata={"help": "0 is greedy."})
     top_p: float = field(default=1.0, metadata={"help": "The probability mass to sample from."})
     num_samples: int = field(default=1, metadata={"help": "Completions for each problem."})
+    group_by: list[str] = field(default_factory=list, metadata={"help": "Columns to break the accuracy down by."})
     seed: int = field(default=0, metadata={"help": "The seed for sampling."})
     batch_size: int | None = field(default=None, metadata={"help": "Completions at once. Default: 32; vLLM, 512."})
     dtype: str = field(default="auto", metadata={"help": "The policy's: auto, float32 or bfloat16."})

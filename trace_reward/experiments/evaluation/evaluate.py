@@ -11,20 +11,41 @@ from pathlib import Path
 from tqdm.auto import tqdm
 from trl import TrlParser
 
-from ...files.records import Record, digest, previous_record, sole_writer, versions, write_record
+from ...files.records import Record, as_json, digest, previous_record, sole_writer, versions, write_record
+from ...files.row import Row
 from ...runs.folder import EVAL_RECORD
 from ...runs.resume import check_resume
 from ...scorer import TraceScorer
 from ...tagging.devices import resolve_device, resolve_dtype
-from ..problems import Problem, load_problems, problems_digest, wording
+from ...terminal import printable
+from ..problems import Problem, columns_digest, load_problems, problems_digest, wording
 from ..settings import exit_on_mistake, with_config_path
 from ..training.rewards import signatures
-from .arguments import FREE_TO_CHANGE, EvalArguments
+from .arguments import EvalArguments
 from .from_run import FROM_RUN, take_settings, training_run
 from .judge import Judge
-from .outputs import append_outputs, drop_unfinished_line, read_outputs, summarize
+from .outputs import (
+    FREE_TO_CHANGE,
+    ROWS,
+    append_outputs,
+    breakdown,
+    by_problem,
+    drop_unfinished_line,
+    pass_at_k,
+    read_outputs,
+    summarize,
+)
 from .policy import Policy
 from .weights import model_identity
+
+_SHARES = {
+    "chance": "chance",
+    "strict_accuracy": "strict accuracy",
+    "truncated": "truncated",
+    "derived": "answer derived",
+    "false_calculation": "false sums",
+    "self_check": "checks itself",
+}
 
 
 def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
@@ -35,7 +56,9 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
     """
     run = training_run(args.model_name_or_path)
     args = replace(args, **(taken := take_settings(run, args, unset) if run else {}))
-    problems = load_problems(args)
+    problems = load_problems(args, needs_gold=not args.verifier)
+    for column in args.group_by:
+        Row(args.dataset_name, problems[0]["columns"]).column(column, hint="Check group_by.")
     questions = list(dict.fromkeys(problem["question"] for problem in problems))
     seen = run.trained_on(questions) if run else None
     device = resolve_device("cpu" if args.use_cpu else None)
@@ -46,6 +69,7 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
         "signature": scorer.signature,
         "rewards": signatures(judge.rewards.values()),
         "problems": {"count": len(problems), "digest": problems_digest(problems)},
+        "columns": columns_digest(problems) if args.verifier else None,
         **model_identity(args),
         "config": {**asdict(args), "dtype": str(dtype).removeprefix("torch.")},
         "wording": wording(args, problems),  # Chats bring their own.
@@ -69,9 +93,12 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
             started = time.monotonic()
             _complete(args, policy, judge, problems, wanted, done)
             record["seconds"] = time.monotonic() - started  # Generating and judging, since the last resume.
-        summary = summarize(read_outputs(folder))
+        write_record(folder / ROWS, as_json({"rows": [problem["columns"] for problem in problems]}))
+        figures = by_problem(read_outputs(folder))
+        summary = summarize(figures) | {"groups": breakdown(folder, figures, args.group_by)}
         write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
-    print(_describe(summary, record["signature"]))
+    for name, value in _describe(summary, record["signature"]).items():
+        print(printable(f"{name:16} {value}", one_line=True))
     if seen and any(seen):
         print(f"trained on       {sum(seen)} of these problems; {folder / EVAL_RECORD} names them")
     return summary
@@ -83,7 +110,7 @@ def _reconcile(folder: Path, record: Record, allow_changes: bool) -> Record:
     if previous is None or not read_outputs(folder):
         return record
     # A folder is known by its weights, however its path is spelled.
-    free = (*FREE_TO_CHANGE, "model_name_or_path") if record["weights"] else FREE_TO_CHANGE
+    free: tuple[str, ...] = (*FREE_TO_CHANGE, "model_name_or_path") if record["weights"] else FREE_TO_CHANGE
     if "model_files" in previous["unchecked"]:
         warnings.warn(f"Of its model, {folder} recorded only the safetensors. Other changes go unseen.", stacklevel=1)
     else:
@@ -120,19 +147,25 @@ def _complete(
             progress.update(len(outputs))
 
 
-def _describe(summary: Record, signature: str) -> str:
-    low, high = summary["accuracy_interval"]
-    derived = "n/a" if summary["derived"] is None else f"{summary['derived']:.1%}"
-    return (
-        f"problems         {summary['problems']} ({summary['completions']} completions)\n"
-        f"accuracy         {summary['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%})\n"
-        f"strict accuracy  {summary['strict_accuracy']:.1%}\n"
-        f"TRACE            {summary['trace']:.3f} ({signature})\n"
-        f"tokens           {summary['tokens']:.1f}\n"
-        f"truncated        {summary['truncated']:.1%}\n"
-        f"answer derived   {derived}\n"
-        f"false sums       {summary['false_calculation']:.1%}"
-    )
+def _describe(summary: Record, signature: str) -> dict[str, str]:
+    """Word the figures that apply."""
+    shares = {name: name for name in pass_at_k(summary)} | _SHARES
+    lines = {
+        "problems": f"{summary['problems']} ({summary['completions']} completions)",
+        "accuracy": _accuracy(summary),
+        **{title: f"{summary[name]:.1%}" for name, title in shares.items() if summary[name] is not None},
+        "TRACE": f"{summary['trace']:.3f} ({signature})",
+        "tokens": f"{summary['tokens']:.1f}",
+    }
+    for column, groups in summary["groups"].items():
+        lines |= {f"{column}={key}": f"{_accuracy(own)} on {own['problems']}" for key, own in groups.items()}
+    return lines
+
+
+def _accuracy(summary: Record) -> str:
+    if summary["accuracy"] is None:
+        return "n/a (the verifier skipped every completion)"
+    return "{:.1%} (95% interval {:.1%} to {:.1%})".format(summary["accuracy"], *summary["accuracy_interval"])
 
 
 def run_from_command_line(argv: Sequence[str] | None = None) -> None:

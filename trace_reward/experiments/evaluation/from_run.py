@@ -6,11 +6,13 @@ from pathlib import Path
 
 from ...files.records import Record, read_record
 from ...runs.folder import EVAL_RECORD, RunFolder
+from ...runs.settings import reward_name
 from ...terminal import printable
 from ..problems import data_rows
+from ..training.rewards import own_module_digest
 from .arguments import COLUMNS, HOW_ASKED, EvalArguments
 
-FROM_RUN = (*HOW_ASKED, "tagger", "segmenter", *COLUMNS)
+FROM_RUN = (*HOW_ASKED, "tagger", "segmenter", "verifier", *COLUMNS)
 
 
 def training_run(model: str) -> RunFolder | None:
@@ -35,8 +37,25 @@ def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -
             f"{run.path} was scored with the spaCy pipeline {taken['segmenter']!r}, and a run's files never choose "
             "what is imported. To load it, pass that name as --segmenter."
         )
+    if "verifier" in unset:
+        _check_verifier(run)
     row = next(iter(data_rows(args)), None)
     taken = {key: value for key, value in taken.items() if key not in COLUMNS or (row is not None and row.find(value))}
     lines = (f"\n  {key}: {value!r}" for key, value in ({"base model": run.base_model["name"]} | taken).items())
     print(printable(f"From the run in {run.path}:{''.join(lines)}"))
     return taken
+
+
+def _check_verifier(run: RunFolder) -> None:
+    """A run's files may come from anyone, so they may name only a file of the user's own, as it was in training."""
+    verifier, rewards = run.settings["verifier"], set(map(reward_name, run.settings["reward_funcs"]))
+    if verifier is None:
+        if "accuracy" not in rewards and any("." in name or ":" in name for name in rewards):
+            warnings.warn(f"If a reward of {run.path} checks the answers, pass it as --verifier.", stacklevel=2)
+        return
+    found = own_module_digest(verifier, run.path)
+    if found is None or found != (run.record or {})["verifier_file"]:
+        raise ValueError(
+            f"{run.path} was trained with the verifier {verifier!r}, and neither the working directory nor "
+            "PYTHONPATH holds its file as it was then. To import it all the same, pass that name as --verifier."
+        )

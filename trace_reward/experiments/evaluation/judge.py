@@ -2,15 +2,24 @@
 
 from collections.abc import Sequence
 
+from ...chat.completions import as_messages
 from ...chat.delimiters import REASONING_TAGS
 from ...chat.templates import ChatFormat
+from ...elements import is_self_check
+from ...files.questions import row_options
 from ...files.records import Record
+from ...files.row import Row
+from ...grading import Verdict, grade, read_gold
+from ...grading.gold import LETTERS
+from ...grading.options import find_options
 from ...guards.arithmetic import false_calculations
 from ...rewards.accuracy import AccuracyReward
-from ...rewards.registry import RewardBuilder
+from ...rewards.functions import Verifier
+from ...rewards.registry import RewardBuilder, import_object
 from ...rewards.rollout import Rollout
 from ...scorer import TraceScorer
 from ..problems import Problem
+from ..training.dataset import training_dataset
 from .arguments import EvalArguments
 from .policy import Generation
 
@@ -19,10 +28,12 @@ class Judge:
     """Turns generations into an evaluation's outputs. `rewards` holds each reward under its figure's name."""
 
     def __init__(self, args: EvalArguments, scorer: TraceScorer) -> None:
-        self.tags = args.reasoning_tags or REASONING_TAGS
-        builder = RewardBuilder(lambda: scorer, reasoning_tags=self.tags)
+        self.scorer, self.tags = scorer, args.reasoning_tags or REASONING_TAGS
+        verifier = import_object(args.verifier) if args.verifier else None
+        builder = RewardBuilder(lambda: scorer, reasoning_tags=self.tags, verifier=verifier)
         self.rewards = {name: builder.build(name) for name in ("accuracy", "trace")}
-        self.rewards["strict_accuracy"] = AccuracyReward(strict=True, name="strict_accuracy", **builder.parsing)
+        if verifier is None:
+            self.rewards["strict_accuracy"] = AccuracyReward(strict=True, name="strict_accuracy", **builder.parsing)
 
     def __call__(
         self, generations: Sequence[Generation], problems: Sequence[Problem], chat_format: ChatFormat | None = None
@@ -41,13 +52,19 @@ class Judge:
             )
             for generation, problem in zip(generations, problems, strict=True)
         ]
-        outputs = list(map(self._output, generations, rollouts))
+        outputs = list(map(self._output, generations, problems, rollouts))
         for name, reward in self.rewards.items():
-            for output, result in zip(outputs, reward.evaluate(rollouts), strict=True):
-                output[name] = result.value
+            if isinstance(reward, Verifier):
+                values = reward(**_trainers_keywords(generations, problems))
+            else:
+                values = [result.value for result in reward.evaluate(rollouts)]
+            for output, value in zip(outputs, values, strict=True):
+                output[name] = value
+        for output, result in zip(outputs, self.scorer.score(each.parsed.text for each in rollouts), strict=True):
+            output["self_check"] = any(is_self_check(sentence.labels) for sentence in result.sentences)
         return outputs
 
-    def _output(self, generation: Generation, rollout: Rollout) -> Record:
+    def _output(self, generation: Generation, problem: Problem, rollout: Rollout) -> Record:
         return {
             "question": rollout.question,
             "prompt": generation.prompt,
@@ -55,6 +72,26 @@ class Judge:
             "tokens": len(generation.ids),
             "truncated": generation.truncated,
             "solution": rollout.gold,
+            "chance": _chance(problem),
+            "strict_accuracy": None,  # A verifier has no strict form.
             "derived": rollout.parsed.is_derived,  # None where the question asks for no computed answer.
             "false_calculation": any(false_calculations(rollout.parsed.equations)),
         }
+
+
+def _trainers_keywords(generations: Sequence[Generation], problems: Sequence[Problem]) -> Record:
+    """Return what TRL gives a reward function. It answers a chat with a list of messages, and text with text."""
+    columns = training_dataset(list(problems), with_columns=True)[:]
+    prompts, completions = columns.pop("prompt"), [generation.completion for generation in generations]
+    if not isinstance(prompts[0], str):
+        completions = list(map(as_messages, completions))
+    ids, truncated = [each.ids for each in generations], [each.truncated for each in generations]
+    return {"prompts": prompts, "completions": completions, "completion_ids": ids, "truncated": truncated, **columns}
+
+
+def _chance(problem: Problem) -> float:
+    """Return the accuracy of a guess among the options, be they the row's or in its question. It is 0 without any."""
+    question, gold = problem["question"], read_gold(problem["solution"])
+    letters = LETTERS[: len(row_options(Row("", problem["columns"])) or find_options(question))]
+    verdicts = [grade(f"\\boxed{{{letter}}}", gold, question=question).verdict for letter in letters] if gold else []
+    return verdicts.count(Verdict.RIGHT) / max(len(verdicts), 1)

@@ -12,13 +12,12 @@ from typing import Any
 import torch
 from trl import GRPOConfig, ModelConfig, TrlParser
 
-from ...rewards.guarded import MIN_CONTRIBUTION
 from ...rewards.mixes import MIXES, checked_weights, mix_definition
 from ...runs.folder import RunFolder
 from ...runs.resume import folder_mixes
 from ..problems import DataArguments
 from ..settings import CONFIGS, Settings, read_config, with_config_path
-from .rewards import RECIPE_REWARDS, reward_names
+from .rewards import RECIPE_REWARDS, RewardArguments, reward_names
 
 # transformers 5.23 renamed this setting, and vLLM may need an earlier release. In a config, either name serves both.
 CHECKPOINTING_NAMES = ("activation_checkpointing", "gradient_checkpointing")
@@ -30,37 +29,9 @@ and ModelConfig is a flag too, such as --model_name_or_path, --output_dir and --
 
 
 @dataclass
-class ScorerArguments:
-    tagger: str | None = field(
-        default=None, metadata={"help": "paper, compact, a hub id or a folder. Default: $TRACE_REWARD_TAGGER or paper."}
-    )
-    segmenter: str | None = field(default=None, metadata={"help": "A spaCy pipeline. Default: the built-in rules."})
-    tagger_dtype: str = field(default="auto", metadata={"help": "auto, float32, bfloat16 or int8."})
-    reasoning_tags: list[str] | None = field(
-        default=None, metadata={"help": "The markers that enclose reasoning, such as think. Default: the usual ones."}
-    )
-
-
-@dataclass
-class RecipeArguments(DataArguments, ScorerArguments):
-    reward_funcs: list[str] = field(default_factory=list, metadata={"help": "Rewards by name: see docs/training.md."})
-    strict_accuracy: bool = field(default=False, metadata={"help": "Accept only a marked answer, such as a box."})
-    length_min_tokens: int | None = field(
-        default=None,
-        metadata={"help": "The fewest tokens for a full length reward. Default: 64, or a quarter of the maximum."},
-    )
-    length_max_tokens: int | None = field(
-        default=None, metadata={"help": "The length reward is 0 from here. Default: max_completion_length."}
-    )
-    length_soft_tokens: int | None = field(
-        default=None, metadata={"help": "The width of the fall before the maximum. Default: a quarter of it."}
-    )
+class RecipeArguments(DataArguments, RewardArguments):
     allow_changes: bool = field(
         default=False, metadata={"help": "Resume although a reward, the data or a setting has changed."}
-    )
-    guard_min_contribution: int = field(
-        default=MIN_CONTRIBUTION,
-        metadata={"help": "The guards' min_contribution: how many new words the reasoning must add to the prompt."},
     )
     reward_mix: str | None = field(
         default=None, metadata={"help": f"Rewards, weights and their settings by one name: {', '.join(MIXES)}."}
@@ -68,14 +39,6 @@ class RecipeArguments(DataArguments, ScorerArguments):
     dry_run: bool = field(
         default=False, metadata={"help": "Take two steps, keep nothing, and print the time and memory to expect."}
     )
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.reward_funcs, list) or not self.reward_funcs:
-            raise ValueError(f"reward_funcs must be a list such as [trace, accuracy], got {self.reward_funcs!r}.")
-        if type(self.guard_min_contribution) is not int or self.guard_min_contribution < 0:
-            raise ValueError(
-                f"guard_min_contribution must be a whole number from 0, got {self.guard_min_contribution!r}."
-            )
 
 
 class _Parser(TrlParser):

@@ -1,9 +1,11 @@
-"""The recipe's rewards by name: the package's own, a shuffled control, and two of TRL's."""
+"""The recipe's rewards, from their settings: the package's own, a shuffled control, and two of TRL's."""
 
+import os
 import random
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 from trl import GRPOConfig
 from trl.rewards import get_soft_overlong_punishment
@@ -14,13 +16,55 @@ from ...rewards.base import Reward, RewardResult
 from ...rewards.batch import Batch
 from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
+from ...rewards.guarded import MIN_CONTRIBUTION
 from ...rewards.length import LengthReward
-from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
+from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names, import_object
 from ...rewards.trace import TraceReward
 from ...scorer import TraceScorer
+from ...tagging.hub import content_digest
 
-if TYPE_CHECKING:
-    from .arguments import RecipeArguments
+
+@dataclass
+class ScorerArguments:
+    tagger: str | None = field(
+        default=None, metadata={"help": "paper, compact, a hub id or a folder. Default: $TRACE_REWARD_TAGGER or paper."}
+    )
+    segmenter: str | None = field(default=None, metadata={"help": "A spaCy pipeline. Default: the built-in rules."})
+    tagger_dtype: str = field(default="auto", metadata={"help": "auto, float32, bfloat16 or int8."})
+    reasoning_tags: list[str] | None = field(
+        default=None, metadata={"help": "The markers that enclose reasoning, such as think. Default: the usual ones."}
+    )
+    verifier: str | None = field(
+        default=None, metadata={"help": "package.module.function: your own check of an answer, in place of accuracy."}
+    )
+
+
+@dataclass
+class RewardArguments(ScorerArguments):
+    reward_funcs: list[str] = field(default_factory=list, metadata={"help": "Rewards by name: see docs/training.md."})
+    strict_accuracy: bool = field(default=False, metadata={"help": "Accept only a marked answer, such as a box."})
+    length_min_tokens: int | None = field(
+        default=None,
+        metadata={"help": "The fewest tokens for a full length reward. Default: 64, or a quarter of the maximum."},
+    )
+    length_max_tokens: int | None = field(
+        default=None, metadata={"help": "The length reward is 0 from here. Default: max_completion_length."}
+    )
+    length_soft_tokens: int | None = field(
+        default=None, metadata={"help": "The width of the fall before the maximum. Default: a quarter of it."}
+    )
+    guard_min_contribution: int = field(
+        default=MIN_CONTRIBUTION,
+        metadata={"help": "The guards' min_contribution: how many new words the reasoning must add to the prompt."},
+    )
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.reward_funcs, list) or not self.reward_funcs:
+            raise ValueError(f"reward_funcs must be a list such as [trace, accuracy], got {self.reward_funcs!r}.")
+        if type(self.guard_min_contribution) is not int or self.guard_min_contribution < 0:
+            raise ValueError(
+                f"guard_min_contribution must be a whole number from 0, got {self.guard_min_contribution!r}."
+            )
 
 
 class ShuffledTraceReward(TraceReward):
@@ -68,21 +112,33 @@ def reward_names(given: Sequence[str]) -> list[str]:
 
 
 def recipe_rewards(
-    recipe: "RecipeArguments", training: GRPOConfig, load_scorer: Callable[[], TraceScorer]
+    recipe: RewardArguments, training: GRPOConfig, load_scorer: Callable[[], TraceScorer]
 ) -> list[RewardFunction]:
     """Build the rewards in the order of `reward_funcs`. `load_scorer` is called only if one needs it."""
     names = reward_names(recipe.reward_funcs)
     length = _length_reward(recipe, training.max_completion_length)
     builder = RewardBuilder(load_scorer, length, recipe.strict_accuracy, min_contribution=recipe.guard_min_contribution)
     builder.reasoning_tags = recipe.reasoning_tags or REASONING_TAGS
-    if has_own_reward(names):
+    if recipe.verifier:
+        if not any(name == "accuracy" or name.startswith("gated_") for name in names):
+            raise ValueError("These rewards have no accuracy for the verifier to replace. Use the mix gated or paper.")
+        builder.verifier = import_object(recipe.verifier)
+    if has_own_reward(names, recipe.verifier):
         builder.gold_column = "solution"  # The rows' other columns come along, and may be named like golds.
     return [_ADDED[name](builder, training) if name in _ADDED else builder.build(name) for name in names]
 
 
-def has_own_reward(names: Sequence[str]) -> bool:
+def has_own_reward(names: Sequence[str], verifier: str | None) -> bool:
     """Whether any of the rewards is the user's, and so may read any column of the data."""
-    return not {*reward_names(names)} <= {*RECIPE_REWARDS}
+    return bool(verifier) or not {*reward_names(names)} <= {*RECIPE_REWARDS}
+
+
+def own_module_digest(import_path: str, run: Path) -> str | None:
+    """Digest the file that a path would import, if it lies on PYTHONPATH or in the working directory, outside a run."""
+    module = checked_names([import_path])[0].partition(":")[0].replace(".", "/")
+    files = (Path(root, f"{module}.py").resolve() for root in [*os.getenv("PYTHONPATH", "").split(os.pathsep), "."])
+    file = next(filter(Path.is_file, files), None)
+    return content_digest([file]) if file and run.resolve() not in file.parents else None
 
 
 def needs_gold(rewards: Sequence[RewardFunction]) -> bool:
@@ -101,7 +157,7 @@ def scorer_of(rewards: Sequence[RewardFunction]) -> TraceScorer | None:
     return next((reward.scorer for reward in ungated if isinstance(reward, TraceReward)), None)
 
 
-def _length_reward(recipe: "RecipeArguments", max_completion_length: int | None) -> LengthReward:
+def _length_reward(recipe: RewardArguments, max_completion_length: int | None) -> LengthReward:
     longest = max_completion_length if recipe.length_max_tokens is None else recipe.length_max_tokens
     if longest is None:
         raise ValueError("Set max_completion_length: the length rewards take their bounds from it.")

@@ -31,7 +31,7 @@ from ..problems import Problem, columns_digest, problems_digest, wording
 from .arguments import RecipeArguments
 from .cost import peak_memory
 from .display import show_completion
-from .rewards import RewardFunction, has_own_reward, scorer_of, signatures
+from .rewards import RewardFunction, has_own_reward, own_module_digest, scorer_of, signatures
 
 # Settings, by how their names start, that do not change what is learned, or for which a signature or digest stands.
 FREE_TO_CHANGE = (
@@ -109,9 +109,10 @@ def _describe(
         "signature": scorer.signature if scorer else None,
         "tagger": _loadable(recipe.tagger or os.environ.get("TRACE_REWARD_TAGGER")),
         "rewards": signatures(rewards),
+        "verifier_file": recipe.verifier and own_module_digest(recipe.verifier, Path(training.output_dir)),
         "mixes": folder_mixes(RunFolder(Path(training.output_dir)).record_path),
         "problems": {"count": len(problems), "digest": problems_digest(problems)},
-        "columns": columns_digest(problems) if has_own_reward(recipe.reward_funcs) else None,
+        "columns": columns_digest(problems) if has_own_reward(recipe.reward_funcs, recipe.verifier) else None,
         "wording": wording(recipe, problems),
         "weights": weights_digest(model.model_name_or_path),
         "model_files": model_files(model.model_name_or_path),

@@ -20,6 +20,9 @@ _STAGE = ".hub"
 class RecipeTrainer(GRPOTrainer):
     """Pushes only the model to the hub, with a card that says how it was asked and rewarded."""
 
+    _logs: dict[str, Any]
+    log_completions: bool
+
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Train, and save the model and the trainer's state."""
         if self.args.use_vllm:
