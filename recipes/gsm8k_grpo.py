@@ -1,6 +1,6 @@
 """Train a policy with GRPO on TRACE, accuracy and length rewards, or on another mix.
 
-    trace-reward train                                                # one GPU; configs/default.yaml
+    accelerate launch --num_processes 1 recipes/gsm8k_grpo.py         # one GPU; configs/default.yaml
     python recipes/gsm8k_grpo.py --config recipes/configs/cpu.yaml --reward_mix gated --max_steps 20
 
 Run it again with the same --output_dir to resume. `trace-reward train` runs this same file, and docs/training.md
@@ -23,6 +23,7 @@ from trace_reward.experiments.training.display import RewardProgress
 from trace_reward.experiments.training.dry_run import dry_run
 from trace_reward.experiments.training.rewards import has_own_reward, needs_gold, recipe_rewards
 from trace_reward.experiments.training.run_folder import open_run
+from trace_reward.experiments.training.sampler import context_length
 from trace_reward.experiments.training.trainer import RecipeTrainer
 from trace_reward.integrations.trl import RewardWatch
 
@@ -42,9 +43,12 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
     ):
         if not run.has_steps_left:
             return
+        if training.use_vllm:
+            training.vllm_max_model_length = context_length(training, model.model_name_or_path, run.revision, problems)
         training.model_init_kwargs = {
             "attn_implementation": model.attn_implementation,
             "dtype": model.dtype,
+            "device_map": None,  # The trainer moves it to this process's GPU. TRL would spread it over all in sight.
             **(training.model_init_kwargs or {}),
             "revision": run.revision,
         }
@@ -57,6 +61,7 @@ def main(recipe: RecipeArguments, training: GRPOConfig, model: ModelConfig) -> N
             train_dataset=training_dataset(problems, with_columns=has_own_reward(recipe.reward_funcs, recipe.verifier)),
             callbacks=[RewardWatch()],
             peft_config=get_peft_config(model),
+            merge_lora=recipe.vllm_merge_lora,
             **({} if quantization is None else {"quantization_config": quantization}),  # TRL 1.0 has no such argument.
         )
         if trainer.pop_callback(ProgressCallback):

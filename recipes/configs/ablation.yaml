@@ -7,7 +7,6 @@ train:  # Laid over default.yaml.
   use_vllm: true
   vllm_mode: colocate
   vllm_gpu_memory_utilization: 0.3
-  vllm_max_model_length: 2560
 
 eval:
   use_vllm: true

@@ -8,4 +8,3 @@ ddp_find_unused_parameters: false
 use_vllm: true
 vllm_mode: colocate
 vllm_gpu_memory_utilization: 0.3
-vllm_max_model_length: 2560

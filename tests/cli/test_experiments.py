@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 import traceback
@@ -21,13 +20,11 @@ def test_the_version():
     assert run("--version").output == f"trace-reward {__version__}\n"
 
 
-def test_a_shipped_config_trains_anywhere_on_one_gpu_and_is_evaluated(tiny_policy, tmp_path, monkeypatch):
+def test_a_shipped_config_trains_anywhere_and_is_evaluated(tiny_policy, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     short = ["--max_completion_length", 12]
     result = run("train", "--config", "demo", "--model_name_or_path", tiny_policy, "--max_steps=1", *short)
     assert result.exit_code == 0, result.output
-    assert os.environ["CUDA_VISIBLE_DEVICES"] == "3"
 
     [folder] = tmp_path.glob("runs/demo-*")
     data = ["--dataset_name", "easy_problems", "--max_problems", 2, "--use_cpu"]

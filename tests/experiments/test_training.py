@@ -199,16 +199,18 @@ def test_a_run_whose_trainer_saved_no_weights_is_not_finished(train, tmp_path, m
     assert not RunFolder(tmp_path).finished
 
 
-def test_the_ranks_of_a_tensor_parallel_group_share_a_seed(monkeypatch):
+@pytest.mark.parametrize(("trainers", "engines", "batch"), [(1, 2, 64), (2, 1, 32), (2, 2, 32)])
+def test_a_tensor_parallel_group_shares_a_seed_and_a_batch(monkeypatch, tmp_path, trainers, engines, batch):
     monkeypatch.setattr(GRPOTrainer, "train", lambda _: torch.initial_seed())
-    trainer = object.__new__(RecipeTrainer)
-    vars(trainer).update(save_state=list, save_model=list)
-    seeds = []
+    trainer, seeds, printed = object.__new__(RecipeTrainer), [], []
+    vars(trainer).update(save_state=list, save_model=list, accelerator=SimpleNamespace(print=printed.append))
+    trainer._tp_size = trainers
+    settings = {"use_vllm": True, "seed": 10, "generation_batch_size": 64, "world_size": 4, "hub_token": None}
+    trainer.args = SimpleNamespace(**settings, vllm_tensor_parallel_size=engines, output_dir=tmp_path)
     for rank in range(4):
-        trainer.args = SimpleNamespace(use_vllm=True, seed=10, process_index=rank, vllm_tensor_parallel_size=2)
-        trainer.args.hub_token = None
+        trainer.args.process_index = rank
         seeds.append(trainer.train())
-    assert seeds == [10, 10, 11, 11]
+    assert seeds == [10, 10, 11, 11] and f"A batch is {batch} completions" in printed[0]
 
 
 def test_another_signature_or_setting_resumes_only_when_allowed(train, tmp_path, paper_layout):

@@ -45,7 +45,7 @@ def test_each_config_parses_and_fills_whole_groups(name, monkeypatch, compact):
     paper = ["trace_reward", "accuracy_reward", "length_reward"]
     gated = ["accuracy_reward", "gated_guarded_trace_reward", "length_reward"]
     assert [reward.__name__ for reward in rewards] == (gated if name == "learn" else paper)
-    assert rewards[2].max_tokens == training.max_completion_length < (training.vllm_max_model_length or 10**6)
+    assert rewards[2].max_tokens == training.max_completion_length and training.vllm_max_model_length is None
     assert (model.use_peft, model.dtype, training.bf16) == (True, "float32", False)
     assert training.vllm_importance_sampling_mode == "token_truncate"
 
@@ -133,12 +133,6 @@ def test_a_config_beside_its_mix_keeps_its_own_settings_and_environment(tmp_path
     (tmp_path / "run.yaml").write_text(text)
     _, training, _ = parse(tmp_path / "run.yaml")
     assert (training.reward_weights, training.scale_rewards, os.environ["RUN_LABEL"]) == ([3, 2, 1], "batch", "7")
-
-
-def test_one_process_refuses_several_gpus(monkeypatch):
-    monkeypatch.setattr(GRPOConfig, "n_gpu", 8)
-    with pytest.raises(ValueError, match=r"sees 8 GPUs.*CUDA_VISIBLE_DEVICES=0"):
-        parse("default")
 
 
 @pytest.mark.parametrize("name", ["gradient_checkpointing", "activation_checkpointing"])

@@ -17,22 +17,22 @@ from pyarrow import parquet
 os.environ.update(line.split("=") for line in Path(__file__).with_name("vllm.env").read_text().split())
 
 import vllm.v1.worker.cpu_worker  # noqa: F401  (Imported once here, and not in each forked run.)
-from transformers import AutoTokenizer
-from trl.generation.vllm_client import VLLMClient
 
 from r1_policy import save_r1_policy
 from trace_reward.experiments.evaluation import evaluate
 from trace_reward.experiments.evaluation.outputs import read_outputs
 from trace_reward.experiments.training import gsm8k_grpo
+from trace_reward.experiments.training.sampler import Sampler
 from trace_reward.files.records import read_record, write_record
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ", "ignore:strict_accuracy")
 
 LIMIT = 24
-ROUNDING = 0.1  # TRL leaves the colocated engine's dtype to vLLM, which chooses 16 bits.
+ROUNDING = 2e-5  # Of a log-probability, between two implementations in float32.
 SHARED = f"--dataset_name easy_problems --tagger compact --use_cpu --max_completion_length {LIMIT}"
-SIZES = "--per_device_train_batch_size 8 --gradient_accumulation_steps 2 --vllm_max_model_length 512"
-LEARNING = "--max_steps 3 --save_steps 1 --save_total_limit 3 --learning_rate 0.01 --warmup_steps 0"
+SIZES = "--per_device_train_batch_size 8 --gradient_accumulation_steps 2"
+LEARNING = "--max_steps 3 --save_steps 1 --save_total_limit 3 --warmup_steps 0"  # At the default rate.
+FAST = "--config vllm_colocate --learning_rate 0.01"
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +88,8 @@ def test_greedy_outputs_agree_with_transformers_and_say_which_were_cut_off(polic
     assert any(tokens < LIMIT for _, tokens, cut_off in outputs if not cut_off)
 
 
-def test_an_adapter_changes_the_outputs_as_it_does_under_transformers(trained, base, tmp_path):
+def test_an_adapter_changes_the_outputs_as_it_does_under_transformers(policy, base, tmp_path):
+    trained = train(policy, tmp_path / "run", FAST)
     outputs = greedy(trained, tmp_path / "vllm", "--use_vllm")
     assert outputs == greedy(trained, tmp_path / "transformers")
     assert sum(new != old for new, old in zip(outputs, base, strict=True)) > len(base) / 2
@@ -101,8 +102,16 @@ def mismatch(folder):
 
 def test_colocated_vllm_samples_from_the_new_weights(trained, policy, tmp_path, monkeypatch):
     assert len(mismatch(trained)) == 3 and max(mismatch(trained)) < ROUNDING
-    monkeypatch.setattr("trl.generation.vllm_generation.VLLMGeneration.sync_weights", lambda self: None)
-    assert mismatch(train(policy, tmp_path))[-1] > 3 * ROUNDING  # The measure does show stale weights.
+    monkeypatch.setattr(Sampler, "sync_weights", lambda self: None)
+    assert mismatch(train(policy, tmp_path))[-1] > 10 * ROUNDING  # So less than a tenth of the update was missing.
+
+
+def test_merged_weights_arrive_too(policy, tmp_path):
+    assert max(mismatch(train(policy, tmp_path, f"{FAST} --vllm_merge_lora"))) < ROUNDING
+
+
+def test_a_completion_is_cut_off_only_at_its_own_limit(trained):
+    assert {step["completions/max_length"] for step in steps(trained)} == {LIMIT}
 
 
 def test_training_tells_finished_replies_from_cut_off_ones(trained):
@@ -136,9 +145,10 @@ def server(policy, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     flags = f"--host 127.0.0.1 --port {port} --dtype float32 --max-model-len 512 --enforce-eager"
-    flags += ' --weight-transfer-config {"backend":"nccl"} --logprobs-mode processed_logprobs'
+    flags += " --enable-lora --max-lora-rank 16 --max-loras 2 --logprobs-mode processed_logprobs"
     command = [Path(sys.executable).with_name("vllm"), "serve", policy, *flags.split()]
-    with subprocess.Popen(command, env=os.environ | {"VLLM_SERVER_DEV_MODE": "1"}) as process:
+    env = os.environ | {"VLLM_SERVER_DEV_MODE": "1", "VLLM_ALLOW_RUNTIME_LORA_UPDATING": "1"}
+    with subprocess.Popen(command, env=env) as process:
         while process.poll() is None and not listens(port):
             time.sleep(1)
         assert process.poll() is None, "The server ended: see its output."
@@ -147,15 +157,10 @@ def server(policy, tmp_path):
             started.kill()
 
 
-def test_the_server_generates_and_only_its_weight_sync_needs_a_gpu(server, policy, base, tmp_path, capfd):
-    client = VLLMClient(host="127.0.0.1", server_port=server, connection_timeout=120)
-    greedy(policy, tmp_path / "eval", "--max_problems 4")
-    tokenizer, prompts = (
-        AutoTokenizer.from_pretrained(policy),
-        [row["prompt"] for row in read_outputs(tmp_path / "eval")],
-    )
-    ids = client.generate(tokenizer(prompts, add_special_tokens=False)["input_ids"], temperature=0, max_tokens=LIMIT)
-    assert tokenizer.batch_decode(ids["completion_ids"], skip_special_tokens=True) == [text for text, _, _ in base[:4]]
+def test_a_server_samples_from_the_new_adapter_and_needs_room_for_a_completion(server, policy, tmp_path, capfd):
+    flags = f"--config vllm_server --vllm_server_port {server}"
+    gaps = mismatch(train(policy, tmp_path / "run", flags))
+    assert len(gaps) == 3 and max(gaps) < ROUNDING
     with pytest.raises(ChildProcessError):
-        train(policy, tmp_path / "run", f"--config vllm_server --vllm_server_port {server}")
-    assert "weight-transfer engine, which needs a CUDA device" in capfd.readouterr().err
+        train(policy, tmp_path / "longer", f"{flags} --max_completion_length 512")
+    assert "The vLLM server stops at 512 tokens" in capfd.readouterr().err

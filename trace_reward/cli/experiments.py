@@ -3,8 +3,6 @@
 They take the recipes' own flags, which are mostly TRL's, so each hands its command line on unread.
 """
 
-import os
-
 import typer
 
 from ..experiments.settings import exit_on_mistake
@@ -21,9 +19,6 @@ def _require(extra: str, *modules: str) -> None:
 def train(context: typer.Context) -> None:
     """Train a policy with GRPO. --config names a YAML file or a shipped config, such as demo, and flags override it."""
     _require("train")
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        # A lone process that saw several GPUs would spread its batch over them, and so change the step's size.
-        os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
     from ..experiments.training.gsm8k_grpo import run_from_command_line
 
     run_from_command_line(context.args)

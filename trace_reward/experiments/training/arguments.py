@@ -36,6 +36,10 @@ class RecipeArguments(DataArguments, RewardArguments):
     reward_mix: str | None = field(
         default=None, metadata={"help": f"Rewards, weights and their settings by one name: {', '.join(MIXES)}."}
     )
+    vllm_merge_lora: bool = field(
+        default=False,
+        metadata={"help": "Send colocated vLLM merged weights, for a model whose adapter it cannot load."},
+    )
     dry_run: bool = field(
         default=False, metadata={"help": "Take two steps, keep nothing, and print the time and memory to expect."}
     )
@@ -95,11 +99,8 @@ def parse_arguments(argv: Sequence[str] | None = None) -> tuple[RecipeArguments,
     recipe, training, model = parser.parse_args_and_config(argv)
     if training.reward_weights is not None:
         training.reward_weights = listed_weights(settings)
-    if training.n_gpu > 1:
-        raise ValueError(
-            f"This one process sees {training.n_gpu} GPUs, and would spread the policy and its batch over them. Set "
-            "CUDA_VISIBLE_DEVICES=0, as `trace-reward train` does, or start a process for each with accelerate."
-        )
+    # A lone process that sees several GPUs takes the first. The trainer would otherwise multiply its batch by them.
+    training._n_gpu = min(training.n_gpu, 1)
     if training.eval_strategy != "no" or training.eval_on_start:
         raise ValueError("This recipe does not evaluate as it trains. Run gsm8k_eval.py on its checkpoints.")
     return recipe, training, model

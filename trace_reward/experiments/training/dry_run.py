@@ -47,8 +47,7 @@ def review_step(folder: Path, problem: Problem, max_steps: int, seconds: float) 
     show_rewards(folder)
     print(f"{log[0]['completions/clipped_ratio']:.0%} of the first step's completions reached max_completion_length.")
 
-    problems_per_step = config["generation_batch_size"] / config["num_generations"] * generations_per_step(config)
-    epoch_steps = record["problems"]["count"] // problems_per_step
+    epoch_steps = round(log[0]["step"] / log[0]["epoch"])
     steps = max_steps if max_steps > 0 else math.ceil(config["num_train_epochs"] * epoch_steps)
     first, second = (entry["step_time"] for entry in log if "step_time" in entry)
     training, memory = log[-1]["train_runtime"], record["peak_memory"]

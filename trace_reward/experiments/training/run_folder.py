@@ -38,7 +38,7 @@ FREE_TO_CHANGE = (
     *("output_dir", "resume_from_checkpoint", "allow_changes", "local_rank", "run_name", "report_to", "disable_tqdm"),
     *("log_", "logging_", "save_", "hub_", "push_to_hub", "num_completions_to_print"),
     *("dataset_", "tagger", "segmenter", "reward_mix"),
-    *("vllm_server_", "vllm_group_port", "vllm_gpu_memory_utilization"),
+    *("vllm_server_", "vllm_group_port", "vllm_gpu_memory_utilization", "vllm_max_model_length"),
 )
 
 
@@ -82,7 +82,6 @@ def open_run(
             _set_aside(run, after=checkpoint.step if checkpoint else 0)
             write_record(run.record_path, record)
         say(f"Training in {folder}" + (f", from {checkpoint.path.name}." if checkpoint else "."))
-        say(f"A batch is {training.generation_batch_size} completions, over {training.world_size} process(es).")
         final = checkpoint is not None and _is_final(checkpoint, training)
         yield Run(not final, str(checkpoint.path) if checkpoint else None, record["base_model"]["revision"])
         if leads:

@@ -1,38 +1,52 @@
 """TRL's trainer, as the recipe needs it to sample, save and publish."""
 
 import json
+import math
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from transformers import set_seed
-from trl import GRPOTrainer
+from trl import GRPOConfig, GRPOTrainer
 
 from ...files.secrets import forget_secrets
 from ...runs.folder import RunFolder
+from .sampler import ADAPTER_FOLDER, Sampler
 
 _STAGE = ".hub"
 
 
 class RecipeTrainer(GRPOTrainer):
-    """Pushes only the model to the hub, with a card that says how it was asked and rewarded."""
+    """Generates with our `Sampler`, and pushes only the model to the hub, with its prompt and rewards on the card."""
+
+    def __init__(self, *, args: GRPOConfig, merge_lora: bool, **kwargs: Any) -> None:
+        sampler = partial(Sampler, training=args, merge_lora=merge_lora)
+        with mock.patch("trl.trainer.grpo_trainer.VLLMGeneration", sampler):
+            super().__init__(args=args, **kwargs)
 
     _logs: dict[str, Any]
     log_completions: bool
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Train, and save the model and the trainer's state."""
+        ranks_per_model = getattr(self, "_tp_size", 1)  # From TRL 1.21 on, tensor-parallel ranks share a batch.
+        batch = self.args.generation_batch_size // ranks_per_model
+        self.accelerator.print(f"A batch is {batch} completions, over {self.args.world_size} process(es).")
         if self.args.use_vllm:
             # A colocated engine has just reset the seed, so every run would draw the same noise. The ranks of one
-            # tensor-parallel group sample together, and must share theirs.
-            set_seed(self.args.seed + self.args.process_index // self.args.vllm_tensor_parallel_size)
+            # tensor-parallel group, the trainer's or vLLM's, must share theirs.
+            group = math.lcm(ranks_per_model, self.args.vllm_tensor_parallel_size)
+            set_seed(self.args.seed + self.args.process_index // group)
         forget_secrets(self.args)
         result = super().train(*args, **kwargs)
         self.save_state()
         self.save_model()
+        shutil.rmtree(Path(self.args.output_dir, ADAPTER_FOLDER), ignore_errors=True)
         return result
 
     def evaluate(self, *args: Any, **kwargs: Any) -> Any:
