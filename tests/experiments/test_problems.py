@@ -188,6 +188,11 @@ def test_options_that_cannot_be_shown_or_graded_are_refused(tmp_path, row, messa
         load(saved(tmp_path, [{"question": "Which?"} | row]))
 
 
+def test_an_option_that_begins_with_a_sign_keeps_its_letter(tmp_path):
+    [problem] = load(saved(tmp_path, [{"question": "Which?", "choices": ["2.5 J", "- 2.5 J"], "answer": 1}]))
+    assert accuracy_reward(["\\boxed{B}", "\\boxed{A}"], solution=[problem["solution"]] * 2) == [1, 0]
+
+
 RENDERED = "<|im_start|>user\nWhat is 2 + 2?<|im_end|>\n<|im_start|>assistant\n<think>\n"
 
 

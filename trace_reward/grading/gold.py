@@ -94,6 +94,7 @@ def read_gold(value: object, choices: object = None) -> Gold | None:
         cells, listed = ({each for each in items if isinstance(each, str | Real)} for items in (_cells(value), choices))
         if best[0] in places and cells.isdisjoint(listed):
             text = "".join(_read_cell(choices[places[best[0]]])[0][:1])
+            text = re.sub(r"\A([-+=*/^]) +", r"\1", text)  # "(A) - 5" would be read as a formula.
             return Gold((f"({LETTERS[places[best[0]]]}) {text}".strip()[:MAX_ANSWER_CHARACTERS],))
     # A solution may end on the option's letter where the bare answer is its value, or the other way round.
     others = [aliases for aliases, source in found[1:] if source is _Source.MARKED_IN_WORKING]

@@ -59,7 +59,7 @@ class RunSettings:
 
     def load_scorer(self, tagger: str | None, segmenter: str | None, device: str | None, dtype: str) -> TraceScorer:
         """Load the run's scorer, except where the user chose otherwise."""
-        segmenter = segmenter or self._segmenter_folder()
+        segmenter = segmenter or self.segmenter_folder()
         if tagger or os.environ.get("TRACE_REWARD_TAGGER") or not self.tagger:
             return TraceScorer(tagger, segmenter, device, dtype)
         try:
@@ -74,7 +74,7 @@ class RunSettings:
             return []
         return [f"The run was scored with {self.signature}, so what is computed here may differ from its rewards."]
 
-    def _segmenter_folder(self) -> str | None:
+    def segmenter_folder(self) -> str | None:
         """Return the run's spaCy pipeline if it is a folder. A package is code, which only the user may name."""
         if self.segmenter and not Path(self.segmenter).is_dir():
             raise ValueError(

@@ -21,20 +21,10 @@ from ...terminal import printable
 from ..problems import Problem, columns_digest, load_problems, problems_digest, wording
 from ..settings import exit_on_mistake, with_config_path
 from ..training.rewards import signatures
+from . import outputs
 from .arguments import EvalArguments
 from .from_run import FROM_RUN, take_settings, training_run
 from .judge import Judge
-from .outputs import (
-    FREE_TO_CHANGE,
-    ROWS,
-    append_outputs,
-    breakdown,
-    by_problem,
-    drop_unfinished_line,
-    pass_at_k,
-    read_outputs,
-    summarize,
-)
 from .policy import Policy
 from .weights import model_identity
 
@@ -84,18 +74,18 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
     folder = Path(args.output_dir)
     with sole_writer(folder):
         record = _reconcile(folder, record, args.allow_changes)
-        done = {(output["problem"], output["sample"]) for output in read_outputs(folder)}
+        done = {(output["problem"], output["sample"]) for output in outputs.read_outputs(folder)}
         wanted = list(product(range(len(problems)), range(args.num_samples)))
         if not done.issuperset(wanted):
             policy = Policy(args, problems, device, dtype)
             write_record(folder / EVAL_RECORD, {**record, "finished": False})
-            drop_unfinished_line(folder)
+            outputs.drop_unfinished_line(folder)
             started = time.monotonic()
             _complete(args, policy, judge, problems, wanted, done)
             record["seconds"] = time.monotonic() - started  # Generating and judging, since the last resume.
-        write_record(folder / ROWS, as_json({"rows": [problem["columns"] for problem in problems]}))
-        figures = by_problem(read_outputs(folder))
-        summary = summarize(figures) | {"groups": breakdown(folder, figures, args.group_by)}
+        write_record(folder / outputs.ROWS, as_json({"rows": [problem["columns"] for problem in problems]}))
+        figures = outputs.by_problem(outputs.read_outputs(folder))
+        summary = outputs.summarize(figures) | {"groups": outputs.breakdown(folder, figures, args.group_by)}
         write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
     for name, value in _describe(summary, record["signature"]).items():
         print(printable(f"{name:16} {value}", one_line=True))
@@ -107,18 +97,19 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
 def _reconcile(folder: Path, record: Record, allow_changes: bool) -> Record:
     """Return the record to go on with, given what the folder already holds."""
     previous = previous_record(folder / EVAL_RECORD)
-    if previous is None or not read_outputs(folder):
+    if previous is None or not outputs.read_outputs(folder):
         return record
-    # A folder is known by its weights, however its path is spelled.
-    free: tuple[str, ...] = (*FREE_TO_CHANGE, "model_name_or_path") if record["weights"] else FREE_TO_CHANGE
-    if "model_files" in previous["unchecked"]:
+    free: tuple[str, ...] = outputs.FREE_TO_CHANGE
+    if record["weights"]:  # A folder is known by its files, however its path is spelled.
+        free += ("model_name_or_path",)
+    if "commits" in previous["unchecked"]:
         warnings.warn(f"Of its model, {folder} recorded only the safetensors. Other changes go unseen.", stacklevel=1)
     else:
-        free += ("model_revision",)
+        free += ("model_revision",)  # The commit stands for it.
     finished = previous["finished"]
     if not check_resume(folder, previous, record, free=free, finished=finished, allow_changes=allow_changes):
         return previous
-    return {**record, "earlier": [*previous.pop("earlier"), {**previous, "until": len(read_outputs(folder))}]}
+    return {**record, "earlier": [*previous.pop("earlier"), {**previous, "until": len(outputs.read_outputs(folder))}]}
 
 
 def _complete(
@@ -138,18 +129,18 @@ def _complete(
             indices = [problem for problem, _ in batch]
             seeds = [int(digest([args.seed, *item]), 16) % 2**32 for item in batch]
             judged = judge(policy.generate(indices, seeds), [problems[index] for index in indices], policy.chat_format)
-            outputs = [
+            missing = [
                 {"problem": problem, "sample": sample} | output
                 for (problem, sample), output in zip(batch, judged, strict=True)
                 if (problem, sample) not in done
             ]
-            append_outputs(Path(args.output_dir), outputs)
-            progress.update(len(outputs))
+            outputs.append_outputs(Path(args.output_dir), missing)
+            progress.update(len(missing))
 
 
 def _describe(summary: Record, signature: str) -> dict[str, str]:
     """Word the figures that apply."""
-    shares = {name: name for name in pass_at_k(summary)} | _SHARES
+    shares = {name: name for name in outputs.pass_at_k(summary)} | _SHARES
     lines = {
         "problems": f"{summary['problems']} ({summary['completions']} completions)",
         "accuracy": _accuracy(summary),

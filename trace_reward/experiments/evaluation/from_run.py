@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...files.records import Record, read_record
 from ...runs.folder import EVAL_RECORD, RunFolder
-from ...runs.settings import reward_name
+from ...runs.settings import read_run_settings, reward_name
 from ...terminal import printable
 from ..problems import data_rows
 from ..training.rewards import own_module_digest
@@ -32,11 +32,10 @@ def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -
         return {}
     settings: Record = run.settings | {"tagger": run.tagger, "model_revision": run.base_model["revision"]}
     taken = {key: settings[key] for key in FROM_RUN if key in unset and settings.get(key) is not None}
-    if "segmenter" in taken and not Path(taken["segmenter"]).is_dir():
-        raise ValueError(
-            f"{run.path} was scored with the spaCy pipeline {taken['segmenter']!r}, and a run's files never choose "
-            "what is imported. To load it, pass that name as --segmenter."
-        )
+    if "segmenter" in taken:
+        taken["segmenter"] = read_run_settings(run.path).segmenter_folder()
+    if settings.get("generation_kwargs"):
+        warnings.warn(f"{run.path} had generation_kwargs, such as stop strings, which are not used here.", stacklevel=2)
     if "verifier" in unset:
         _check_verifier(run)
     row = next(iter(data_rows(args)), None)
@@ -48,7 +47,8 @@ def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -
 
 def _check_verifier(run: RunFolder) -> None:
     """A run's files may come from anyone, so they may name only a file of the user's own, as it was in training."""
-    verifier, rewards = run.settings["verifier"], set(map(reward_name, run.settings["reward_funcs"]))
+    verifier = run.settings["verifier"]
+    rewards = set(map(reward_name, run.settings["reward_funcs"]))
     if verifier is None:
         if "accuracy" not in rewards and any("." in name or ":" in name for name in rewards):
             warnings.warn(f"If a reward of {run.path} checks the answers, pass it as --verifier.", stacklevel=2)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from ...chat.completions import as_messages
 from ...chat.delimiters import REASONING_TAGS
 from ...chat.templates import ChatFormat
 from ...elements import is_self_check
@@ -14,12 +13,12 @@ from ...grading.gold import LETTERS
 from ...grading.options import find_options
 from ...guards.arithmetic import false_calculations
 from ...rewards.accuracy import AccuracyReward
-from ...rewards.functions import Verifier
-from ...rewards.registry import RewardBuilder, import_object
+from ...rewards.registry import RewardBuilder
 from ...rewards.rollout import Rollout
 from ...scorer import TraceScorer
+from ...user_code.loading import import_object
 from ..problems import Problem
-from ..training.dataset import training_dataset
+from ..training.dataset import reward_columns
 from .arguments import EvalArguments
 from .policy import Generation
 
@@ -28,7 +27,8 @@ class Judge:
     """Turns generations into an evaluation's outputs. `rewards` holds each reward under its figure's name."""
 
     def __init__(self, args: EvalArguments, scorer: TraceScorer) -> None:
-        self.scorer, self.tags = scorer, args.reasoning_tags or REASONING_TAGS
+        self.scorer = scorer
+        self.tags = args.reasoning_tags or REASONING_TAGS
         verifier = import_object(args.verifier) if args.verifier else None
         builder = RewardBuilder(lambda: scorer, reasoning_tags=self.tags, verifier=verifier)
         self.rewards = {name: builder.build(name) for name in ("accuracy", "trace")}
@@ -47,6 +47,7 @@ class Judge:
                 rendered_prompt=generation.prompt,
                 gold=problem["solution"],
                 cut_off=generation.truncated,
+                columns=reward_columns(problem) | {"completion_ids": generation.ids, "truncated": generation.truncated},
                 ids=generation.ids,
                 chat_format=chat_format,
             )
@@ -54,12 +55,8 @@ class Judge:
         ]
         outputs = list(map(self._output, generations, problems, rollouts))
         for name, reward in self.rewards.items():
-            if isinstance(reward, Verifier):
-                values = reward(**_trainers_keywords(generations, problems))
-            else:
-                values = [result.value for result in reward.evaluate(rollouts)]
-            for output, value in zip(outputs, values, strict=True):
-                output[name] = value
+            for output, result in zip(outputs, reward.evaluate(rollouts), strict=True):
+                output[name] = result.value
         for output, result in zip(outputs, self.scorer.score(each.parsed.text for each in rollouts), strict=True):
             output["self_check"] = any(is_self_check(sentence.labels) for sentence in result.sentences)
         return outputs
@@ -79,19 +76,10 @@ class Judge:
         }
 
 
-def _trainers_keywords(generations: Sequence[Generation], problems: Sequence[Problem]) -> Record:
-    """Return what TRL gives a reward function. It answers a chat with a list of messages, and text with text."""
-    columns = training_dataset(list(problems), with_columns=True)[:]
-    prompts, completions = columns.pop("prompt"), [generation.completion for generation in generations]
-    if not isinstance(prompts[0], str):
-        completions = list(map(as_messages, completions))
-    ids, truncated = [each.ids for each in generations], [each.truncated for each in generations]
-    return {"prompts": prompts, "completions": completions, "completion_ids": ids, "truncated": truncated, **columns}
-
-
 def _chance(problem: Problem) -> float:
     """Return the accuracy of a guess among the options, be they the row's or in its question. It is 0 without any."""
-    question, gold = problem["question"], read_gold(problem["solution"])
+    question = problem["question"]
+    gold = read_gold(problem["solution"])
     letters = LETTERS[: len(row_options(Row("", problem["columns"])) or find_options(question))]
     verdicts = [grade(f"\\boxed{{{letter}}}", gold, question=question).verdict for letter in letters] if gold else []
     return verdicts.count(Verdict.RIGHT) / max(len(verdicts), 1)

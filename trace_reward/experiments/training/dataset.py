@@ -13,7 +13,7 @@ _TAKEN = (
 
 def training_dataset(problems: list[Problem], with_columns: bool) -> Dataset:
     """Return each problem's `prompt`, `question` and `solution`, and `with_columns` the rest of its row too."""
-    rows = [_row(problem, problem["columns"] if with_columns else {}) for problem in problems]
+    rows = [{"prompt": problem["prompt"], **reward_columns(problem, with_columns)} for problem in problems]
     names = list(dict.fromkeys(name for row in rows for name in row))
     # The values stay out of Arrow, which would refuse or convert a column whose rows differ in type.
     return Dataset.from_dict({"index": range(len(rows))}).with_transform(
@@ -21,7 +21,9 @@ def training_dataset(problems: list[Problem], with_columns: bool) -> Dataset:
     )
 
 
-def _row(problem: Problem, columns: Problem) -> Problem:
-    ours = {name: problem[name] for name in ("prompt", "question", "solution") if problem[name] is not None}
+def reward_columns(problem: Problem, with_columns: bool = True) -> Problem:
+    """Return the keywords that a reward gets for a problem, beside its prompt."""
+    ours = {name: problem[name] for name in ("question", "solution") if problem[name] is not None}
+    columns = problem["columns"] if with_columns else {}
     theirs = {f"input_{name}" if name in (*_TAKEN, *ours) else name: value for name, value in columns.items()}
     return {"solution": None} | theirs | ours

@@ -18,10 +18,11 @@ from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
 from ...rewards.guarded import MIN_CONTRIBUTION
 from ...rewards.length import LengthReward
-from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names, import_object
+from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
 from ...rewards.trace import TraceReward
 from ...scorer import TraceScorer
 from ...tagging.hub import content_digest
+from ...user_code.loading import import_object
 
 
 @dataclass
