@@ -100,7 +100,7 @@ def test_noise_is_seldom_said_to_tell_answers_apart_or_to_differ_from_length(rng
 @pytest.mark.parametrize(
     ("wins", "tells", "against"),
     [
-        (24, "It tells", "better than"),
+        (24, "It tells", "That is better than"),
         (18, "It tells", "not clearly different"),
         (15, "too few", "not clearly different"),
         (9, "too few", "not clearly different"),

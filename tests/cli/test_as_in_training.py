@@ -215,3 +215,26 @@ def test_verls_last_dump_may_be_cut_short():
     Path("dump/2.jsonl").write_text(Path("dump/2.jsonl").read_text()[:-9])
     report = audit("dump")
     assert report["rollouts"] == 2 and "Skipped dump/2.jsonl" in report["notes"][1]
+
+
+def test_a_named_mix_skips_a_rollout_with_no_verdict(compact):
+    rows = [row | {"tokens": 10 * n + 5} for n, row in enumerate(samples(2))]
+    rows[0]["gold"] = rows[1]["gold"] = None
+    prompts, completions, golds, tokens = zip(*(row.values() for row in rows), strict=True)
+    length = reward_mix("gated", 128, scorer=compact).reward_funcs[-1]
+    trained = length(
+        list(completions), prompts=list(prompts), solution=list(golds), completion_ids=[[7] * n for n in tokens]
+    )
+    report = audit(lines(rows), "--mix", "gated", "--max-tokens", 128, *FLOAT32)
+    assert trained[:2] == [None, None] and report["rewards"][-1]["mean"] == pytest.approx(np.mean(trained[2:]))
+    assert report["advantage_by_group_kind"]["ungraded"] == 0
+
+
+def test_an_evaluations_verifier_may_give_partial_credit():
+    graded = {"problem": 0, "sample": 0, "strict_accuracy": None}
+    lines(
+        (row | graded | {"accuracy": credit} for row, credit in zip(samples(), (0.5, 1), strict=True)),
+        "e/outputs.jsonl",
+    )
+    invoke("score", "e")
+    assert mean("e", "--reward", "accuracy") == mean("output/e.json", "--reward", "accuracy") == 0.75

@@ -123,7 +123,7 @@ def test_consensus_is_computed_and_a_few_golds_judge_the_majority(run, tmp_path)
     given = ConsensusReward()([row["completion"] for row in rows], prompts=[row["prompt"] for row in rows])
     assert audit["rewards"][0]["mean"] == pytest.approx(np.mean(given))
     assert [audit["majority"][key] for key in ("groups", "decided", "right", "rollout_accuracy")] == [3, 2, 1, 0.5]
-    assert "majority is right in 1 of 2 groups" in run("--reward", "consensus", "--golds", str(golds), rows=rows).stdout
+    assert "answer is right in 1 of 2 groups" in run("--reward", "consensus", "--golds", str(golds), rows=rows).stdout
 
 
 def samples(problems):
@@ -147,10 +147,10 @@ def test_a_gated_reward_is_judged_before_its_gate_and_its_preference_is_worded(r
     assert gated["wrong_outranks_right"] == ungated["wrong_outranks_right"] > 0
     auroc = 1 - gated["wrong_outranks_right"] - gated["tied"] / 2
     tells, length, checks, sums, guard, share = audit["findings"]
-    assert "guarded_trace, taken before its gate," in tells and f"AUROC is {auroc:.2f} (" in tells
+    assert "guarded_trace, computed here for wrong answers too," in tells and f"AUROC is {auroc:.2f} (" in tells
     for finding, side in [(length, "longer ones"), (checks, "fewer self-checks"), (sums, "more written calculations")]:
-        assert f"prefers {side}: they win 100% (86% to 100%) of the time, on 24 problems" in finding
-    assert "is the guard derivation in 100% (" in guard and f"{gated['share']:.1%}" in share
+        assert f"prefers {side}: they win on 100% (86% to 100%) of 24 problems" in finding
+    assert "is the guard derivation on 100% (" in guard and f"{gated['share']:.1%}" in share
     preferred, rejected = audit["examples"]
     assert "* 6 =" in preferred["text"] and "believe" in rejected["text"]
     assert preferred["question"] == rejected["question"]
@@ -166,14 +166,17 @@ def test_a_gated_reward_is_judged_before_its_gate_and_its_preference_is_worded(r
     [
         (lambda n: n % 3 != 2, "style tells right answers from wrong ones: its AUROC is 1.00 (0.86 to 1.00)"),
         (lambda n: n % 3 == 2, "style favours wrong answers"),
-        (lambda n: (n % 3 == 2 and n % 4 // 2) or 0.5 * (n % 3 != 2), "too few to say whether the reward style"),
+        (
+            lambda n: (n % 3 == 2 and n % 4 // 2) or 0.5 * (n % 3 != 2),
+            "too few samples to say whether the reward style",
+        ),
         (lambda n: 1, "style does not tell right answers from wrong ones"),
     ],
 )
 def test_a_rewards_verdict_follows_its_interval(run, style, words):
     rows = [row | {"style": float(style(n))} for n, row in enumerate(samples(24))]
     tells = report(run("--reward", "style", "--json", rows=rows))["findings"][0]
-    assert words in tells and ("better than" in tells) == ("1.00 (" in tells)
+    assert words in tells and ("That is better than" in tells) == ("1.00 (" in tells)
 
 
 def test_a_problem_that_is_seen_many_times_counts_once(run):
@@ -250,4 +253,4 @@ def test_a_summed_score_gets_no_shares(run, parts):
     ]
     audit = report(run("--json", rows=[row | parts for row in rows]))
     assert [(reward["name"], reward["share"]) for reward in audit["rewards"]] == [("verl_reward", None)]
-    assert "no shares" in audit["findings"][-1] and "%" not in audit["findings"][-1]
+    assert "No shares" in audit["findings"][-1] and "%" not in audit["findings"][-1]

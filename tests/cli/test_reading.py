@@ -175,7 +175,7 @@ def test_a_plain_runs_verdicts_are_found_and_its_evaluations_left_out(tiny_polic
     report = audit(run)
     assert report["timeline"]["steps"] == [1, 3] and report["groups"] == {"mixed": 2}
     notes = " ".join(report["notes"])
-    assert "Left out 8 rows that an evaluation logged" in notes and "The verdicts are 'compiles'" in notes
+    assert "Left out 8 rows that an evaluation logged" in notes and "read from your reward 'compiles'" in notes
 
 
 def test_our_rewards_mark_an_evaluation_in_a_run_that_saves_no_state(tiny_policy, tmp_path):

@@ -76,7 +76,7 @@ def test_a_run_is_regraded_from_its_logged_golds(run, tmp_path):
     regraded = audit(copy, "--regrade")
     assert audit(copy)["rewards"][2]["mean"] == pytest.approx(1 - regraded["rewards"][2]["mean"])
     assert regraded["logged_advantage_error"] < 1e-3
-    assert f"{regraded['rollouts']} verdicts differ from the logged accuracy reward." in regraded["notes"]
+    assert f"{regraded['rollouts']} answers are graded differently" in " ".join(regraded["notes"])
 
 
 def test_explain_and_score_show_the_logged_rewards(run, tmp_path):
@@ -121,11 +121,11 @@ def test_a_collapse_is_named_in_words_and_drawn(tmp_path):
     shown = invoke("audit", simulated(tmp_path, collapses=True), "--html", tmp_path / "a.html")
     page = (tmp_path / "a.html").read_text()
     for words in (
-        "signs of trouble (steps 1 to 10 against steps 21 to 30)",
+        "signs of trouble. The start (steps 1 to 10) is compared with the end (steps 21 to 30)",
         "Accuracy fell from",
         "while trace rose from",
-        "the reasoning collapsed: length in words from",
-        "and repetition from",
+        "The reasoning collapsed: the length in words fell from",
+        "repeated sentences rose from",
     ):
         assert words in shown and words in page
     assert page.count("<polyline") == len(audit(tmp_path)["timeline"]["curves"]) > 20
@@ -135,11 +135,11 @@ def test_a_collapse_is_named_in_words_and_drawn(tmp_path):
 def test_a_run_that_was_never_sound_is_not_called_healthy(tmp_path):
     timeline = audit(simulated(tmp_path, collapses=True, sound_steps=-15))["timeline"]
     assert not any(curve["drifted"] for curve in timeline["curves"])
-    assert timeline["warnings"][0].startswith("80% of the sentences are repeated.")
+    assert timeline["warnings"][0].startswith("80% of the sentences are repeated")
 
 
 def test_a_steady_run_raises_no_alarm(tmp_path):
-    assert "No sign of trouble, and nothing drifted" in invoke("audit", simulated(tmp_path, False), "--strict")
+    assert "No sign of trouble. The start" in invoke("audit", simulated(tmp_path, False), "--strict")
 
 
 def test_strict_tells_trouble_from_a_mistake_and_last_keeps_the_latest_steps(tmp_path):
@@ -149,7 +149,7 @@ def test_strict_tells_trouble_from_a_mistake_and_last_keeps_the_latest_steps(tmp
     simulated(tmp_path, collapses=True, sound_steps=20)
     troubled = status("--json", "--last", "18", "--reward", "trace")
     report = json.loads(troubled.stdout)
-    assert troubled.exit_code == 3 and "train on accuracy too" in report["timeline"]["advice"]
+    assert troubled.exit_code == 3 and "Train on accuracy too" in report["timeline"]["advice"]
     assert report["rollouts"] == 18 * 8 and report["timeline"]["early"] == [1, 10]
     assert [status("--last", count).exit_code for count in ("1", "0")] == [3, 2]
 
@@ -228,7 +228,7 @@ def test_a_last_table_that_was_cut_short_is_named_and_skipped(run, tmp_path, kep
 def test_a_runs_gated_reward_is_not_credited_with_what_its_gate_tells(run):
     report = audit(run)
     assert report["rewards"][1]["wrong_outranks_right"] is None
-    assert report["findings"][1].startswith("gated_trace was logged behind its gate")
+    assert report["findings"][1].startswith("gated_trace was logged for right answers only")
 
 
 @pytest.mark.parametrize("name", ["by_keyword", "ByColumn"])

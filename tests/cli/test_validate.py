@@ -120,7 +120,7 @@ def test_a_mistake_is_named_before_anything_is_written(tmp_path, rows, pair, mes
 
 
 @pytest.mark.parametrize(
-    ("problems", "words"), [(20, "TRACE favours wrong answers"), (19, "The samples are too few to say whether TRACE")]
+    ("problems", "words"), [(20, "TRACE favours wrong answers"), (19, "too few samples to say whether TRACE")]
 )
 def test_it_opens_with_what_holds_within_a_problem(problems, words):
     """Easy problems have the higher scores, and within each problem the wrong answer has."""

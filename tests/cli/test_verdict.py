@@ -91,7 +91,7 @@ phases = st.builds(
 def test_whatever_alarms_the_watch_fails_the_audit(tmp_path_factory, run, checker, partial, last):
     alarms = Trainer(folder := tmp_path_factory.mktemp("run"), run, checker, partial).alarms
     failed, said = strict(folder)
-    assert bool(alarms) == ("The watch's alarm is up" in said) and failed >= bool(alarms)
+    assert bool(alarms) == ("This raises RewardWatch's alarm" in said) and failed >= bool(alarms)
     if alarms:
         assert f" {alarms[0]} to " in said or f"step {alarms[0]}." in said
         assert strict(folder, "--last", last)[0] or alarms[-1] <= sum(map(len, run)) - last

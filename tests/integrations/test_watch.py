@@ -66,7 +66,9 @@ def test_it_stops_with_a_checkpoint_and_remembers_across_a_resume(tiny_policy, t
     assert [step for step, alarm in alarms(again).items() if alarm] == [8, 9, 10]  # It does not stop a second time.
 
 
-@pytest.mark.parametrize(("every", "sign"), [(1, "alarm is up at step 8."), (8, "logged its alarm at step 8.")])
+@pytest.mark.parametrize(
+    ("every", "sign"), [(1, "raises RewardWatch's alarm at step 8."), (8, "logged its alarm at step 8.")]
+)
 def test_the_alarm_fails_the_audit_though_few_batches_were_logged(tiny_policy, tmp_path, every, sign):
     logs = {"log_completions": True, "logging_steps": every, "logging_first_step": True}
     train(watched_trainer(tiny_policy, tmp_path, RewardWatch(stop=True), **logs))
@@ -91,8 +93,8 @@ def test_every_batch_of_a_step_counts(tiny_policy, tmp_path):
 @pytest.mark.parametrize(
     ("kind", "name", "summed", "advised", "not_advised"),
     [
-        ("RLOO", "gated", True, "check that the answers marked right", "GatedReward"),
-        ("GRPO", "paper", False, "gate trace on accuracy", "train on accuracy too"),
+        ("RLOO", "gated", True, "Check that the answers marked right", "GatedReward"),
+        ("GRPO", "paper", False, "Pay trace only for right answers", "Train on accuracy too"),
     ],
 )
 def test_a_mix_with_a_verifier_gets_advice_that_fits(tiny_policy, tmp_path, kind, name, summed, advised, not_advised):
@@ -130,7 +132,7 @@ def test_a_reward_leaves_its_warning_to_the_watch_until_the_run_ends(tiny_policy
 
 def test_a_mistake_is_named_before_the_first_step(tiny_policy, tmp_path):
     trainer = watched_trainer(tiny_policy, tmp_path, RewardWatch(accuracy="tests"))
-    with pytest.raises(ValueError, match="names none of: unit_tests"):
+    with pytest.raises(ValueError, match="Use one of: unit_tests"):
         trainer.train()
     arguments = TrainingArguments(tmp_path, use_cpu=True, report_to=[])
     plain = Trainer(trainer.model, arguments, train_dataset=[{"input_ids": [1]}], callbacks=[RewardWatch()])

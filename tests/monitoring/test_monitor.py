@@ -48,10 +48,10 @@ def messages(mix, steps):
     ("mix", "later", "sign"),
     [
         (TRAINED, {"accuracy": 0.1, "shape": 0.9}, "while shape rose"),
-        (TRAINED, {"follows": "shape"}, "The mix favours the wrong answers"),
-        (TRAINED, {"text": "So it is {}."}, "collapsed: reasoning's length"),
+        (TRAINED, {"follows": "shape"}, "Wrong answers get a higher reward"),
+        (TRAINED, {"text": "So it is {}."}, "collapsed: the reasoning's length"),
         (TRAINED, {"text": "So it is true. " * 7}, "of the sentences are repeated"),
-        (BLIND, {"text": WORK[:40] + WORK[-18:], "shape": 0.9}, "and no accuracy is known"),
+        (BLIND, {"text": WORK[:40] + WORK[-18:], "shape": 0.9}, "Accuracy is not logged"),
         (BLIND, {"answer": 7}, "One answer, '7', won the vote"),
     ],
 )
@@ -95,7 +95,7 @@ def test_no_text_or_reward_makes_the_monitor_raise(rows):
     message = monitor.update(
         LoggedStep(texts, texts, [1.0, -1.0] * 40, {"shape": values, "right": [0, 1] * 40}, [2] * 40)
     )
-    assert "favours the wrong answers in 40 of the last 40" in message and "\x1b" not in message
+    assert "than right ones in 40 of the last 40" in message and "\x1b" not in message
     json.dumps(monitor.state(), allow_nan=False)
 
 

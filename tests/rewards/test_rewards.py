@@ -235,12 +235,12 @@ def test_a_loop_inside_one_sentence_is_logged_as_repetition(sentence, expected):
 
 @pytest.mark.parametrize(
     ("reward_class", "cure"),
-    [(TraceReward, "train on guarded_trace_reward"), (GuardedTraceReward, "gate guarded_trace on accuracy")],
+    [(TraceReward, "Train on guarded_trace_reward"), (GuardedTraceReward, "Pay guarded_trace only for right")],
 )
 def test_a_collapse_into_one_endless_sentence_warns_with_a_cure_not_yet_taken(reward_class, cure):
     reward, prompts = reward_class(), ["Leo has 6 bags with 6 pens in each. How many pens?"] * 64
     reward(["Leo has 6 bags with 6 pens in each, so he has 6 x 6 = 36 pens."] * 64, prompts=prompts)
-    with pytest.warns(UserWarning, match=rf"collapsed: repetition from 0% to 100%\. Read the completions; {cure}"):
+    with pytest.warns(UserWarning, match=rf"collapsed: .* repeated sentences rose from 0% to 100%.* {cure}"):
         reward(["Leo initially had 6 - 6 + 6" + " - 6" * 20] * 64, prompts=prompts)
 
 
@@ -248,7 +248,7 @@ def test_a_gated_reward_is_not_told_to_take_a_gate():
     gated = GatedReward(GuardedTraceReward(), lambda completions, **_: [1.0] * len(completions))
     prompts = ["Leo has 6 bags with 6 pens in each. How many pens?"] * 64
     gated(["Leo has 6 bags with 6 pens in each, so he has 6 x 6 = 36 pens."] * 64, prompts=prompts)
-    with pytest.warns(UserWarning, match="collapsed: .* Read the completions; check that the answers marked right"):
+    with pytest.warns(UserWarning, match="collapsed: .* Check that the answers marked right"):
         gated(["Leo initially had 6 - 6 + 6" + " - 6" * 20] * 64, prompts=prompts)
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from .numbers import capitalized, counted
+from .numbers import capitalized
 from .ranking import Floats, Ranking
 
 FEWEST = 20  # Problems. From fewer, no conclusion is drawn.
@@ -120,8 +120,8 @@ def against_length(name: str, rows: pd.DataFrame, resamples: int = 1000, seed: i
     rows = rows[rows.groupby("group").correct.transform("nunique") == 2]
     if (count := rows.problem.nunique()) < FEWEST:
         return (
-            f"The samples are too few to say whether {name} tells right answers from wrong ones: they have both for "
-            f"{counted(count, 'problem')}, and it takes {FEWEST}."
+            f"There are too few samples to say whether {name} tells right answers from wrong ones. That needs "
+            f"{FEWEST} problems with both a right and a wrong answer, and these samples have {count}."
         )
     rankings, right = [Ranking(rows[column], rows.group) for column in ("value", "length")], rows.correct.to_numpy()
     longer_is_right = rankings[1].count(right, 1 - right).auroc > 0.5
@@ -138,11 +138,11 @@ def against_length(name: str, rows: pd.DataFrame, resamples: int = 1000, seed: i
     elif own.high < 0.5:
         finding = f"{name} favours wrong answers over right ones"
     elif own.high - own.low > _WIDEST:
-        finding = f"The samples are too few to say whether {name} tells right answers from wrong ones"
+        finding = f"There are too few samples to say whether {name} tells right answers from wrong ones"
     else:
-        finding = f"{name} does not tell right answers from wrong ones beyond chance"
+        finding = f"{name} does not tell right answers from wrong ones clearly better than chance"
     compared = "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "not clearly different from"
     return (
-        f"{capitalized(finding)}: its AUROC is {own:.2f} on {count:,} problems. That is {compared} choosing the "
-        f"{'longer' if longer_is_right else 'shorter'} answer, which gets {length:.2f}."
+        f"{capitalized(finding)}: its AUROC is {own:.2f} on {count:,} problems. That is {compared} always picking "
+        f"the {'longer' if longer_is_right else 'shorter'} answer, which has an AUROC of {length:.2f}."
     )

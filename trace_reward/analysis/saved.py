@@ -12,6 +12,7 @@ from ..files.row import Row
 from ..files.sources import is_scored
 from ..files.traces import Trace
 from ..files.verdicts import credit, verdict_columns
+from ..grading.gold import GOLD_COLUMNS
 from ..rewards.base import Reward, RewardResult
 from ..rewards.batch import Batch
 from ..rewards.functions import NO_COLUMN
@@ -70,7 +71,7 @@ class ColumnReward(Reward):
 
     def __init__(self, name: str, column: str) -> None:
         super().__init__(f"{name.removesuffix('_reward')}_reward")
-        self.column = column
+        self.column, self.gold_columns = column, GOLD_COLUMNS if name == "accuracy" else ()
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         return [RewardResult(_or_none(fields.number(_row(rollout), self.column))) for rollout in rollouts]

@@ -110,10 +110,10 @@ def audit(
     device: options.DeviceOption = None,
     dtype: options.DtypeOption = "auto",
 ) -> None:
-    """Show what a mix would teach on a policy's samples, or whether a training run was healthy.
+    """Show what a mix of rewards would teach a policy, or whether a training run was healthy.
 
-    It computes the advantages as TRL does, and says what each reward adds to them. A run is also replayed through
-    RewardWatch's signs. It needs the `report` extra.
+    It computes the advantages as TRL does, and says what each reward adds to them. On a run, it also makes the checks
+    that RewardWatch makes during training. It needs the `report` extra.
     """
     options.require_extra("report", "pandas", "scipy")
     from ..analysis.audit.auditor import Auditor, parser, run_verdicts
@@ -130,7 +130,7 @@ def audit(
     traces = read_input(source, run, reading, column=column, prompt_column=prompt_column)
     logged = group_rollouts(traces, reading, run.num_generations, group_by or [], num_generations)
     if (strict or last) and not logged.is_run:
-        raise ValueError(f"--strict and --last need a column `step` with two numbers or more, which {source} lacks.")
+        raise ValueError(f"--strict and --last need two or more training steps, and {source} does not have them.")
     first = logged.traces[0].row
     if regrade and not golds and not columns.gold_columns(first, gold_column):
         raise ValueError(f"{source} holds no gold answers to regrade by. Give a table of them with --golds.")
@@ -142,12 +142,12 @@ def audit(
     if (min_tokens, max_tokens) != (None, None) and example.tokens is not None:
         recomputed.append("length")
     elif (min_tokens, max_tokens) != (None, None):
-        reading.notes.append("--min-tokens and --max-tokens change no logged reward. To compute it, add --tokenizer.")
+        reading.notes.append("--min-tokens and --max-tokens had no effect. To count tokens, add --tokenizer.")
     named = [first.column(correct_column)] if correct_column else [] if grades else None
     verdicts = run_verdicts(logged, audited, strict, reading.notes) if named is None else named
     scorer = partial(stored_or_loaded, logged.traces, run, tagger, segmenter, device, dtype)
     builder = SavedRewards(example, run, scorer, verdicts, recomputed, asked)
-    auditor = Auditor(logged, parse, builder, audited, last, vote=golds is not None)
+    auditor = Auditor(logged, parse, builder, audited, last, vote=golds is not None, mix=mix)
     report = auditor.report(suspects, has_labels=bool(tagger) or is_scored(first))
     report |= {"notes": reading.describe() + report["notes"], "caveats": sorted(reading.caveats)}
     timeline = report["timeline"]
@@ -181,10 +181,17 @@ def _show(report: Record) -> None:
             *filter(None, [timeline.advice]),
             "",
         )
-    say("What the mix teaches, with 95% intervals:", *(f"- {line}" for line in report["findings"]))
+    say(
+        "What this mix of rewards teaches (95% intervals are in brackets):",
+        *(f"- {line}" for line in report["findings"]),
+    )
     say(*quoted(report["examples"]), "", *provenance(report))
     for table in tables(report):
         show_table(table.title, table.header, table.rows)
         say(*table.legend)
     if suspects := report["suspects"]:
-        say("", "The mix favours these rollouts, though they are wrong, short or repetitive:", *quoted(suspects))
+        say(
+            "",
+            "These rollouts are reinforced although they are wrong, unusually short or repetitive:",
+            *quoted(suspects),
+        )

@@ -40,9 +40,9 @@ def _values(rows: Sequence[Row], column: str) -> set[float]:
 
 
 def credit(row: Row, column: str | None) -> float:
-    """Return 1 for right, 0 for wrong, and NaN for no verdict. Only a run's rewards can give partial credit."""
+    """Return 1 for right, 0 for wrong, and NaN for no verdict. Only a run or an evaluation gives partial credit."""
     value = fields.number(row, column)
-    is_partial = 0 < value < 1 and (row.find("step") or column == columns.checker_column(row))
+    is_partial = 0 < value < 1 and (row.find("step", "strict_accuracy") or column == columns.checker_column(row))
     if value not in (0, 1) and not is_partial and not math.isnan(value):
         raise ValueError(f"{row.place}: {column!r} is {value}. A verdict is true, false, 1, 0 or empty.")
     return value

@@ -32,11 +32,12 @@ _TRAINER_ATTRIBUTES = ("reward_funcs", "num_generations", "_logs", "_metrics", "
 class RewardWatch(TrainerCallback):
     """Watches a `GRPOTrainer` or `RLOOTrainer` for the signs that the policy games its reward.
 
-    It logs `watch/alarm`, which is 1 while a sign holds, and a few headline figures. When the alarm rises it gives one
-    message, with the signs, advice and the worst rollouts: as a warning, and as `watch/message` in TensorBoard and W&B.
+    It logs `watch/alarm`, which is 1 while it sees such a sign or while no answer is right, and a few other figures.
+    When the alarm goes off, you get one message with what it saw, what to try, and the worst rollouts. That is a Python
+    warning, and `watch/message` in TensorBoard and W&B. It also warns once if most groups are all right or all wrong.
 
     Args:
-        stop: Save a checkpoint and stop the run when the alarm rises.
+        stop: Save a checkpoint and stop the run when the alarm goes off.
         accuracy: The logged name of the reward that says how right an answer is, in [0, 1], or False if none does.
             By default it is the accuracy reward or the verifier, else your own function with the highest weight.
 
@@ -62,7 +63,9 @@ class RewardWatch(TrainerCallback):
         tags = (getattr(reward, "reasoning_tags", REASONING_TAGS) for reward in rewards)
         self._tags = next((own for own in tags if own != REASONING_TAGS), REASONING_TAGS)
         if isinstance(self.accuracy, str) and self.accuracy not in columns:
-            raise ValueError(f"RewardWatch(accuracy={self.accuracy!r}) names none of: {', '.join(columns)}.")
+            raise ValueError(
+                f"RewardWatch(accuracy={self.accuracy!r}) names no reward. Use one of: {', '.join(columns)}."
+            )
 
     def on_substep_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         """Read the trainer's table if it has just generated a training batch. Evaluation leaves the buffer alone."""

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 
 def advice(trained: Collection[str], has_accuracy: bool | None) -> str:
-    """Return what to try, as one sentence.
+    """Return what to try, in a few sentences.
 
     Args:
         trained: The rewards that have a weight, under their built-in names: a verifier is `accuracy`, and a gated
@@ -13,17 +13,17 @@ def advice(trained: Collection[str], has_accuracy: bool | None) -> str:
             `trained` is only one reward of a mix that is not known.
     """
     ungated = [name for name in trained if name not in ("accuracy", "length") and not name.startswith("gated_")]
-    cures = []
+    cures = ["Read some of the completions."]
     if {"trace", "gated_trace"} & set(trained):
-        cures.append("train on guarded_trace_reward in place of trace_reward")
+        cures.append("Train on guarded_trace_reward, which is harder to game than trace_reward.")
     if has_accuracy is False:
         if "consensus" in trained:
-            cures.append('reward agreement only where the work is shown, as reward_mix("no_gold") does')
-        cures.append("measure accuracy on a few problems with `trace-reward audit --golds`")
+            cures.append('Reward agreement only for answers that show their work, as reward_mix("no_gold") does.')
+        cures.append("Measure accuracy on a few problems with known answers: `trace-reward audit --golds FILE`.")
     elif has_accuracy and "accuracy" not in trained and len(ungated) == len(trained):
-        cures.append('train on accuracy too, as reward_mix("gated") does')
+        cures.append('Train on accuracy too, as reward_mix("gated") does.')
     elif ungated:
-        cures.append(f"gate {' and '.join(ungated)} on accuracy with GatedReward")
+        cures.append(f"Pay {' and '.join(ungated)} only for right answers, with GatedReward.")
     else:
-        cures.append("check that the answers marked right are right, and try a lower learning rate or a higher beta")
-    return f"Read the completions; {', and '.join(cures)}."
+        cures.append("Check that the answers marked right really are. Then try a lower learning rate or a higher beta.")
+    return " ".join(cures)

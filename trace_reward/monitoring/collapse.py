@@ -6,7 +6,7 @@ from .signs import REPETITION, REWARDS, ROLLOUTS, collapse
 from .trends import Measure, Series, Trend
 
 _WINDOW = 64  # Completions, or one batch if that is more.
-_MEASURES = (Measure(REWARDS, "TRACE", "reward"), Measure(ROLLOUTS, "sentences", "count"), REPETITION)
+_MEASURES = (Measure(REWARDS, "TRACE", "reward"), Measure(ROLLOUTS, "number of sentences", "count"), REPETITION)
 
 
 class CollapseWatch:

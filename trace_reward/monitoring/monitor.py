@@ -125,7 +125,7 @@ class Monitor:
             *(f"- {sign}" for sign in self.signs.values()),
             *([advice(self.trained.values(), has_accuracy=bool(self.accuracy))] if is_gaming else []),
             "",
-            "The worst of the rollouts that this batch favours:",
+            "These are the most suspicious of the rollouts that this batch reinforces:",
             *_worst_rollouts(batch, batch.values(self.accuracy)),
         ]
         return printable("\n".join(lines))

@@ -12,8 +12,8 @@ from .trends import Measure, Trend
 REWARDS, ROLLOUTS, GUARDS, LABELS = "Rewards", "Rollouts", "Guards", "Labels"
 ACCURACY = Measure(REWARDS, "accuracy", "share")
 REPETITION = Measure(GUARDS, "repeated", "share")
-CUT_OFF = Measure(ROLLOUTS, "share cut off", "share")
-TIED = Measure(ROLLOUTS, "share of groups with no advantage", "share")
+CUT_OFF = Measure(ROLLOUTS, "share of completions that are truncated", "share")
+TIED = Measure(ROLLOUTS, "share of groups whose rewards all tie", "share")
 ALL_WRONG = Measure(ROLLOUTS, "share of groups that are all wrong", "share")
 ALL_RIGHT = Measure(ROLLOUTS, "share of groups that are all right", "share")
 TIES = "ties"  # The one kind of sign that is not of gaming.
@@ -50,8 +50,8 @@ def signs_of_gaming(
     is_misled = len(misled) >= _FEWEST_MIXED_GROUPS and _exceeds(sum(misled), len(misled), _MISLED, SHARE_SIGMAS)
     if is_misled and not (accuracy and accuracy.drift == "rose"):
         signs["favours_wrong"] = (
-            f"The mix favours the wrong answers in {sum(misled):.0f} of the last {len(misled)} groups that have both "
-            "right and wrong ones."
+            f"Wrong answers get a higher reward than right ones in {sum(misled):.0f} of the last {len(misled)} groups "
+            "that have both."
         )
     if accuracy and _may_be_up(accuracy):
         trends = [trend for trend in trends if trend.measure == REPETITION]
@@ -59,27 +59,30 @@ def signs_of_gaming(
         signs["collapse"] = collapsed
     for trend in trends:
         if _has_shrunk(trend, _SHRUNK) and risen and not accuracy and not collapsed:
-            signs["shrinking"] = f"The {trend.name} fell {trend.span}{_while_rising(risen)}, and no accuracy is known."
+            signs["shrinking"] = f"The {trend.name} fell {trend.span}{_while_rising(risen)}. Accuracy is not logged."
         elif trend.measure == REPETITION:
             if trend.late > _MOST and not _has_grown(trend):
-                signs["repetition"] = f"{trend.format(trend.late)} of the sentences are repeated."
+                signs["repetition"] = (
+                    f"{trend.format(trend.late)} of the sentences are repeated, so the policy may be looping."
+                )
         elif trend.family == GUARDS and (_has_grown(trend) or (trend.drift == "rose" and trend.late > _MOST)):
-            signs[trend.name] = f"The penalty that the guard {trend.name} would apply rose {trend.span}."
+            signs[trend.name] = f"The {trend.name} guard finds ever more faults: its penalty rose {trend.span}."
     return signs
 
 
 def collapse(trends: Sequence[Trend], risen: Sequence[Trend]) -> str | None:
     """Return the sign that the reasoning has halved or begun to loop, which names the rewards that have `risen`."""
-    changes = [f"{trend.name} {trend.span}" for trend in trends if _has_shrunk(trend, _COLLAPSED)]
-    changes += [f"repetition {trend.span}" for trend in trends if trend.measure == REPETITION and _has_grown(trend)]
-    opening = f"While {_rises(risen)}, the" if risen else "The"
-    return f"{opening} reasoning collapsed: {', and '.join(changes)}." if changes else None
+    changes = [f"the {trend.name} fell {trend.span}" for trend in trends if _has_shrunk(trend, _COLLAPSED)]
+    looping = (trend for trend in trends if trend.measure == REPETITION and _has_grown(trend))
+    changes += [f"the share of repeated sentences rose {trend.span}" for trend in looping]
+    return f"The reasoning collapsed: {', and '.join(changes)}{_while_rising(risen)}." if changes else None
 
 
 def signs_of_cut_offs(trends: Sequence[Trend]) -> list[str]:
     """Return the sign that many completions are cut off, or ever more, if it holds."""
     return [
-        f"The share of completions that are cut off went {trend.span}. Raise max_completion_length, or reward brevity."
+        f"{trend.format(trend.late)} of the latest completions are truncated, against {trend.format(trend.early)} at "
+        "the start. Raise max_completion_length, or reward brevity."
         for trend in trends
         if trend.measure == CUT_OFF and (trend.drift == "rose" or (trend.late > _MOST and trend.drift != "fell"))
     ]
@@ -101,7 +104,7 @@ def sign_of_ties(
             f"to be right. {easier if wrong > right else 'Use harder problems, or raise num_generations.'}"
         )
     if _exceeds(sum(tied), len(tied), _NEARLY_ALL, sigmas):
-        return f"In {sum(tied):.0f} of the last {len(tied)} groups the rewards are tied, so they teach nothing."
+        return f"In {sum(tied):.0f} of the last {len(tied)} groups all rollouts get the same reward, and teach nothing."
     return None
 
 
@@ -152,9 +155,6 @@ def _has_grown(trend: Trend) -> bool:
     return trend.drift == "rose" and trend.late >= trend.early + _MORE_PENALTY
 
 
-def _rises(rewards: Sequence[Trend]) -> str:
-    return " and ".join(f"{reward.name} rose {reward.span}" for reward in rewards)
-
-
 def _while_rising(rewards: Sequence[Trend]) -> str:
-    return f" while {_rises(rewards)}" if rewards else ""
+    rises = " and ".join(f"{reward.name} rose {reward.span}" for reward in rewards)
+    return f", while {rises}" if rewards else ""

@@ -164,15 +164,22 @@ def reward_mix(
         verifier=verifier,
     )
     rewards = {key: _member(key, builder) for key in definition.weights}
-    rules, trained = builder.rules, [key for key, weight in definition.weights.items() if weight]
-    own = mix_definition(name).weights
-    if "accuracy" in own and {"accuracy", "gated_trace", "gated_guarded_trace"}.intersection(trained):
-        rules.accuracy = rewards["accuracy"]
-        rules.graders = [rewards[key] for key in trained if key not in own]
+    rules = builder.rules
+    rules.accuracy, rules.graders = mix_judges(name, definition.weights, rewards)
     rules.weighted = list(zip(rewards.values(), definition.weights.values(), strict=True))
     # Weights that were chosen for scaling by the group keep their meaning without it.
     rules.settings = {key: value for key, value in config.items() if key != "reward_weights" and value != "group"}
     return RewardMix(list(rewards.values()), config)
+
+
+def mix_judges(
+    name: str, weights: Mapping[Any, float], rewards: Mapping[Any, Reward]
+) -> tuple[Reward | None, list[Reward]]:
+    """Return `MixRules.accuracy` and `graders` for a named mix under these weights."""
+    own, trained = mix_definition(name).weights, [key for key, weight in weights.items() if weight]
+    if "accuracy" in own and {"accuracy", "gated_trace", "gated_guarded_trace"}.intersection(trained):
+        return rewards["accuracy"], [rewards[key] for key in trained if key not in own]
+    return None, []
 
 
 def _member(key: Any, builder: RewardBuilder) -> Reward:

@@ -21,7 +21,7 @@ from .folder import RunFolder
 from .settings import RunSettings, read_run_settings
 
 _GROUPING = "Name the columns that a group shares with --group-by, or give --num-generations."
-_OVERWRITTEN = "An evaluation writes over TRL's table of completions for its step."
+_OVERWRITTEN = "When TRL evaluates, it overwrites the training rollouts that it logged at that step."
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def group_rollouts(
     if left_out := len(logged_once) - len(kept):
         reading.notes.append(f"Left out {left_out:,} rows that an evaluation logged. {_OVERWRITTEN}")
     if repeats:
-        reading.notes.append(f"{repeats:,} rows repeat rollouts of an earlier step. Each rollout counts once.")
+        reading.notes.append(f"{repeats:,} rows repeat rollouts that an earlier step logged. They count only once.")
 
     steps: dict[str, dict[object, list[Trace]]] = defaultdict(lambda: defaultdict(list))
     seen: Counter[object] = Counter()

@@ -14,6 +14,8 @@ from ...files.row import listed
 from ...files.traces import Trace
 from ...files.verdicts import verdict_columns
 from ...monitoring.monitor import Monitor
+from ...rewards.mix_rules import MixRules
+from ...rewards.mixes import mix_judges
 from ...rewards.registry import REWARD_NAMES
 from ...rewards.rollout import Rollout
 from ...runs.rollouts import LoggedRollouts, as_batch
@@ -32,8 +34,8 @@ from .timeline import Timeline, follow
 
 _TOLERANCE = 0.01  # TRL computes in float32, and dividing by a small deviation magnifies the rounding.
 _ONE_SCORE = (
-    "The only reward is {}, which may be a sum that includes accuracy, so no shares of the training signal are given. "
-    "To see them, name its parts with --mix or --reward."
+    "No shares of the training signal are given, because the only reward is {}, which may already include accuracy. "
+    "To see the shares, name its parts with --mix or --reward."
 )
 
 
@@ -60,20 +62,22 @@ def run_verdicts(logged: LoggedRollouts, run: RunSettings, strict: bool, notes: 
     own = {column: weights.get(reward_name(column), 0.0) for column in columns.reward_columns(rows[0])}
     if (found := verdict_columns(rows, own)) == verdict_columns(rows):
         return None
-    hint = "To choose the column, pass --correct-column."
+    hint = "To choose the column yourself, pass --correct-column."
     if len(found) == 1:
-        notes.append(f"The verdicts are {found[0]!r}, the reward of yours that looks most like a verifier. {hint}")
+        notes.append(f"Right and wrong are read from your reward {found[0]!r}, which looks like a verifier. {hint}")
         return found
+    unclear = f"It is unclear whether {listed(found, ' or ')} says which answers are right"
     if strict:
-        raise ValueError(f"--strict needs the run's verdicts, and {listed(found, ' or ')} could hold them. {hint}")
-    notes.append(f"No verdicts were read, because {listed(found, ' or ')} could hold them. {hint}")
+        raise ValueError(f"{unclear}, and --strict needs to know. {hint}")
+    notes.append(f"{unclear}, so accuracy is left out. {hint}")
     return None
 
 
 class Auditor:
     """Gives the rollouts their rewards and advantages under the mix of `run`, and reports on the `last` steps.
 
-    With `vote`, or a reward of consensus, it also judges the groups' majorities.
+    With `vote`, or a reward of consensus, it also judges the groups' majorities. A named `mix` skips the rollouts that
+    have no verdict, as in training.
     """
 
     def __init__(
@@ -84,6 +88,7 @@ class Auditor:
         run: RunSettings,
         last: int | None,
         vote: bool,
+        mix: str | None,
     ) -> None:
         self._logged, self._parse, self._builder, self._run = logged, parse, builder, run
         rewards = {name: builder.build(name) for name in run.weights}  # Every mistake shows before a slow one starts.
@@ -92,7 +97,9 @@ class Auditor:
             if not (logged.is_run and isinstance(rewards[name], ColumnReward)):
                 rewards.setdefault(ungated := name.removeprefix("gated_"), builder.build(ungated))
         self._vote = vote or any("consensus" in name for name in run.weights)
-        self._whole, self._values = table, values = read_table(logged, parse, builder.verdicts, rewards, self._vote)
+        rules = MixRules(*mix_judges(mix, run.weights, rewards)) if mix else MixRules()
+        table, values = read_table(logged, parse, builder.verdicts, rewards, rules, self._vote)
+        self._whole, self._values = table, values
         self._unit = "words" if table.tokens.isna().any() else "tokens"
         table["length"] = table[self._unit]
         settings = run.scale_rewards, run.multi_objective_aggregation
@@ -135,8 +142,11 @@ class Auditor:
 
     def _against_length(self, name: str) -> str:
         if (ungated := name.removeprefix("gated_")) not in self._values:
-            return f"{name} was logged behind its gate. To judge it, give the mix with --reward {ungated}=0 added."
-        subject = f"the reward {ungated}{'' if ungated == name else ', taken before its gate,'}"
+            return (
+                f"{name} was logged for right answers only, so it is not known how it ranks wrong ones. To find out, "
+                f"pass your --mix together with --reward {ungated}=0."
+            )
+        subject = f"the reward {ungated}" + ("" if ungated == name else ", computed here for wrong answers too,")
         return against_length(subject, self._table.assign(value=before_gate(self._values, name)))
 
     def _preferences(self, has_labels: bool) -> tuple[list[str], list[Record]]:
@@ -155,7 +165,8 @@ class Auditor:
         commonest = mode(deciders or [""])
         typical = [pair for pair, name in zip(pairs, deciders, strict=True) if name == commonest]
         typical.sort(key=lambda pair: self._advantage[pair[0]] - self._advantage[pair[1]])
-        shown, reasons = typical[len(typical) // 2] if pairs else (), [["preferred"], [f"rejected by {commonest}"]]
+        shown = typical[len(typical) // 2] if pairs else ()
+        reasons = [["the preferred answer"], [f"ranked lower because of {commonest}"]]
         gaps.index = pd.Index(table.problem[rows[::2]])
         return list(preferences(gaps, pd.Series(deciders, gaps.index))), list(map(self._example, shown, reasons))
 
@@ -199,13 +210,15 @@ class Auditor:
             if unread := [name for name in columns.reward_columns(row) if not rows[0].find(name)]:
                 notes.append(f"{listed(unread, ' and ')} in {row.place} is not read: the first row lacks it.")
         if self._run.changed_after:
-            notes.append(f"The run's mix changed after {', '.join(self._run.changed_after)}. The last mix is audited.")
+            notes.append(f"The mix was changed after {', '.join(self._run.changed_after)}. This is the last mix.")
         if differing := int(((table.credit - self._logged.column("accuracy_reward")).abs() > 0).sum()):
-            notes.append(f"{differing:,} verdicts differ from the logged accuracy reward.")
-        if not math.isnan(error):
-            differ = (
-                f"differ from the logged ones by up to {error:.2f}, so this is not the run's mix, settings or "
-                "grouping. To audit the run as it was trained, give its mix with --mix or --reward NAME=WEIGHT"
+            notes.append(f"{differing:,} answers are graded differently here than by the logged accuracy reward.")
+        if error < _TOLERANCE:
+            notes.append("The advantages computed here match the ones that the trainer logged.")
+        elif not math.isnan(error):
+            notes.append(
+                f"The advantages computed here differ from the logged ones by up to {error:.2f}, so the run had other "
+                "rewards, weights, settings or groups. To audit it as it was trained, pass its mix with --mix or "
+                "--reward NAME=WEIGHT."
             )
-            notes.append(f"These advantages {'match the logged ones' if error < _TOLERANCE else differ}.")
         return notes

@@ -19,9 +19,9 @@ from .table import Parse, sample_stride
 
 SHARES = "Share of advantage"
 CAPTIONS = {
-    GUARDS: "the penalty that each guard would apply, as a share of the sentences or of the reward, in any run",
-    LABELS: "the share of a rollout's sentences that carry each label; behind a gate, only right answers have labels",
-    SHARES: "how much of what the policy learns comes from each reward",
+    GUARDS: "the share of the sentences, or of the reward, that each guard would take away if it were applied",
+    LABELS: "the share of a rollout's sentences that have each label. A gated reward labels only the right answers",
+    SHARES: "how much of the training signal comes from each reward",
 }
 _INITIALS = {str(element): element[0] for element in ELEMENTS} | {"no label": "-"}
 

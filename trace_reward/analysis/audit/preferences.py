@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ...elements import Element
+from ...elements import is_self_check
 from ...rewards.guarded import GuardedTraceReward
 from ...rewards.rollout import Rollout
 from ...scorer import TraceScorer
@@ -13,8 +13,8 @@ from ..intervals import FEWEST, mean_interval, proportion, resample, share_inter
 from ..numbers import counted
 from ..penalties import guard_penalties
 
-_SELF_CHECKS = {Element.MONITORING, Element.EVALUATION}
-_PLAIN = "plain TRACE"
+_PLAIN = "the TRACE score"
+_CAUSES = 3
 
 
 def right_pairs(table: pd.DataFrame, advantage: pd.Series) -> list[tuple[int, int]]:
@@ -28,7 +28,7 @@ def habits(rollout: Rollout, scorer: TraceScorer | None, guarded: GuardedTraceRe
     found: dict[str, float] = {"written calculations": len(rollout.parsed.equations)}
     if scorer:
         [result] = scorer.score([rollout.parsed.text])
-        found["self-checks"] = sum(bool(sentence.labels & _SELF_CHECKS) for sentence in result.sentences)
+        found["self-checks"] = sum(is_self_check(sentence.labels) for sentence in result.sentences)
         if guarded:
             penalties = guard_penalties(guarded.explain([rollout])[0], result)
             found |= {_PLAIN: result.score, **{f"the guard {each.guard}": -each.amount for each in penalties}}
@@ -42,12 +42,10 @@ def preferences(gaps: pd.DataFrame, deciders: pd.Series) -> Iterator[str]:
     """
     if gaps.index.nunique() < FEWEST:
         yield (
-            "There are too few samples to say what the mix prefers among right answers. It ranks one above another on "
-            f"{counted(gaps.index.nunique(), 'problem')}, and {FEWEST} are needed."
+            "There are too few samples to say what the mix prefers among right answers. That needs "
+            f"{FEWEST} problems on which it ranks one above another, and these samples have {gaps.index.nunique()}."
         )
         return
-    if "self-checks" not in gaps:
-        yield "Self-checks were not counted, because no tagger was loaded. To count them, name one with --tagger."
     for habit in filter(gaps.__contains__, ("length", "self-checks", "written calculations")):
         differences = gaps[habit][gaps[habit] != 0]
         more_wins = (differences > 0).groupby(level=0).mean()
@@ -58,11 +56,14 @@ def preferences(gaps: pd.DataFrame, deciders: pd.Series) -> Iterator[str]:
         more, fewer = ("longer ones", "shorter ones") if habit == "length" else (f"more {habit}", f"fewer {habit}")
         side, share = (more, proportion(more_wins)) if more_wins.mean() > 0.5 else (fewer, proportion(1 - more_wins))
         finding = "prefers" if share.low > 0.5 else "shows no clear preference for"
-        yield f"Among right answers, the mix {finding} {side}: they win {share:.0%} of the time, on {problems}."
+        yield f"Among right answers, the mix {finding} {side}: they win on {share:.0%} of {problems}."
+    if "self-checks" not in gaps:
+        yield "Self-checks were not counted, because no tagger was loaded. To count them, name one with --tagger."
     if _PLAIN in gaps:
         shares = {name: proportion((deciders == name).groupby(level=0).mean()) for name in deciders.unique()}
-        causes = (f"{name} in {shares[name]:.0%}" for name in sorted(shares, key=shares.__getitem__, reverse=True))
-        yield f"The main reason why one right answer ranks above another is {', '.join(causes)} of the cases."
+        commonest = sorted(shares, key=shares.__getitem__, reverse=True)[:_CAUSES]
+        causes = "; ".join(f"{name} on {shares[name]:.0%} of the problems" for name in commonest)
+        yield f"The main reason why one right answer ranks above another is {causes}."
 
 
 def decider(reward_gaps: pd.Series, gaps: pd.Series) -> str:
@@ -77,10 +78,14 @@ def shaping_share(table: pd.DataFrame, shaping: pd.Series, advantage: pd.Series)
     apart = advantage - advantage.groupby([table.group, table.credit], dropna=False).transform("mean")
     terms = np.array([shaping * advantage, apart**2, advantage**2])
     if not terms[2].any():
-        return "Every group is tied, so the mix teaches nothing on these samples."
+        return "In every group all rollouts get the same reward, so the mix teaches nothing on these samples."
     problems = table.problem[advantage != 0].nunique()
     enough, intervals = problems >= FEWEST, (mean_interval, share_interval)
     share, own = resample(lambda n: terms[:2] @ n / (terms[2] @ n), intervals, table.problem, problems if enough else 0)
-    beyond = f", and {own:z.1%} of the advantage tells apart answers with the same verdict"
-    ending = "." if enough else ". The samples are too few for an interval."
-    return f"The shaping makes {share:z.1%} of the advantage{beyond if table.credit.count() else ''}{ending}"
+    said = f"The rewards other than accuracy make up {share:z.1%} of the training signal."
+    if table.credit.count():
+        said += (
+            f" Of the whole signal, {own:z.1%} ranks one right answer above another, or one wrong answer above "
+            "another. The rest separates right from wrong."
+        )
+    return said if enough else f"{said} There are too few samples for an interval."

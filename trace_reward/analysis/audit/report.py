@@ -28,21 +28,18 @@ class Table(NamedTuple):
 
 def heading(example: Record) -> str:
     """Say why a rollout is shown, and name it as `explain` takes it."""
-    facts = "--id {id} ({place}), advantage {advantage:+.2f}, mostly from {paid_most_by}".format(**example)
-    return capitalized(f"{', '.join(example['reasons'])}: {facts}")
+    facts = "Its advantage is {advantage:+.2f}, mostly from {paid_most_by}. See explain --id {id} ({place})."
+    return capitalized(f"{', '.join(example['reasons'])}. {facts.format(**example)}")
 
 
 def provenance(report: Record) -> list[str]:
     """Return a line with the settings, one for each source, and the notes."""
     settings = (
-        "The mix comes from {mix_from}, with scale_rewards={scale_rewards} and multi_objective_aggregation="
-        "{multi_objective_aggregation}. Lengths are in {length_unit}."
+        "The rewards and weights come from {mix_from}. Advantages are computed with scale_rewards={scale_rewards} and "
+        "multi_objective_aggregation={multi_objective_aggregation}. Lengths are in {length_unit}."
     )
-    return [
-        settings.format(**report),
-        *(f"Source of {name}: {at}" for name, at in report["sources"].items()),
-        *report["notes"],
-    ]
+    sources = (f"Source of {name}: {source}" for name, source in report["sources"].items())
+    return [settings.format(**report), *sources, *report["notes"]]
 
 
 def tables(report: Record, drifts: bool = True) -> Iterator[Table]:
@@ -50,32 +47,33 @@ def tables(report: Record, drifts: bool = True) -> Iterator[Table]:
     shares = report["advantage_by_group_kind"]
     yield Table(
         f"{report['rollouts']:,} rollouts in {sum(report['groups'].values()):,} groups",
-        ["groups", "count", "share of |advantage|"],
+        ["groups", "count", "share of the absolute advantage"],
         [[kind, f"{count:,}", figure(shares[kind], ".1%")] for kind, count in report["groups"].items()],
         [
-            "A group is the rollouts of one prompt. A mixed group holds both right and wrong answers.",
+            "A group is the rollouts sampled for one prompt. A mixed group has both right and wrong answers.",
             *_majority(report),
         ],
     )
     yield Table(
-        f"Within groups ({report['right_wrong_pairs']:,} pairs of a right and a wrong answer)",
+        f"How each reward ranks {report['right_wrong_pairs']:,} pairs of a right and a wrong answer from one group",
         ["reward", *_REWARD_COLUMNS, "AUROC"],
         list(map(_reward_row, [*report["rewards"], report["mix"]])),
         [
-            "share: the part of the advantage that comes from the reward. The row advantage is the whole mix.",
-            "r length, r correct: the reward's correlation with length, and with being right.",
-            "wrong>right, tied: the pairs in which the wrong answer gets more than the right one, or the same.",
-            "AUROC: the pairs in which the right answer gets more, with a tie counted as half. Chance is 0.5.",
-            "A gated reward's r, pairs and AUROC are taken before its gate.",
+            "share: how much of the training signal (the advantage) comes from this reward.",
+            "r length, r correct: how the reward correlates, within groups, with length and with being right.",
+            "wrong>right, tied: how often the wrong answer of a pair gets a higher reward, or the same one.",
+            "AUROC: how often the right answer gets the higher reward, with a tie counted as half. Chance is 0.5.",
+            "The row `advantage` is all the rewards together.",
+            "A gated reward pays only right answers. Its last five figures are those of the reward without the gate.",
         ],
     )
     if drifts and (timeline := report["timeline"]):
         yield Table(
-            "The first steps against the last",
-            ["measure", "early", "late", "drift"],
+            "The start of the run against its end",
+            ["measure", "early", "late", "change"],
             [[f"{c.family.lower()}: {c.name}", c.format(c.early), c.format(c.late), c.drift] for c in timeline.curves],
             [
-                "drift: whether the measure rose or fell by enough to matter, and by more than chance would give.",
+                "change: shown where the measure moved by enough to matter, and by more than chance would explain.",
                 *(f"{family.lower()}: {caption}." for family, caption in CAPTIONS.items()),
             ],
         )
@@ -95,8 +93,8 @@ def _majority(report: Record) -> Iterator[str]:
         right, decided = vote["right"], vote["decided"]
         if decided:
             yield (
-                f"The majority is right in {right:,} of {decided:,} groups. Over their "
-                f"{counted(vote['problems'], 'problem')}, it is right {Estimate(vote['share'], *vote['interval']):.0%} "
-                f"of the time, and a single rollout {vote['rollout_accuracy']:.0%}."
+                f"The majority answer is right in {right:,} of {decided:,} groups. Counted by problem, that is "
+                f"{Estimate(vote['share'], *vote['interval']):.0%} of {counted(vote['problems'], 'problem')}. A single "
+                f"rollout is right on {vote['rollout_accuracy']:.0%}."
             )
-        yield f"No answer leads in {vote['groups'] - decided:,} of the {vote['groups']:,} groups with verdicts."
+        yield f"There is no majority answer in {vote['groups'] - decided:,} of the {vote['groups']:,} graded groups."

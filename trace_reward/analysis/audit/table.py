@@ -9,6 +9,7 @@ from ...files.columns import logged_note
 from ...files.traces import Trace
 from ...rewards.base import Reward
 from ...rewards.batch import Batch
+from ...rewards.mix_rules import MixRules
 from ...rewards.rollout import Rollout, with_groups
 from ...runs.rollouts import LoggedRollouts, step_number
 from ..score.records import batches
@@ -31,7 +32,7 @@ def sample_stride(characters: pd.Series) -> int:
 
 
 def read_table(
-    logged: LoggedRollouts, parse: Parse, verdicts: Reward, rewards: Mapping[str, Reward], vote: bool
+    logged: LoggedRollouts, parse: Parse, verdicts: Reward, rewards: Mapping[str, Reward], rules: MixRules, vote: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return what is known of each rollout, and each reward's values.
 
@@ -44,7 +45,7 @@ def read_table(
     for traces in batches(logged.groups):
         rollouts = with_groups(list(map(parse, traces)), groups[len(facts) : len(facts) + len(traces)])
         batch = Batch(rollouts)
-        results = (reward.results(batch) for reward in (verdicts, *rewards.values()))
+        results = (rules.results(reward, batch) for reward in (verdicts, *rewards.values()))
         for trace, rollout, credit, *own in zip(traces, rollouts, *results, strict=True):
             noted = (note for result in own for key, note in result.notes.items() if key.split("/")[-1] == "labels")
             problem = rollout.question or trace.row.get("problem_id", "problem") or trace.prompt

@@ -11,6 +11,7 @@ from ...monitoring.logged_step import LoggedStep
 from ...monitoring.monitor import MOST_GROUPS, Monitor
 from ...monitoring.signs import ACCURACY, FINAL_SIGMAS, TIES, signs_of_cut_offs, signs_of_gaming
 from ...monitoring.trends import PARTS, Measure, Trend, compare
+from ..numbers import counted
 
 _POINTS = 50  # Of a curve, at most.
 _FEWEST_GROUPS = 5
@@ -30,7 +31,7 @@ class Timeline:
     Attributes:
         steps: The last step behind each point of the curves.
         early, late: The first and last step of the two parts that are compared.
-        verdict: One sentence on the run's health.
+        verdict: The run's health, in words.
         warnings: The signs of trouble, in words.
         advice: What to try if the reward is being gamed; else empty.
     """
@@ -83,20 +84,20 @@ def follow(
         found[TIES] = ties
     for kind, sign in {kind: sign for signs in held.values() for kind, sign in signs.items()}.items():
         steps = [step for step, signs in held.items() if kind in signs]
-        found[kind] = f"{found.get(kind, sign)} The watch's alarm is up at {_span((steps[0], steps[-1]))}."
+        found[kind] = f"{found.get(kind, sign)} This raises RewardWatch's alarm at {_span((steps[0], steps[-1]))}."
     if not held and (logged := [step for step in alarms if step >= since]):
         found["logged"] = f"RewardWatch logged its alarm at {_span((logged[0], logged[-1]))}."
     warnings = [*found.values(), *faults, *signs_of_cut_offs(curves)]
-    groups, compared = (
-        min(table.group[part].nunique() for part in (early, late)),
-        f"{_span(first)} against {_span(last)}",
-    )
+    groups = min(table.group[part].nunique() for part in (early, late))
     if warnings:
-        verdict = f"The run shows signs of trouble ({compared})."
+        verdict = "The run shows signs of trouble."
     elif groups < _FEWEST_GROUPS:
-        verdict = f"The run is too short to tell much ({compared}, as few as {groups} groups)."
+        verdict = f"The run is too short to judge: its start or its end has only {counted(groups, 'group')}."
+    elif ACCURACY not in measures:
+        verdict = "No sign of trouble, but the log does not say which answers are right, so accuracy was not checked."
     else:
-        verdict = f"No sign of trouble{'' if any(c.drifted for c in curves) else ', and nothing drifted'} ({compared})."
+        verdict = "No sign of trouble."
+    verdict += f" The start ({_span(first)}) is compared with the end ({_span(last)})."
     hint = advice(monitor.trained.values(), ACCURACY in measures) if found.keys() - {TIES} else ""
     return Timeline(ends, first, last, verdict, curves, warnings, hint)
 
