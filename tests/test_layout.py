@@ -50,3 +50,14 @@ def test_no_folder_imports_from_a_layer_above_it():
 
 def test_no_folders_import_each_other():
     assert len(list(TopologicalSorter(imports_between_folders()).static_order())) == len(HEIGHTS)
+
+
+def test_no_files_import_each_other():
+    names = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
+    files = {name.removesuffix(".__init__"): path for name, path in names.items()}
+    imports = {
+        own: {name if name in files else name.rpartition(".")[0] for name in imported_modules(path)} & files.keys()
+        for own, path in files.items()
+    }
+    assert "trace_reward.rewards.batch" in imports["trace_reward.rewards.base"]
+    TopologicalSorter(imports).prepare()  # It raises, and names the files of a circle.
