@@ -5,9 +5,9 @@ FLOORS ?= .venv-floors
 TRAINER_ENVS ?= .venv-trainers
 FIGURES ?= gpu-check.json
 GPU_PYTHON ?= 3.12
-TRAINERS := swift verl openrlhf unsloth vllm
+TRAINERS := swift verl openrlhf unsloth verifiers vllm
 
-.PHONY: install demo docs test test-floors $(TRAINERS:%=test-%) lint gpu-check gpu-wheels
+.PHONY: install demo docs test test-quick test-floors $(TRAINERS:%=test-%) lint gpu-check gpu-wheels
 
 install: $(INSTALLED)
 
@@ -24,6 +24,10 @@ docs: $(INSTALLED)
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+# Without the tests that start a process.
+test-quick: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -m "not process"
 
 # Scoring, the rewards, training and evaluation, on the oldest versions that pyproject.toml allows.
 test-floors: $(FLOORS)/.installed

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from process_marks import pytest_collection_modifyitems, pytest_configure  # noqa: F401
 from tiny_models import save_paper_layout, save_policy
 from trace_reward import TraceScorer
 
