@@ -77,6 +77,7 @@ def test_the_own_script_trains_evaluates_and_merges(run, tmp_path, tiny_policy):
 
 def test_a_changed_mix_keeps_its_settings(run):
     page = run("docs/mixes.md")
+    assert (page["args"].max_completion_length, page["args"].scale_rewards) == (4096, "none")
     assert page["control"].config["reward_weights"] == [1, 0, 0.1]
     assert page["with_format"].reward_funcs[-1].__name__ == "think_format_reward"
     assert page["with_format"].config["scale_rewards"] == "none"
@@ -110,3 +111,8 @@ def test_the_best_of_n_is_the_right_and_worked_one(run):
     page = run("docs/best-of-n.md")
     assert page["best_of"](page["question"], page["samples"]) == page["samples"][1]
     assert page["best_of"](page["question"], ["It is 25."]) == "It is 25."
+
+
+def test_one_call_scores_for_any_framework(run, capsys):
+    run("docs/trainers.md")
+    assert float(capsys.readouterr().out) > 1.1

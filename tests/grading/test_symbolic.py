@@ -95,3 +95,16 @@ def test_a_child_that_is_forked_while_another_thread_grades_can_grade():
     process.send_signal(signal.SIGCONT)
     thread.join()
     assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold", "expected"),
+    [
+        ("0.00000000315", "\\frac{\\pi}{10^{9}}", Verdict.WRONG),
+        ("0.00000000314159265", "\\frac{\\pi}{10^{9}}", Verdict.RIGHT),
+        ("\\frac{\\pi}{10^{9} + 1}", "\\frac{\\pi}{10^{9}}", Verdict.WRONG),
+        ("1.414214", "\\sqrt{2}", Verdict.RIGHT),
+    ],
+)
+def test_tiny_values_must_agree_to_five_digits_and_exact_ones_wholly(answer, gold, expected):
+    assert grade(f"\\boxed{{{answer}}}", read_gold(gold)).verdict is expected

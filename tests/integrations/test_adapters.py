@@ -247,3 +247,8 @@ def test_the_folder_that_swift_puts_on_the_path_hides_no_library():
     plugin = Path(subprocess.check_output(command, text=True).strip())
     assert plugin.is_file()
     assert not {path.stem for path in plugin.parent.iterdir()} & {"trl", "swift", "verl", *sys.stdlib_module_names}
+
+
+def test_a_sample_that_the_verifier_skips_is_pointed_out():
+    with pytest.warns(UserWarning, match="verifier skipped a sample.* trained against"):
+        assert compute_score(**verl_call(UNUSABLE_GOLD), verifier=VERIFIER, mix="paper")["score"] == 0

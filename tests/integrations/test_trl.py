@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 from transformers import AutoTokenizer
 
-from trace_reward import AccuracyReward, LengthReward, TraceReward, accuracy_reward, length_reward
+from trace_reward import AccuracyReward, LengthReward, TraceReward, accuracy_reward, consensus_reward, length_reward
 from trace_reward.chat.templates import end_token_ids
 from trace_reward.rewards.base import Reward, RewardResult
 from training import build_trainer
@@ -178,3 +178,18 @@ def test_a_trainer_with_no_tokenizer_still_tells_its_limit():
 
     batch = {"completion_ids": [[WORD] * 7], "prompts": [CHAT], "solution": [4], "log_metric": Trainer().log_metric}
     assert (accuracy_reward(["#### 4"], **batch), length_reward(["#### 4"], **batch)) == ([1], [0.5])
+
+
+def test_the_trainers_group_size_tells_two_problems_with_one_prompt_apart(tiny_policy, tmp_path):
+    trainer = build_trainer(tiny_policy, tmp_path, rewards=[consensus_reward])
+    assert values_under(trainer, ["#### 4"] * 4 + ["#### 5"] * 4, [[WORD, END]] * 8) == [pytest.approx([0.8] * 8)]
+
+
+@pytest.mark.parametrize(
+    ("padding", "ids"), [(PAD, [WORD, END, PAD, PAD]), (END, [WORD, END, END, END]), (END, [WORD, END])]
+)
+def test_the_end_token_counts_and_padding_does_not(padding, ids):
+    reward = LengthReward(
+        min_tokens=4, max_tokens=64, tokenizer=SimpleNamespace(eos_token_id=END, pad_token_id=padding)
+    )
+    assert reward(completion_ids=[ids]) == [2 / 4]

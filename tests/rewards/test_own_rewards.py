@@ -197,3 +197,25 @@ def test_the_async_trainers_worker_gives_the_weighted_sum():
     rewards = pickle.loads(pickle.dumps([mix.summed]))
     worker = SimpleNamespace(reward_funcs=rewards, reward_func_names=[], _env_reward_types=[])
     assert asyncio.run(loop._calculate_rewards(worker, group))[0] == pytest.approx(expected, nan_ok=True)
+
+
+def test_a_gate_that_is_a_reward_must_also_stay_in_the_unit_interval():
+    class Generous(Reward):
+        def evaluate(self, rollouts):
+            return [RewardResult(2.0)] * len(rollouts)
+
+    with pytest.raises(ValueError, match=r"generous returned 2 for completion 0.*\[0, 1\]"):
+        GatedReward(length_reward, Generous())(**BATCH)
+
+
+def test_a_wrong_answer_earns_0_where_the_shaping_has_no_value_and_a_right_one_none():
+    assert GatedReward(lambda **_: [None] * 3, matches)(**BATCH) == [None, 0, None]
+    assert GatedReward(lambda **_: [0.5] * 3, matches)(**BATCH) == [0.5, 0, None]
+
+
+def test_a_sum_keeps_none_apart_from_0():
+    logs, summed = {}, reward_mix("gated", 256, verifier=matches).summed
+    assert summed(**BATCH, log_metric=logs.__setitem__)[1:] == [0.1, None]
+    assert logs["mix_reward/matches"] == 0.5
+    summed(**BATCH, log_extra=logs.__setitem__)
+    assert logs["mix_reward/matches"] == [1, 0, None]

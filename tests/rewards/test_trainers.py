@@ -91,6 +91,8 @@ def test_two_ranks_log_alike_share_a_group_and_load_whole_taggers_under_fsdp(tin
     assert first["keys"] == second["keys"]
     assert "guarded_trace_reward/repeated" in first["keys"]
     assert first["consensus"] + second["consensus"] == pytest.approx([0.8 * 2 / 3, 0, 0.8 * 2 / 3, 0.8 * 2 / 3])
+    assert first["skipped"] == [False] * 6 + [True] * 2 + [False] * 4
+    assert [prompt.split()[3] == gold for prompt, gold in first["golds"]] == [True] * 12
     assert first["alarms"] == second["alarms"] == {str(step): step == 8 for step in range(1, 9)}
     assert (tmp_path / "watched" / "checkpoint-8").is_dir()
     assert first["fsdp"] and second["fsdp"]

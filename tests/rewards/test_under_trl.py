@@ -5,9 +5,11 @@ import math
 import random
 import re
 import warnings
+from importlib.metadata import version
 
 import numpy as np
 import pytest
+from packaging.version import Version
 
 from trace_reward import (
     AccuracyReward,
@@ -103,6 +105,7 @@ def test_evaluate_follows_a_part_that_has_changed():
     assert gate.evaluate(rollouts)[0].value == 0
 
 
+@pytest.mark.skipif(Version(version("trl")) < Version("1.7"), reason="It counts a skipped rollout as 0.")
 @pytest.mark.parametrize("summed", [False, True])
 @pytest.mark.parametrize("added", [{}, {tidy: 1}, {LengthReward(name="mine"): 1}], ids=["alone", "function", "object"])
 @pytest.mark.parametrize("name", ["gated", "paper"])

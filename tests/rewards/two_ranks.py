@@ -1,6 +1,7 @@
 """Run under `accelerate launch`: each rank trains, then writes down what it logged and how it tags."""
 
 import json
+import math
 import os
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from unittest import mock
 
 import torch
 
-from trace_reward import TraceScorer, consensus_reward
+from trace_reward import AccuracyReward, TraceScorer, accuracy_reward, consensus_reward, reward_mix
 from trace_reward.integrations.trl import RewardWatch
 from training import REWARDS, build_trainer
 from watching import alarms, watched_trainer
@@ -25,6 +26,27 @@ with mock.patch.dict(os.environ, ACCELERATE_USE_FSDP="true", FSDP_CPU_RAM_EFFICI
     probabilities = TraceScorer("compact", dtype="float32").tag(["So the answer is 4."])[0].tolist()
     report = {"keys": sorted(trainer.state.log_history[0]), "fsdp": is_fsdp_enabled(), "probabilities": probabilities}
 report["consensus"] = consensus
+rank = trainer.accelerator.process_index
+
+
+def grades_too(completions, **kwargs):
+    return accuracy_reward(completions, **kwargs)
+
+
+def grades_on_one_rank(completions, **kwargs):
+    return AccuracyReward(name="inner")(completions, **kwargs) if rank else [0.5] * len(completions)
+
+
+# Three groups of 4, of which the second straddles the ranks. The judge skips all on the second rank.
+verdicts = [[1] * 6, [None] * 6][rank]
+mix = reward_mix("gated", 8, verifier=lambda **_: verdicts, weights={grades_on_one_rank: 1})
+one_step = {"max_steps": 1, "per_device_train_batch_size": 6, "max_completion_length": 8}
+trainer = build_trainer(policy, output, rewards=mix.reward_funcs, **one_step | mix.config)
+trainer.train()
+report["skipped"] = [math.isnan(value) for value in trainer._logs["rewards"]["grades_on_one_rank"]]
+trainer = build_trainer(policy, output, rewards=[grades_too, accuracy_reward], **one_step)
+trainer.train()
+report["golds"] = list(zip(trainer._logs["prompt"], trainer._logs["extra"]["accuracy_reward/gold"], strict=True))
 watched = watched_trainer(policy, output / "watched", RewardWatch(stop=True), per_device_train_batch_size=4)
 watched.train()
 report["alarms"] = alarms(watched)

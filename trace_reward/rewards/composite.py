@@ -78,7 +78,8 @@ class SummedReward(CompositeReward):
         results: list[RewardResult] = []
         columns = (self._part_results(*each, batch, wanted) for each in zip(self.parts, self.weights, strict=True))
         for own in zip(*columns, strict=True):
-            scored = [weight * r.value for weight, r in zip(self.weights, own, strict=True) if r.value is not None]
+            pairs = zip(self.weights, own, strict=True)
+            scored = [weight * result.value for weight, result in pairs if result.value is not None]
             values = {part.__name__: result.value or 0.0 for part, result in zip(self.parts, own, strict=True)}
             total = self._combined(sum(scored) if scored else None, own)
             results.append(replace(total, terms={**values, **total.terms}))
