@@ -148,3 +148,21 @@ def test_rows_can_be_chosen(flags, shown, note):
 def test_a_mistake_gets_a_message(flags, message):
     done = explain(*flags)
     assert done.exit_code == 1 and message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ({"completion": "She pays $1,200.", "gold": "#### 17"}, 'The grader read "1200", and the gold is "17".'),
+        ({"completion": "I cannot say.", "gold": 17}, 'The grader read no answer, and the gold is "17".'),
+        (
+            {"completion": "It is 5.", "accuracy_reward/gold": "17", "accuracy_reward/answer": "<b>4"},
+            'The grader read "<b>4", and the gold is "17".',
+        ),
+    ],
+)
+def test_the_answer_that_the_grader_read_stands_beside_the_gold(tmp_path, row, expected):
+    (tmp_path / "graded.jsonl").write_text(json.dumps(row))
+    assert expected in explain("--input", "graded.jsonl").stdout
+    explain("--input", "graded.jsonl", "--html", "graded.html")
+    assert expected in [text.strip() for _, _, text in Page(tmp_path / "graded.html").elements]

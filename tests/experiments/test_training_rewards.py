@@ -5,7 +5,7 @@ import pytest
 from trace_reward.experiments.training.arguments import RecipeArguments
 from trace_reward.experiments.training.rewards import recipe_rewards
 
-TRAINING = SimpleNamespace(max_completion_length=100, seed=0, process_index=0)
+TRAINING = SimpleNamespace(max_completion_length=100, seed=0, process_index=0, reward_weights=None)
 
 
 def build(names, scorer=None, **settings):
@@ -52,3 +52,14 @@ def test_the_control_deals_the_same_scores_anew_at_each_step(compact):
 def test_names_are_checked_before_the_scorer_loads(names, message):
     with pytest.raises(ValueError, match=message):
         build(names)
+
+
+def skips_the_first(completions, **kwargs):
+    return [None, 1]
+
+
+def test_a_rollout_that_the_verifier_skips_gets_no_value_from_any_reward(compact):
+    names = ["accuracy", "length", "soft_overlong_punishment", "shuffled_trace", "trl.rewards.think_format_reward"]
+    batch = {"completions": [[{"role": "assistant", "content": "4"}]] * 2, "completion_ids": [[7] * 50] * 2}
+    for reward in build(names, compact, verifier=f"{__name__}.skips_the_first"):
+        assert [value is None for value in reward(**batch)] == [True, False]

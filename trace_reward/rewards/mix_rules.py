@@ -8,6 +8,8 @@ from ..ranks import others_in_group, problem_key
 from ..trainer_info import TrainerInfo
 from .base import Reward, RewardResult
 from .batch import Batch, BatchCache
+from .composite import BorrowedReward
+from .functions import FunctionReward, RewardFunction
 
 
 @dataclass(eq=False)
@@ -34,6 +36,12 @@ class MixRules:
         reward._cache = self.cache
         reward._mix_results = self.results
         return reward
+
+    def member_for(self, reward: RewardFunction) -> Reward:
+        """Return a member as it is, and else a new one that stands for this function or Reward."""
+        if not isinstance(reward, Reward):
+            return self.add(FunctionReward(reward))
+        return reward if any(reward is member for member in self.members) else self.add(BorrowedReward(reward))
 
     def results(self, reward: Reward, batch: Batch, wanted: Sequence[bool] | None = None) -> list[RewardResult]:
         """Return a member's results, with None for the rollouts that the mix skips."""

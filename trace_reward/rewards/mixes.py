@@ -12,7 +12,7 @@ from ..signature import Signature
 from .accuracy import AccuracyReward
 from .base import Reward, RewardResult
 from .composite import BorrowedReward, SummedReward
-from .functions import RewardFunction, Verifier, as_reward
+from .functions import RewardFunction, Verifier
 from .length import LengthReward
 from .registry import REWARD_NAMES, RewardBuilder, checked_names
 from .rollout import Rollout
@@ -163,8 +163,8 @@ def reward_mix(
         tokenizer=tokenizer,
         verifier=verifier,
     )
-    rewards = {key: _member(key, builder) for key in definition.weights}
     rules = builder.rules
+    rewards = {key: rules.member_for(key if callable(key) else builder.build(key)) for key in definition.weights}
     rules.accuracy, rules.graders = mix_judges(name, definition.weights, rewards)
     rules.weighted = list(zip(rewards.values(), definition.weights.values(), strict=True))
     # Weights that were chosen for scaling by the group keep their meaning without it.
@@ -180,12 +180,3 @@ def mix_judges(
     if "accuracy" in own and {"accuracy", "gated_trace", "gated_guarded_trace"}.intersection(trained):
         return rewards["accuracy"], [rewards[key] for key in trained if key not in own]
     return None, []
-
-
-def _member(key: Any, builder: RewardBuilder) -> Reward:
-    """Return the reward for a key of `weights`, as a member of the builder's mix."""
-    if callable(key) and not isinstance(key, Reward):
-        return builder.rules.add(as_reward(key))
-    reward = key if callable(key) else builder.build(key)
-    is_member = any(reward is member for member in builder.rules.members)
-    return reward if is_member else builder.rules.add(BorrowedReward(reward))

@@ -1,12 +1,16 @@
 """Explain the chosen traces of one model or two, with the rewards that they were given."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...files.columns import logged_note
+from ...files.fields import is_blank
 from ...files.traces import Trace
+from ...rewards.base import Reward
 from ...rewards.batch import Batch
 from ...rewards.guard_report import GuardReport
 from ...rewards.rollout import Rollout
@@ -34,6 +38,7 @@ class ExplainedTrace:
         rewards: Each reward's value, as logged or else computed.
         weights: Those of the run that gave them; empty if unknown.
         guards: What the guards make of it now, if one of the rewards is guarded.
+        grading: In words, the answer that the grader read beside the gold; empty with no gold.
     """
 
     question: str
@@ -43,6 +48,7 @@ class ExplainedTrace:
     rewards: dict[str, float | None]
     weights: dict[str, float]
     guards: GuardReport | None
+    grading: str
 
     @property
     def result(self) -> TraceResult:
@@ -166,6 +172,19 @@ def explain_side(name: str, traces: list[Trace], run: RunSettings, asked: Sequen
             {name: values[index].value for name, values in given.items()},
             {} if asked else run.weights,
             reports[index],
+            _grading(traces[index], rollout, builder.verdicts.grader),
         )
 
     return Side(name, [explained(index, rollout) for index, rollout in enumerate(rollouts)])
+
+
+def _grading(trace: Trace, rollout: Rollout, grader: Reward) -> str:
+    """Say what the grader read from a reply. A run's log has that, unless an earlier release wrote it."""
+    if rollout.gold is None:
+        return ""
+    with warnings.catch_warnings(action="ignore"):  # The grader's warnings give advice on training.
+        [result] = grader.evaluate([rollout])
+    logged = logged_note(trace.row, "answer")
+    answer = trace.row[logged] if logged else result.notes["answer"]
+    read = "no answer" if is_blank(answer) else f'"{answer}"'
+    return "" if result.value is None else f'The grader read {read}, and the gold is "{result.notes["gold"]}".'

@@ -61,7 +61,7 @@ def _block(name: str, trace: ExplainedTrace) -> Group:
         )
     return Group(
         Text.assemble(_line(f"{name}: {trace.headline}", "bold"), f" ({trace.terms})"),
-        *([_line(trace.reward_line)] if trace.reward_line else []),
+        *(_line(line) for line in (trace.reward_line, trace.grading) if line),
         *([table] if explanation.steps else []),
         *(_line(fault, "red") for fault in trace.faults),
         *map(_line, [*explanation.findings, *trace.remarks]),

@@ -4,6 +4,7 @@ import os
 import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from ...chat.delimiters import REASONING_TAGS
 from ...ranks import gather
 from ...rewards.base import Reward, RewardResult
 from ...rewards.batch import Batch
+from ...rewards.composite import BorrowedReward
 from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
 from ...rewards.guarded import MIN_CONTRIBUTION
@@ -126,7 +128,15 @@ def recipe_rewards(
         builder.verifier = import_object(recipe.verifier)
     if has_own_reward(names, recipe.verifier):
         builder.gold_column = "solution"  # The rows' other columns come along, and may be named like golds.
-    return [_ADDED[name](builder, training) if name in _ADDED else builder.build(name) for name in names]
+    rewards = [_ADDED[name](builder, training) if name in _ADDED else builder.build(name) for name in names]
+    if not recipe.verifier:  # Every problem has a gold, and so every rollout a verdict.
+        return rewards
+    members = dict(zip(names, map(builder.rules.member_for, rewards), strict=True))
+    trained = list(compress(names, training.reward_weights or [1] * len(names)))
+    if any(name == "accuracy" or name.startswith("gated_") for name in trained):
+        builder.rules.accuracy = builder.build("accuracy")
+        builder.rules.graders = [members[name] for name in trained if ":" in name]
+    return list(members.values())
 
 
 def has_own_reward(names: Sequence[str], verifier: str | None) -> bool:
@@ -154,7 +164,7 @@ def signatures(rewards: Iterable[RewardFunction]) -> dict[str, str]:
 
 def scorer_of(rewards: Sequence[RewardFunction]) -> TraceScorer | None:
     """Return the scorer that the rewards share, if any uses one."""
-    ungated = (reward.reward if isinstance(reward, GatedReward) else reward for reward in rewards)
+    ungated = (reward.reward if isinstance(reward, GatedReward | BorrowedReward) else reward for reward in rewards)
     return next((reward.scorer for reward in ungated if isinstance(reward, TraceReward)), None)
 
 
