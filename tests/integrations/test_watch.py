@@ -130,6 +130,20 @@ def test_a_reward_leaves_its_warning_to_the_watch_until_the_run_ends(tiny_policy
     assert warned == [False, True]
 
 
+def test_length_is_that_of_the_reasoning_between_the_rewards_tags(tiny_policy, tmp_path):
+    class Planning(RewardWatch):
+        def on_step_end(self, *arguments, **keywords):
+            logged = trainer._logs["completion"]
+            logged.extend(["[PLAN]1234[/PLAN]A long reply."] * len(logged))
+            super().on_step_end(*arguments, **keywords)
+
+    trainer = watched_trainer(
+        tiny_policy, tmp_path, Planning(), [ConsensusReward(reasoning_tags=["[PLAN]"])], max_steps=1
+    )
+    trainer.train()
+    assert trainer.state.log_history[0]["watch/length"] == 4
+
+
 def test_a_mistake_is_named_before_the_first_step(tiny_policy, tmp_path):
     trainer = watched_trainer(tiny_policy, tmp_path, RewardWatch(accuracy="tests"))
     with pytest.raises(ValueError, match="Use one of: unit_tests"):

@@ -7,14 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from ..analysis.audit.mix import Aggregation, Scaling, parse_weights, with_mix
-from ..analysis.saved import SavedRewards
+from ..analysis.audit.mix import Aggregation, Scaling, with_mix
+from ..analysis.saved import SavedRewards, asked_name
 from ..analysis.stored_labels import stored_or_loaded
 from ..files import columns
 from ..files.records import Record
 from ..files.sources import ReadLog, is_scored
 from ..monitoring.logged_step import excerpt
 from ..rewards.mixes import MIXES
+from ..rewards.registry import parse_weights
 from ..runs.rollouts import group_rollouts, input_settings, read_input
 from ..runs.settings import RunSettings
 from . import options
@@ -134,7 +135,7 @@ def audit(
     first = logged.traces[0].row
     if regrade and not golds and not columns.gold_columns(first, gold_column):
         raise ValueError(f"{source} holds no gold answers to regrade by. Give a table of them with --golds.")
-    asked = parse_weights(reward or [], first)
+    asked = parse_weights(reward or [], partial(asked_name, first=first))
     audited = with_mix(run, asked, mix, first)
     audited = _with_given(audited, scale_rewards=scale_rewards, multi_objective_aggregation=multi_objective_aggregation)
     parse, example = parser(logged, gold_column, golds, tokenizer, reading.notes)

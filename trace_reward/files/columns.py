@@ -18,8 +18,10 @@ SCORE = ("score", "trace_reward", "trace")
 VERL_SCORE = "verl_reward"
 THOUGHT_REMOVED = "thought_removed"  # The model thought, and the tool that wrote the file kept only its reply.
 UNFINISHED = "unfinished_evaluation"
-CONTEXT = ("model", "benchmark", "domain", "step", "advantage", "problem_id", "question", "truncated", "tokens")
-CONTEXT += ("strict_accuracy", THOUGHT_REMOVED, UNFINISHED)
+CONTEXT = (
+    *("model", "benchmark", "domain", "step", "advantage", "problem_id", "question", "truncated", "tokens"),
+    *("strict_accuracy", THOUGHT_REMOVED, UNFINISHED),
+)
 SCORED = ("score", "state_validity", "transition_coherence", "num_sentences", "label")  # What `score` adds.
 
 _NO_REWARDS = frozenset(map(folded, (*TRACE, *PROMPT, *GOLD, *CONTEXT, *SCORED, "id", "format_version")))

@@ -52,11 +52,10 @@ def match_golds(path: Path, prompts: Iterable[str], notes: list[str]) -> dict[st
     texts = {prompt: _plain(prompt) for prompt in set(prompts)}
     opening = commonprefix([*texts.values()])  # noqa: RUF071
     ending = commonprefix([text[::-1] for text in texts.values()])[::-1]  # noqa: RUF071
-    asked = {
-        prompt: question
-        for prompt, text in texts.items()
-        if (question := next(filter(golds.get, _without_template(text, opening, ending)), None))
-    }
+    asked = {}
+    for prompt, text in texts.items():
+        if known := next(filter(golds.get, _without_template(text, opening, ending)), None):
+            asked[prompt] = known
     if not asked:
         raise ValueError(f"No question of {path} occurs in the rollouts. Give the questions as the prompts hold them.")
     notes.append(f"The rollouts answer {len({*asked.values()}):,} of the {len(golds):,} usable questions in {path}.")

@@ -1,7 +1,5 @@
 """Choose the mix to audit: the user's, else the run's, else the logged rewards at weight 1."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
 
@@ -9,7 +7,7 @@ from ...files.columns import VERL_SCORE
 from ...files.row import Row
 from ...rewards.mixes import mix_definition
 from ...runs.settings import RunSettings
-from ..saved import asked_name, logged_rewards
+from ..saved import logged_rewards
 
 GUESSED = "the logged rewards, at weight 1"
 
@@ -33,19 +31,3 @@ def with_mix(run: RunSettings, asked: dict[str, float], name: str | None, first:
         )
     # verl's score is the whole reward. Any that are logged beside it are its parts.
     return replace(run, weights=dict.fromkeys([VERL_SCORE] if VERL_SCORE in logged else logged, 1.0), origin=GUESSED)
-
-
-def parse_weights(entries: Sequence[str], first: Row) -> dict[str, float]:
-    """Read entries such as `trace=0.1` and `accuracy` as weights by name."""
-    weights: dict[str, float] = {}
-    for entry in entries:
-        spelling, given, weight = entry.partition("=")
-        if (name := asked_name(spelling, first)) in weights:
-            raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
-        try:
-            weights[name] = float(weight) if given else 1.0
-        except ValueError:
-            weights[name] = math.nan
-        if not name or not math.isfinite(weights[name]):
-            raise ValueError(f"Write one --reward for each, as NAME or NAME=WEIGHT (trace=0.1), not {entry!r}.")
-    return weights

@@ -13,6 +13,7 @@ import torch
 from trl import GRPOConfig, ModelConfig, TrlParser
 
 from ...rewards.mixes import MIXES, checked_weights, mix_definition
+from ...rewards.registry import parse_weights
 from ...runs.folder import RunFolder
 from ...runs.resume import folder_mixes
 from ..problems import DataArguments
@@ -146,7 +147,7 @@ def _with_reward_flags(config: Settings, argv: list[str]) -> tuple[Settings, lis
     settings |= named_mix(config, mixes)
     if not any("=" in word for word in given.reward_weights or ()):
         return settings | flags | named_mix(flags, mixes), others
-    changes = checked_weights(dict(word.partition("=")[::2] for word in flags.pop("reward_weights")), RECIPE_REWARDS)
+    changes = parse_weights(flags.pop("reward_weights"), lambda name: reward_names([name])[0])
     settings = settings | flags | named_mix(flags, mixes)
     weights = dict(zip(reward_names(settings["reward_funcs"]), listed_weights(settings), strict=True)) | changes
     return settings | {"reward_funcs": list(weights), "reward_weights": list(weights.values())}, others
