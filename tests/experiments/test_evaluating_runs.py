@@ -109,6 +109,15 @@ def test_a_run_is_evaluated_as_it_was_trained(run, qwen, evaluate, tmp_path, cap
     assert [row["question"] for row in results["trained_on"]] == ["each bag holds 2 apples ?"]
 
 
+def test_a_run_is_evaluated_at_its_precision(run, compact, tmp_path, monkeypatch):
+    monkeypatch.setattr(gsm8k_eval, "TraceScorer", lambda *_: compact)
+    data = write_rows(tmp_path / "test.jsonl", plain([2]))
+    flags = f"--model_name_or_path {run} --output_dir {tmp_path / 'eval'} --dataset_name {data} --use_cpu"
+    gsm8k_eval.run_from_command_line(flags.split())
+    record = read_record(tmp_path / "eval/eval.json")
+    assert "dtype" in record["from_run"] and record["config"]["dtype"] == record["training"]["dtype"] == "float32"
+
+
 def test_other_data_keeps_its_own_columns_and_its_chats(run, evaluate):
     [output] = evaluate(run, "plain", rows=[{"question": "so ?", "answer": 1}])
     assert output["prompt"].startswith("wait <eos> so ?")
@@ -178,7 +187,7 @@ def test_an_evaluation_that_took_nothing_from_its_run_stays_finished(run, evalua
         )
     )
     record, before = read_record(tmp_path / "old/eval.json"), read_outputs(tmp_path / "old")
-    write_record(tmp_path / "old/eval.json", record | {"from_run": None})
+    write_record(tmp_path / "old/eval.json", record | {"from_run": []})
     with pytest.warns(UserWarning, match="made with another instruction and system_prompt"):
         assert evaluate(run, "old", "--max_completion_length 3", rows) == before
 

@@ -99,7 +99,7 @@ def pickle_weights(folder, shift=0):
         ("base", lambda: replace_in(Path("base/tokenizer_config.json"), "<eos>", "so"), "tokenizer_config.json"),
         ("base", lambda: replace_in(Path("base/generation_config.json"), 'id": 1', 'id": 2'), "generation_config"),
         ("lora", lambda: replace_in(Path("lora/adapter_config.json"), 'alpha": 8', 'alpha": 9'), "adapter_config"),
-        ("lora", lambda: pickle_weights(Path("base"), 1), "base_files.pytorch_model.bin"),
+        ("lora", lambda: pickle_weights(Path("base"), 1), "base_files.model_files.pytorch_model.bin"),
     ],
 )
 def test_an_evaluation_is_not_reused_for_a_changed_model(

@@ -83,7 +83,7 @@ def _training(stored: Record) -> Record:
 
 
 def _evaluation(stored: Record) -> Record:
-    return dict.fromkeys(("from_run", "training", "trained_on")) | _work(stored)
+    return {"from_run": [], "training": None, "trained_on": None} | _work(stored)
 
 
 def _job(stored: Record) -> Record:

@@ -75,15 +75,11 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def weights_digest(model: str) -> str | None:
-    """Digest a folder's safetensors, to tell them from others saved there later. None if it has none."""
-    hashes = list(_file_hashes(model, "*.safetensors").values())
-    return digest(hashes) if hashes else None
-
-
-def model_files(model: str) -> dict[str, str]:
-    """Digest each other file that decides how a folder's model answers: configs, tokenizer and pickled weights."""
-    return {name: value[:8] for name, value in _file_hashes(model, *_MODEL_FILES).items()}
+def model_digests(model: str) -> Record:
+    """Digest a folder's safetensors as `weights`, and each other file that decides how its model answers."""
+    weights = list(_file_hashes(model, "*.safetensors").values())
+    files = {name: value[:8] for name, value in _file_hashes(model, *_MODEL_FILES).items()}
+    return {"weights": digest(weights) if weights else None, "model_files": files}
 
 
 def _file_hashes(model: str, *patterns: str) -> dict[str, str]:

@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...files.records import Record, model_files, previous_record, sole_writer, weights_digest, write_record
+from ...files.records import Record, model_digests, previous_record, sole_writer, write_record
 from ...rewards.registry import REWARD_NAMES, RewardBuilder
 from ...scorer import TraceScorer
 from ..comparison.report import opening
@@ -83,6 +83,7 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
         builder = builder_for(settings.get("tagger"), settings.get("segmenter"))
         assert builder.scorer is not None
         problems = plan.problems(settings, split)
+        digests = model_digests(model)
         rewards = reward_names([*rewards, settings["verifier"]] if settings.get("verifier") else rewards)
         return {
             "problems": problems_digest(problems),
@@ -90,8 +91,8 @@ def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job
             "signature": builder.scorer.signature.followed_by(f"tagger_dtype:{settings.get('tagger_dtype', 'auto')}"),
             # Under their default settings: the signatures only have to show a reward whose code has changed.
             "rewards": signatures(builder.build(name) for name in rewards if name in REWARD_NAMES or ":" in name),
-            "weights": weights_digest(model) or model,
-            "model_files": model_files(model),
+            **digests,
+            "weights": digests["weights"] or model,  # A hub model is known by its name.
         }
 
     def evaluate(settings: Record, model: str, policy: str, folder: Path) -> Job:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import yaml
 
-from ...files.records import Record, as_json, model_files, previous_record, read_record, weights_digest, write_record
+from ...files.records import Record, as_json, model_digests, previous_record, read_record, write_record
 from ...files.secrets import with_secrets, without_secrets
 from ...runs.folder import EVAL_RECORD, RunFolder
 from ...runs.resume import check_resume
@@ -48,10 +48,11 @@ class Job:
     def finished(self) -> bool:
         if self.trains:
             return RunFolder(self.folder).finished
-        model, record = self.settings["model_name_or_path"], read_record(self.folder / EVAL_RECORD)
-        if record is None or not record["finished"] or record["weights"] != weights_digest(model):
+        record = read_record(self.folder / EVAL_RECORD)
+        if record is None or not record["finished"]:
             return False
-        return "model_files" in record["unchecked"] or record["model_files"] == model_files(model)
+        digests = model_digests(self.settings["model_name_or_path"])
+        return all(record[key] == value for key, value in digests.items() if key not in record["unchecked"])
 
     def check(self, finished: bool, allow_changes: bool) -> None:
         """Raise if the folder holds work that this job would not continue as it began. `finished` is the ablation's."""

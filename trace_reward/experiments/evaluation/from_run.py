@@ -11,8 +11,9 @@ from ...terminal import printable
 from ..problems import data_rows
 from ..training.rewards import own_module_digest
 from .arguments import COLUMNS, HOW_ASKED, EvalArguments
+from .outputs import read_outputs
 
-FROM_RUN = (*HOW_ASKED, "tagger", "segmenter", "verifier", *COLUMNS)
+FROM_RUN = (*HOW_ASKED, "dtype", "tagger", "segmenter", "verifier", *COLUMNS)
 
 
 def training_run(model: str) -> RunFolder | None:
@@ -25,13 +26,16 @@ def training_run(model: str) -> RunFolder | None:
 
 def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -> Record:
     """Print and return the run's value of each `unset` setting. Its columns count only if the data has them."""
-    stored = read_record(Path(args.output_dir, EVAL_RECORD))
-    if stored and stored["from_run"] is None:  # It was made without its run, and the same command must open it.
-        if other := [key for key in HOW_ASKED[1:] if stored["config"].get(key) != run.settings.get(key)]:
-            warnings.warn(f"{args.output_dir} was made with another {' and '.join(other)} than the run.", stacklevel=2)
-        return {}
     settings: Record = run.settings | {"tagger": run.tagger, "model_revision": run.base_model["revision"]}
-    taken = {key: settings[key] for key in FROM_RUN if key in unset and settings.get(key) is not None}
+    if settings["dtype"] == "float16":
+        settings["dtype"] = "float32"  # bfloat16 would round much of an adapter's effect away.
+    if read_outputs(Path(args.output_dir)) and (stored := read_record(Path(args.output_dir, EVAL_RECORD))):
+        # The same command must open its folder, although a later release takes more from a run.
+        withheld = [key for key in unset if key not in stored["from_run"]]
+        unset = [key for key in unset if key not in withheld]
+        if other := [key for key in withheld if key in HOW_ASKED[1:] and stored["config"][key] != settings[key]]:
+            warnings.warn(f"{args.output_dir} was made with another {' and '.join(other)} than the run.", stacklevel=2)
+    taken = {key: settings[key] for key in unset if settings[key] is not None}
     if "segmenter" in taken:
         taken["segmenter"] = read_run_settings(run.path).segmenter_folder()
     if settings.get("generation_kwargs"):

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoConfig, AutoModelForCausalLM
 from transformers.utils import cached_file, find_adapter_config_file
 
-from ...files.records import Record, model_files, weights_digest
+from ...files.records import Record, model_digests
 from .arguments import EvalArguments
 from .from_run import training_run
 
@@ -25,7 +25,7 @@ def base_and_adapter(source: str) -> tuple[str, Any]:
     base = adapter.base_model_name_or_path
     if run := training_run(source):
         base = base if Path(base).is_dir() else run.base_model["name"]  # That one loads from any working directory.
-        if (trained_on := (run.record or {}).get("weights")) and weights_digest(base) != trained_on:
+        if (trained_on := (run.record or {}).get("weights")) and model_digests(base)["weights"] != trained_on:
             raise ValueError(f"{base} does not hold the weights that {run.path} was trained on. Put them back there.")
     return base, adapter
 
@@ -38,9 +38,8 @@ def model_identity(args: EvalArguments) -> Record:
     if adapter:
         configs[source] = find_adapter_config_file(source)
     return {
-        "weights": weights_digest(source),
-        "model_files": model_files(source),
-        "base_files": adapter and {"weights": weights_digest(base), **model_files(base)},
+        **model_digests(source),
+        "base_files": adapter and model_digests(base),
         "commits": [Path(path).parent.name for name, path in configs.items() if path and not Path(name).is_dir()],
     }
 

@@ -15,16 +15,7 @@ from accelerate.utils import broadcast_object_list
 from transformers.utils import cached_file
 from trl import GRPOConfig, ModelConfig
 
-from ...files.records import (
-    Record,
-    as_json,
-    model_files,
-    previous_record,
-    sole_writer,
-    versions,
-    weights_digest,
-    write_record,
-)
+from ...files.records import Record, as_json, model_digests, previous_record, sole_writer, versions, write_record
 from ...runs.folder import Checkpoint, RunFolder, question_key
 from ...runs.resume import check_resume, folder_mixes
 from ..problems import Problem, columns_digest, problems_digest, wording
@@ -113,8 +104,7 @@ def _describe(
         "problems": {"count": len(problems), "digest": problems_digest(problems)},
         "columns": columns_digest(problems) if has_own_reward(recipe.reward_funcs, recipe.verifier) else None,
         "wording": wording(recipe, problems),
-        "weights": weights_digest(model.model_name_or_path),
-        "model_files": model_files(model.model_name_or_path),
+        **model_digests(model.model_name_or_path),
         "processes": training.world_size,
         "config": as_json({**asdict(recipe), **asdict(model), **training.to_dict()}),
         "versions": versions(),
