@@ -188,6 +188,14 @@ def test_options_that_cannot_be_shown_or_graded_are_refused(tmp_path, row, messa
         load(saved(tmp_path, [{"question": "Which?"} | row]))
 
 
+def test_an_answer_that_names_no_option_is_left_out(tmp_path):
+    answers = ["E", "green", "blue", "(B)", "A, B", "So the answer is B."]
+    rows = [{"question": f"Is it {answer}?", "choices": ["red", "blue"], "answer": answer} for answer in answers]
+    with pytest.warns(UserWarning, match="Left out 2 problems"):
+        problems = load(saved(tmp_path, rows))
+    assert [problem["solution"] for problem in problems] == ["blue", "(B)", "A, B", "(B) blue"]
+
+
 def test_an_option_that_begins_with_a_sign_keeps_its_letter(tmp_path):
     [problem] = load(saved(tmp_path, [{"question": "Which?", "choices": ["2.5 J", "- 2.5 J"], "answer": 1}]))
     assert accuracy_reward(["\\boxed{B}", "\\boxed{A}"], solution=[problem["solution"]] * 2) == [1, 0]

@@ -2,9 +2,11 @@
 
 import ast
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
+from ..grading import Verdict, grade
 from ..grading.gold import LETTERS, Gold, read_gold
 from ..grading.options import find_options
 from . import fields
@@ -49,7 +51,10 @@ def with_options(question: str, row: Row) -> str:
 
 
 def row_gold(row: Row, column: str | None = None) -> Gold | None:
-    """Return a row's gold as the accuracy reward reads it, from `column` or else from the usual ones."""
+    """Return a row's gold as the accuracy reward reads it, from `column` or else from the usual ones.
+
+    An answer that names none of the row's options is no gold.
+    """
     cells = fields.gold(row, column or row.find(ARC_ANSWER))
     options = row_options(row)
     if cells is None or not options:
@@ -64,7 +69,15 @@ def row_gold(row: Row, column: str | None = None) -> Gold | None:
         return read_gold(int(key) if is_untyped else cells, texts)
     if key.removeprefix("-").isdecimal() and not any(key in str(text) for text in texts):
         raise ValueError(f"{row.describe(column)}: that is none of its {len(texts)} options. An index counts from 0.")
-    return read_gold(cells, texts)
+    gold = read_gold(cells, texts)
+    is_plain = key in map(str, texts) or set(re.sub(r"[,\s]", "", key)) <= set(LETTERS[: len(texts)])
+    return gold if is_plain or right_letters(gold, with_options("", row), len(texts)) else None
+
+
+def right_letters(gold: Gold | None, question: str, count: int) -> list[str]:
+    """Return those of the first `count` letters that the grader accepts as the answer."""
+    grades = {each: grade(f"\\boxed{{{each}}}", gold, question=question) for each in LETTERS[:count]} if gold else {}
+    return [letter for letter in grades if grades[letter].verdict is Verdict.RIGHT]
 
 
 def _unspelled(cell: Any) -> Any:

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from ...chat.delimiters import REASONING_TAGS
 from ...chat.templates import ChatFormat
 from ...elements import is_self_check
-from ...files.questions import row_options
+from ...files.questions import right_letters, row_options
 from ...files.records import Record
 from ...files.row import Row
-from ...grading import Verdict, grade, read_gold
-from ...grading.gold import LETTERS
+from ...grading import read_gold
 from ...grading.options import find_options
 from ...guards.arithmetic import false_calculations
 from ...rewards.accuracy import AccuracyReward
@@ -57,8 +56,8 @@ class Judge:
         for name, reward in self.rewards.items():
             for output, result in zip(outputs, reward.evaluate(rollouts), strict=True):
                 output[name] = result.value
-        for output, result in zip(outputs, self.scorer.score(each.parsed.text for each in rollouts), strict=True):
-            output["self_check"] = any(is_self_check(sentence.labels) for sentence in result.sentences)
+        for output, scored in zip(outputs, self.scorer.score(each.parsed.text for each in rollouts), strict=True):
+            output["self_check"] = any(is_self_check(sentence.labels) for sentence in scored.sentences)
         return outputs
 
     def _output(self, generation: Generation, problem: Problem, rollout: Rollout) -> Record:
@@ -78,8 +77,5 @@ class Judge:
 
 def _chance(problem: Problem) -> float:
     """Return the accuracy of a guess among the options, be they the row's or in its question. It is 0 without any."""
-    question = problem["question"]
-    gold = read_gold(problem["solution"])
-    letters = LETTERS[: len(row_options(Row("", problem["columns"])) or find_options(question))]
-    verdicts = [grade(f"\\boxed{{{letter}}}", gold, question=question).verdict for letter in letters] if gold else []
-    return verdicts.count(Verdict.RIGHT) / max(len(verdicts), 1)
+    count = len(row_options(Row("", problem["columns"])) or find_options(problem["question"]))
+    return len(right_letters(read_gold(problem["solution"]), problem["question"], count)) / max(count, 1)
