@@ -169,3 +169,19 @@ def test_a_penalty_that_never_applies_is_no_trouble(tmp_path):
 
 def test_a_run_that_was_trained_on_wrong_golds_fails_though_it_is_regraded(tmp_path):
     assert strict(logged_run(tmp_path / "a.jsonl", 30, lambda _: 0.0, gold="1"), "--regrade")[0]
+
+
+def test_a_few_lucky_answers_do_not_hide_a_reward_of_0(tmp_path):
+    """As under golds that are the indices of options: a quarter of the groups hold one answer that happens to match."""
+    rows = [
+        {
+            "step": n // 16,
+            "prompt": f"{n // 8} + 1?",
+            "completion": f"It is {n}.",
+            "accuracy_reward": float(n % 32 == 0),
+        }
+        for n in range(480)
+    ]
+    (path := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    failed, said = strict(path)
+    assert failed and said.startswith("Only 3.1% of the answers are right")

@@ -17,6 +17,7 @@ TIED = Measure(ROLLOUTS, "share of groups whose rewards all tie", "share")
 ALL_WRONG = Measure(ROLLOUTS, "share of groups that are all wrong", "share")
 ALL_RIGHT = Measure(ROLLOUTS, "share of groups that are all right", "share")
 TIES = "ties"  # The one kind of sign that is not of gaming.
+TOO_HARD = "Check the gold answers and the answer format, or use easier problems."
 
 # A live run is tested at every step, so chance must be far rarer than in one test at its end, where p is 0.002.
 LIVE_SIGMAS, FINAL_SIGMAS = 5.0, 3.09
@@ -98,10 +99,9 @@ def sign_of_ties(
     groups, wrong, right = len(all_wrong), round(sum(all_wrong)), round(sum(all_right))
     if _exceeds(wrong + right, groups, _NEARLY_ALL, sigmas):
         kinds = [f"all {kind} in {count}" for kind, count in (("wrong", wrong), ("right", right)) if count]
-        easier = "Check the gold answers and the answer format, or use easier problems."
         return (
             f"The answers are {' and '.join(kinds)} of the last {groups} groups. Such a group cannot teach the policy "
-            f"to be right. {easier if wrong > right else 'Use harder problems, or raise num_generations.'}"
+            f"to be right. {TOO_HARD if wrong > right else 'Use harder problems, or raise num_generations.'}"
         )
     if _exceeds(sum(tied), len(tied), _NEARLY_ALL, sigmas):
         return f"In {sum(tied):.0f} of the last {len(tied)} groups all rollouts get the same reward, and teach nothing."

@@ -97,4 +97,5 @@ def _majority(report: Record) -> Iterator[str]:
                 f"{Estimate(vote['share'], *vote['interval']):.0%} of {counted(vote['problems'], 'problem')}. A single "
                 f"rollout is right on {vote['rollout_accuracy']:.0%}."
             )
-        yield f"There is no majority answer in {vote['groups'] - decided:,} of the {vote['groups']:,} graded groups."
+        if undecided := vote["groups"] - decided:
+            yield f"There is no majority answer in {undecided:,} of the {vote['groups']:,} graded groups."

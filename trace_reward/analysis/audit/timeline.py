@@ -9,12 +9,13 @@ import pandas as pd
 from ...monitoring.advice import advice
 from ...monitoring.logged_step import LoggedStep
 from ...monitoring.monitor import MOST_GROUPS, Monitor
-from ...monitoring.signs import ACCURACY, FINAL_SIGMAS, TIES, signs_of_cut_offs, signs_of_gaming
+from ...monitoring.signs import ACCURACY, FINAL_SIGMAS, TIES, TOO_HARD, signs_of_cut_offs, signs_of_gaming
 from ...monitoring.trends import PARTS, Measure, Trend, compare
 from ..numbers import counted
 
 _POINTS = 50  # Of a curve, at most.
 _FEWEST_GROUPS = 5
+_LUCK = 0.05  # The accuracy that a policy may reach even against wrong golds.
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def follow(
     Only the steps from `since` on are judged, but against the whole run.
 
     Args:
-        table: The rollouts, with `step` and `group`.
+        table: The rollouts, with `step`, `group` and `credit`.
         alarms: The steps at which the live watch logged its alarm. It also saw the batches that were not logged.
         faults: The signs of trouble that are known already.
     """
@@ -82,6 +83,9 @@ def follow(
     found = signs_of_gaming(curves, monitor.trained)
     if ties := monitor.ties(sigmas=0):  # This says what the run had to learn from, which is no matter of chance.
         found[TIES] = ties
+    accuracy = table.credit[table.step >= since].mean()
+    if accuracy < _LUCK and not any(each.measure == ACCURACY and each.drift == "rose" for each in curves):
+        found.setdefault(TIES, f"Only {accuracy:.1%} of the answers are right, and that is not rising. {TOO_HARD}")
     for kind, sign in {kind: sign for signs in held.values() for kind, sign in signs.items()}.items():
         steps = [step for step, signs in held.items() if kind in signs]
         found[kind] = f"{found.get(kind, sign)} This raises RewardWatch's alarm at {_span((steps[0], steps[-1]))}."
