@@ -189,7 +189,7 @@ def test_samples_with_options_are_graded_as_in_training_also_once_scored(layout)
 
 
 def test_a_total_is_left_out_and_a_completion_of_that_word_is_not():
-    rows = [["prompt", "completion", "style"], ["Q", "A.", 1], ["Q", "Total", 0], ["Total", "", 1]]
+    rows = [["prompt", "completion", "style"], ["1 + 1", "A.", 1], ["1 + 1", "Total", 0], ["Total", "", 1]]
     with open("a.csv", "w", newline="") as file:
         csv.writer(file).writerows(rows)
     with pytest.warns(UserWarning, match="line 4, which is a spreadsheet's total"):

@@ -16,7 +16,7 @@ from .text import parse_json, read_lines
 TRL_LOGS = "TRL writes its rollouts to completions/ when `log_completions` is true."
 
 _PARQUET_BATCH_ROWS = 256
-_LETTER = re.compile(r"[^\W\d]")
+_NUMBER_OR_BLANK = re.compile(r"[-−$€£%.,'\s\d]*")
 _TOTAL = re.compile(r"\s*(((grand|sub) ?)?totals?|sum):?\s*", re.IGNORECASE)
 
 
@@ -53,9 +53,10 @@ def step_files(folder: Path, notes: list[str] | None = None) -> list[Path]:
 
 
 def _is_total(row: Row) -> bool:
-    """Whether a row is a spreadsheet's total: that word, beside numbers and empty cells. It warns of such a row."""
-    words = [cell for cell in row.values.values() if isinstance(cell, list | dict) or _LETTER.search(str(cell or ""))]
-    if len(words) != 1 or len(row.values) == 1 or not (isinstance(words[0], str) and _TOTAL.fullmatch(words[0])):
+    """Whether a row is a spreadsheet's total: that word, and then only numbers. It warns of such a row."""
+    first, *others = [cell for cell in row.values.values() if cell not in (None, "")] or [None]
+    is_labelled = isinstance(first, str) and _TOTAL.fullmatch(first) and len(row.values) > 1
+    if not is_labelled or not all(_NUMBER_OR_BLANK.fullmatch(str(cell)) for cell in others):
         return False
     warnings.warn(f"Left out {row.place}, which is a spreadsheet's total and not a problem.", stacklevel=1)
     return True
