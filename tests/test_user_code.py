@@ -100,3 +100,12 @@ def test_what_cannot_be_digested_is_named_once_and_moves_nothing():
     assert "dice (Random)" in str(warning.message) and "lock (lock)" in str(warning.message)
     with warnings.catch_warnings(action="ignore"):
         assert reward_of(source).signature == reward.signature
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["own = np.zeros((1000, 1000))", "class Lazy:\n def __getattr__(self, name): raise OSError\nown = Lazy()"],
+)
+def test_what_is_too_large_or_refuses_to_be_read_is_named(source):
+    with pytest.warns(UserWarning, match="cannot cover own"):
+        assert reward_of(f"{source}\nmine = lambda **_: own").signature

@@ -1,7 +1,8 @@
 """The eight labels that a sentence can carry."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from functools import cache
 
 
 class Element(StrEnum):
@@ -50,3 +51,11 @@ def abbreviate(labels: Iterable[Element]) -> str:
 def is_self_check(labels: Iterable[Element]) -> bool:
     """Whether a sentence with these labels plans, checks or judges the writer's own work."""
     return not {Element.MONITORING, Element.EVALUATION}.isdisjoint(labels)
+
+
+_abbreviated = cache(abbreviate)
+
+
+def label_sequence(labels: Sequence[frozenset[Element]], most: int = 200) -> str:
+    """Write the labels of a trace's first sentences on one line, for a trainer's table."""
+    return " ".join(map(_abbreviated, labels[:most])) + " ..." * (len(labels) > most)

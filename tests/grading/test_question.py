@@ -101,3 +101,13 @@ def test_a_question_of_existence_is_answered_in_its_own_words(form, statement, a
 def test_any_options_get_a_verdict(first, second, gold):
     assert isinstance(grade("Answer: B", read_gold(gold), question=f"(A) {first} (B) {second}").verdict, Verdict)
     assert isinstance(grade("\\boxed{72}", read_gold(gold), question=f"(A) {first} (B) {second}").verdict, Verdict)
+
+
+@pytest.mark.parametrize("text", ["B", "(b)", "B and C"])
+def test_an_options_text_that_looks_like_a_letter_is_no_other_option(text):
+    replies = ("Answer: F", "Answer: B", "Answer: B and C")
+    assert [grade(reply, read_gold(f"(F) {text}")).verdict is Verdict.RIGHT for reply in replies] == [
+        True,
+        False,
+        False,
+    ]

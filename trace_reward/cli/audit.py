@@ -15,9 +15,9 @@ from ..files.records import Record
 from ..files.sources import ReadLog, is_scored
 from ..monitoring.logged_step import excerpt
 from ..rewards.mixes import MIXES
-from ..rewards.registry import parse_weights
 from ..runs.rollouts import group_rollouts, input_settings, read_input
 from ..runs.settings import RunSettings
+from ..user_code.loading import parse_weights
 from . import options
 from .reporting import say, show_table, to_json
 

@@ -138,7 +138,7 @@ def _aliases_by_type(gold: Gold) -> list[tuple[AnswerType, list[str]]]:
             accepted[type_of(alias)].append(alias)
         else:
             accepted[CHOICE].append(letter)
-            accepted[type_of(text)] += [] if re.fullmatch("[A-J]", text) else [text]  # "(A) B" is not option B.
+            accepted[type_of(text)] += [] if type_of(text) is CHOICE else [text]  # "(A) B" is not option B.
         if alias in ("e", "i", "j"):  # It is a constant, or an option.
             accepted[CHOICE].append(alias)
         for number in find_numbers(plain := strip_formatting(alias).rstrip(".")):

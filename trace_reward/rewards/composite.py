@@ -76,7 +76,7 @@ class SummedReward(CompositeReward):
     def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
         self._start(batch)
         results: list[RewardResult] = []
-        columns = (self._part_results(*each, batch, wanted) for each in zip(self.parts, self.weights, strict=True))
+        columns = (self._results_of(*each, batch, wanted) for each in zip(self.parts, self.weights, strict=True))
         for own in zip(*columns, strict=True):
             pairs = zip(self.weights, own, strict=True)
             scored = [weight * result.value for weight, result in pairs if result.value is not None]
@@ -96,7 +96,7 @@ class SummedReward(CompositeReward):
     def signature(self) -> Signature:
         return Signature.of_sum(self.weights, (part.signature for part in self.parts))
 
-    def _part_results(
+    def _results_of(
         self, part: Reward, weight: float, batch: Batch, wanted: Sequence[bool] | None
     ) -> list[RewardResult]:
         if part.needs_tokens and not weight and not batch.has_tokens:  # It would only be logged.

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from ..chat.messages import as_dicts
-from ..user_code.calling import checked_values, copied, in_background, name_of
+from ..user_code.calling import check_unit_interval, checked_values, copied, in_background, name_of
 from ..user_code.digest import CodeDigest, digest_code
 from .base import Reward, RewardResult, log_nothing
 from .batch import Batch
@@ -117,17 +117,6 @@ class Verifier(FunctionReward):
 def as_reward(function: RewardFunction) -> Reward:
     """Return a Reward as it is, and wrap any other TRL reward function."""
     return function if isinstance(function, Reward) else FunctionReward(function)
-
-
-def check_unit_interval(name: str, values: list[float | None]) -> list[float | None]:
-    """Return a verifier's or a gate's values, or raise if one lies outside [0, 1]."""
-    for index, value in enumerate(values):
-        if value is not None and not 0 <= value <= 1:
-            raise ValueError(
-                f"{name} returned {value:g} for completion {index}. It stands for accuracy, so each value must lie in "
-                "[0, 1], or be None to skip the rollout. Rescale it."
-            )
-    return values
 
 
 def _verdict(value: float | None) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ..signature import Signature
-from ..user_code.calling import name_of
+from ..user_code.calling import check_unit_interval, name_of
 from .base import Reward, RewardResult
 from .batch import Batch, BatchCache
 from .composite import CompositeReward
-from .functions import RewardFunction, Verifier, as_reward, check_unit_interval
+from .functions import RewardFunction, Verifier, as_reward
 
 
 class GatedReward(CompositeReward):
@@ -46,8 +46,6 @@ class GatedReward(CompositeReward):
     def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
         self._start(batch)
         gates = check_unit_interval(self.accuracy.__name__, [result.value for result in self.accuracy.results(batch)])
-        if wanted is not None:
-            gates = [gate if is_wanted else 0.0 for gate, is_wanted in zip(gates, wanted, strict=True)]
         shapings = self._shaping.results(batch, wanted=list(map(bool, gates)))
         return [
             self._combined(_gated(gate, shaping.value), [shaping], counts=bool(gate))

@@ -1,6 +1,5 @@
 """The rewards by name, as mixes, configs and the command line give them."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -95,22 +94,6 @@ def checked_names(given: Sequence[str], known: Sequence[str] = REWARD_NAMES) -> 
         if names.count(name) > 1:
             raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
     return names
-
-
-def parse_weights(entries: Iterable[str], checked_name: Callable[[str], str]) -> dict[str, float]:
-    """Read a command line's entries, such as `trace=0.1` and `accuracy`, as weights by name."""
-    weights: dict[str, float] = {}
-    for entry in entries:
-        spelling, given, weight = entry.partition("=")
-        if (name := checked_name(spelling)) in weights:
-            raise ValueError(f"The reward {name!r} is listed twice. List it once, with its weight.")
-        try:
-            weights[name] = float(weight) if given else 1.0
-        except ValueError:
-            weights[name] = math.nan
-        if not name or not math.isfinite(weights[name]):
-            raise ValueError(f"Give each reward by itself, as NAME or NAME=WEIGHT (trace=0.1), not {entry!r}.")
-    return weights
 
 
 def _imported_reward(path: str) -> Reward:

@@ -131,17 +131,11 @@ class Rollout:
         return {name: value for name, value in vars(self).items() if name != "parsed"}
 
 
-def with_groups(
-    rollouts: Sequence[Rollout],
-    keys: Sequence[Hashable] | None = None,
-    *,
-    size: int | None = None,
-    across_ranks: bool = False,
-) -> list[Rollout]:
-    """Give each rollout the others of its problem, as its `group`. By default the `keys` are the prompts."""
+def with_groups(rollouts: Sequence[Rollout], keys: Sequence[Hashable] | None = None, **grouping: Any) -> list[Rollout]:
+    """Give each rollout its `group`. The `keys` are by default the prompts, and `grouping` is for `others_in_group`."""
     if keys is None:
         keys = [problem_key(rollout.prompt, rollout.question) for rollout in rollouts]
-    groups = others_in_group(rollouts, keys, size=size, across_ranks=across_ranks, to_send=_for_other_ranks)
+    groups = others_in_group(rollouts, keys, to_send=_for_other_ranks, **grouping)
     return [rollout.with_facts(group=group) for rollout, group in zip(rollouts, groups, strict=True)]
 
 

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS
-from ..elements import abbreviate
+from ..elements import label_sequence
 from ..monitoring.advice import advice
 from ..monitoring.collapse import CollapseWatch
 from ..scorer import TraceResult, TraceScorer, default_scorer, default_tagger, signature_on_cpu
@@ -16,10 +15,8 @@ from .base import Reward, RewardResult, mean
 from .rollout import Rollout
 
 VERY_SHORT = 2  # Sentences: the most that the formula needs for a perfect score.
-_LOGGED_LABELS = 200
 _LANGUAGE_SAMPLE = 32  # About so many completions of a batch tell its language.
 _REPETITION_SAMPLE = 128
-_abbreviated = cache(abbreviate)
 
 
 class TraceReward(Reward):
@@ -103,7 +100,7 @@ class TraceReward(Reward):
         return result.score, {}
 
     def _notes(self, result: TraceResult, rollout: Rollout) -> dict[str, str]:
-        return {"labels": _label_sequence(result)}
+        return {"labels": label_sequence([sentence.labels for sentence in result.sentences])}
 
     def _fingerprint(self) -> str:
         if self._scorer is not None:
@@ -139,8 +136,3 @@ class TraceReward(Reward):
 
 def repetition_of(result: TraceResult, rollout: Rollout) -> float:
     return rollout.parsed.split_as(result.sentences).repetition.share
-
-
-def _label_sequence(result: TraceResult) -> str:
-    shown = " ".join(_abbreviated(sentence.labels) for sentence in result.sentences[:_LOGGED_LABELS])
-    return shown + " ..." * (len(result.sentences) > _LOGGED_LABELS)

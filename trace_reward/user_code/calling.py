@@ -49,6 +49,17 @@ def checked_values(name: str, values: Any, count: int) -> list[float | None]:
     return [float(value) if is_number(value) else None for value in listed]
 
 
+def check_unit_interval(name: str, values: list[float | None]) -> list[float | None]:
+    """Return a verifier's or a gate's values, or raise if one lies outside [0, 1]."""
+    for index, value in enumerate(values):
+        if value is not None and not 0 <= value <= 1:
+            raise ValueError(
+                f"{name} returned {value:g} for completion {index}. It stands for accuracy, so each value must lie in "
+                "[0, 1], or be None to skip the rollout. Rescale it."
+            )
+    return values
+
+
 def is_number(value: float | None) -> TypeGuard[float]:
     """Whether a reward or a term has a value. As in TRL, NaN means None."""
     return value is not None and not math.isnan(value)

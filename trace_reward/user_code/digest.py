@@ -3,6 +3,7 @@
 import copyreg
 import dis
 import hashlib
+import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 
 _PLAIN = (str, bytes, int, float, type(None))
 _FOLLOWED = (*_PLAIN, tuple, list, dict, set, frozenset, FunctionType, MethodType, partial)  # Not a model or a client.
+_MOST_ITEMS = 100_000  # A larger table or array would hold up the start of a run.
 
 
 class CodeDigest(NamedTuple):
@@ -38,7 +40,9 @@ def digest_code(function: object) -> CodeDigest:
     while holders := list(seen.values())[done:]:  # Digesting a value adds it to `seen`, and so to the next round.
         done += len(holders)
         for name, value in (item for holder in holders for item in _read_by(holder, package)):
-            state = [] if (id(value), name) in met else _state(name, value, package)
+            state = None
+            with suppress(Exception):  # A user's object may refuse in any way to be looked into.
+                state = [] if (id(value), name) in met else _state(name, value, package)
             met[id(value), name] = value
             if state is None:
                 uncovered.setdefault(id(value), f"{name} ({type(value).__name__})".strip())
@@ -127,18 +131,21 @@ def _state(name: str, value: Any, package: str) -> list[object] | None:
         return []
     if value is os.environ or (callable(value) and _package(type(value)) == "trace_reward"):
         return None  # The environment and our rewards also change without an edit of the user's.
+    is_array = hasattr(type(value), "tolist")
+    shape = [len(value)] if isinstance(value, list | tuple | dict | set) else value.shape if is_array else []
+    if math.prod(shape) > _MOST_ITEMS:
+        return None
     is_method = not isinstance(getattr(value, "__self__", None), ModuleType | None)
     is_code = callable(value) and hasattr(value, "__name__") and not is_method
     if is_code and not _is_users(value, package):
         return [] if value.__name__ == name else [value.__name__]
     if is_code or isinstance(value, _FOLLOWED):
         return [value]
-    if hasattr(value, "tolist"):
+    if is_array:
         return [value.tolist()]
     if isinstance(value, Enum) or type(value).__eq__ is not object.__eq__ or _is_users(type(value), package):
-        with suppress(TypeError):  # It cannot be pickled.
-            reduced = copyreg.dispatch_table.get(type(value), lambda each: each.__reduce_ex__(4))(value)
-            return [list(each) if isinstance(each, Iterator) else each for each in reduced[1:]] or [repr(value)]
+        reduced = copyreg.dispatch_table.get(type(value), lambda each: each.__reduce_ex__(4))(value)  # As for a pickle.
+        return [list(each) if isinstance(each, Iterator) else each for each in reduced[1:]]
     return None
 
 

@@ -13,9 +13,9 @@ import torch
 from trl import GRPOConfig, ModelConfig, TrlParser
 
 from ...rewards.mixes import MIXES, checked_weights, mix_definition
-from ...rewards.registry import parse_weights
 from ...runs.folder import RunFolder
 from ...runs.resume import folder_mixes
+from ...user_code.loading import parse_weights
 from ..problems import DataArguments
 from ..settings import CONFIGS, Settings, read_config, with_config_path
 from .rewards import RECIPE_REWARDS, RewardArguments, reward_names

@@ -4,7 +4,6 @@ import os
 import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
 from ...rewards.guarded import MIN_CONTRIBUTION
 from ...rewards.length import LengthReward
+from ...rewards.mixes import mix_judges
 from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
 from ...rewards.trace import TraceReward
 from ...scorer import TraceScorer
@@ -132,10 +132,10 @@ def recipe_rewards(
     if not recipe.verifier:  # Every problem has a gold, and so every rollout a verdict.
         return rewards
     members = dict(zip(names, map(builder.rules.member_for, rewards), strict=True))
-    trained = list(compress(names, training.reward_weights or [1] * len(names)))
-    if any(name == "accuracy" or name.startswith("gated_") for name in trained):
-        builder.rules.accuracy = builder.build("accuracy")
-        builder.rules.graders = [members[name] for name in trained if ":" in name]
+    weights = dict(zip(names, training.reward_weights or [1] * len(names), strict=True))
+    like = "paper" if "trace" in names else "gated"
+    judges = mix_judges(like, weights, members | {"accuracy": builder.build("accuracy")})
+    builder.rules.accuracy, builder.rules.graders = judges
     return list(members.values())
 
 
