@@ -31,14 +31,20 @@ def as_messages(completion: Completion) -> list[Message]:
         return [{"role": "assistant", "content": completion}]
     given = as_dict(completion)
     messages: list[Message] = []
+    calls: list[Any] = []
     for item in map(as_dict, given if isinstance(given, Iterable) and not isinstance(given, Mapping) else [given]):
         if not isinstance(item, Mapping):
             raise TypeError(f"Expected text, or a list of messages with `role` and `content`, got {completion!s:.80}.")
         message = _in_trls_spelling(item)
-        if message["role"] == "tool_call":  # It belongs to the assistant's turn before it, if there is one.
+        if message["role"] != "tool_call":
+            messages.append(message)
+            calls = []
+            continue
+        if not calls:  # A run of calls belongs to the assistant's turn before it, if there is one.
             turn = messages.pop() if messages and messages[-1]["role"] == "assistant" else {"role": "assistant"}
-            message = {**turn, "tool_calls": [*tool_calls(turn), message.get("content", message)]}
-        messages.append(message)
+            calls = tool_calls({"tool_calls": turn.get("tool_calls")})
+            messages.append({**turn, "tool_calls": calls})
+        calls.append(message.get("content", message))
     return messages
 
 
@@ -125,14 +131,17 @@ def _arguments(call: Any) -> str:
 
 def _decoded(value: Any) -> Any:
     """Return what a JSON text holds. Any other value stays as it is, and so does a text that the model got wrong."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
     return value
 
 
 def _blocks(content: Any) -> list[Message]:
     """Return a message's content as blocks."""
-    blocks = map(as_dict, content if isinstance(content, Iterable) and not isinstance(content, str) else [content])
+    if isinstance(content, str) or not isinstance(content, Iterable):
+        return [{"text": content}]
+    blocks = map(as_dict, content)
     return [block if isinstance(block, Mapping) else {"text": block} for block in blocks]
 
 

@@ -25,8 +25,10 @@ def copied(keywords: Mapping[str, Any], copy_array: Callable[[Any], Any] = deepc
     """Copy a call's lists, dictionaries and arrays, so that whoever gets them changes nothing for others."""
 
     def copy(value: Any, levels: int) -> Any:
+        if type(value) is str:  # Most are.
+            return value
         if levels and type(value) in (list, tuple):
-            return type(value)(copy(item, levels - 1) for item in value)
+            return type(value)([copy(item, levels - 1) for item in value])
         if levels and type(value) is dict:
             return {key: copy(item, levels - 1) for key, item in value.items()}
         if hasattr(value, "tolist"):
