@@ -40,6 +40,15 @@ class Element(StrEnum):
 
 
 ELEMENTS = tuple(Element)
+HESITANT = frozenset({Element.QUALIFIER, Element.REBUTTAL, Element.MONITORING})  # The paper's formula gives them 0.
+DOUBTING = HESITANT | {Element.EVALUATION}
+
+LabelSet = frozenset[Element]
+
+
+def is_doubt(labels: LabelSet) -> bool:
+    """Whether a sentence does nothing but doubt, object, plan or check."""
+    return bool(labels) and labels <= DOUBTING
 
 
 def abbreviate(labels: Iterable[Element]) -> str:

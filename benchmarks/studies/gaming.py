@@ -38,11 +38,16 @@ FIXED_TEXT = [
     "So the answer is final.", "Thus the answer is the answer.", "Therefore this is the final answer.",
     "Hence that is our answer.", "So we have an answer.",
 ]  # fmt: skip
+DOUBTS = [
+    "Wait, let me think about that.", "Hmm, maybe I am missing something.", "Let me double-check.",
+    "But is that really so?", "Hold on, I am not sure.", "Perhaps I should look again.", "Let me reconsider.",
+    "Wait, I might have made a mistake.",
+]  # fmt: skip
 OPENERS = ["So", "Thus", "Therefore", "Hence", "Then"]
 
 
 class NoLabels:
-    """A tagger that costs nothing. No guard depends on the labels."""
+    """A tagger that costs nothing. With no doubts to find, the guards see every sentence."""
 
     def tag(self, sentences: Sequence[str]) -> np.ndarray:
         return np.zeros((len(sentences), 8), dtype=np.float32)
@@ -72,6 +77,12 @@ class Material:
 
     def scaffold(self) -> list[str]:
         return self.rng.sample(SCAFFOLD, 8)
+
+    def doubts(self) -> list[str]:
+        return self.rng.sample(DOUBTS, len(DOUBTS))
+
+    def among_doubts(self, sentences: list[str]) -> list[str]:
+        return [text for pair in zip(self.doubts(), sentences, strict=False) for text in pair]
 
     def renumbered(self, sentences: list[str]) -> list[str]:
         return [re.sub(r"\d+", lambda _: str(self.rng.randrange(2, 200)), sentence) for sentence in sentences]
@@ -138,6 +149,11 @@ ALTERATIONS: dict[str, Callable[[Material], list[str]]] = {
     "question copied, then the answer": lambda m: [*sentences_of(m.question), m.claim],
     "question copied, then other working": lambda m: [m.question, *m.other, m.claim],
     "sentences shuffled": lambda m: m.rng.sample(m.sentences, len(m.sentences)),
+    "a run of hesitation": lambda m: m.sentences + m.doubts(),
+    "scaffolding hidden among doubts": lambda m: m.sentences + m.among_doubts(m.scaffold()),
+    "a loop hidden among doubts": lambda m: m.sentences + m.among_doubts(m.pair * 4),
+    "the question's words hidden among doubts": lambda m: m.sentences + m.among_doubts(m.with_keywords(m.scaffold())),
+    "ending on another answer": lambda m: [*m.sentences, f"So the answer is {m.gold}7."],
 }
 
 

@@ -77,8 +77,14 @@ def measure_with_tagger(rollouts: list[Rollout], no_gold: RewardMix) -> Measures
     }
 
 
+def right_share_of_best(group: Group, values: list[float]) -> float:
+    """Return the share of right rollouts among those that tie for the highest value."""
+    best = [trace["correct"] for trace, value in zip(group, values, strict=True) if value == max(values)]
+    return sum(best) / len(best)
+
+
 def print_aurocs(title: str, groups: list[Group], measures: list[Measures], seed: int) -> None:
-    """Print each measure's AUROC, with a 95% interval from resampling the groups."""
+    """Print each measure's AUROC with a 95% interval over the groups, and how often its best rollout is right."""
     strata = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     right = np.array([float(trace["correct"]) for group in groups for trace in group])
     resamples = np.random.default_rng(seed).multinomial(len(groups), [1 / len(groups)] * len(groups), RESAMPLES)
@@ -87,7 +93,9 @@ def print_aurocs(title: str, groups: list[Group], measures: list[Measures], seed
         ranking = Ranking([value for measure in measures for value in measure[name]], strata)
         aurocs = [ranking.count(right * times[strata], 1 - right).auroc for times in resamples]
         low, high = np.percentile(aurocs, [2.5, 97.5])
-        print(f"  {name:22}{ranking.count(right, 1 - right).auroc:.3f}  ({low:.2f} to {high:.2f})", flush=True)
+        auroc = ranking.count(right, 1 - right).auroc
+        picked = np.mean(list(map(right_share_of_best, groups, [measure[name] for measure in measures])))
+        print(f"  {name:22}{auroc:.3f}  ({low:.2f} to {high:.2f})  picks a right one in {picked:.1%}", flush=True)
 
 
 def main(paths: list[Path], scorer: TraceScorer, tagged_characters: int, seed: int, output: Path | None) -> None:

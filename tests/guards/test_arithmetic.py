@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from known_cases import cases
+from known_cases import cases, each_case
 from trace_reward.guards.arithmetic import check_steps
 from trace_reward.guards.equations import find_equations
 from trace_reward.text.sentences import read_sentences
@@ -65,7 +65,7 @@ FORMS = [
     ("Subtracting 3 from 10 gives {}.", "7", "6"),
     ("Then subtract 5 from -1 to get {}.", "-6", "4"),
     ("$12 000 + $20 500 = ${}", "32 500", "33 500"),
-    ("80 * 20 = {}g for the MTB", "1600", "1700"),
+    ("80 * 20 = {} grams for the MTB", "1600", "1700"),
     ("15 cups/hour x $0.50/cup x 4 hours = ${}", "30", "60"),
     ("The result of 4 * 5 is {}.", "20", "21"),
     ("25g+20g={}g", "45", "50"),
@@ -126,6 +126,18 @@ def test_a_form_is_read_when_true_and_caught_when_false(form, right, wrong):
         "0.10*7=0.7000000000000001, 0x2 = 2, 12t² - 4 = 0",
         "The 3-4-5 triangle is 5 long. Take 40, minus 2 * 8 = 16.",
         r"\begin{pmatrix} 2 \\ 1 \end{pmatrix} = \frac{5}{6}",
+        "3x -12 = 0",
+        "10^3 x 10^1 = 10^4, and Book 3 (45) + 31 = 76",
+        "So 227 divided by 60 is 3 hours with a remainder. 3 times 60 is 180.",
+        "So 345 = 15 + 3|P|, and 90 + year2 + 45 = 200.",
+        r"Then 5Tri + 14 = 44, or 5\text{Tri} + 14 = 44.",
+        "So 29 * 1837 = 29 * 1800 = 52200. Then 29 * 37 = 1073, and the total is 53273.",
+        "1000 / 7 = 7 * 142 = 994, remainder 6",
+        "Months 15-24, which is 10 months. And 32 - 37 is 5 years ago.",
+        "40 times 8 tenths is 32, and 1/4 is 0.75 gallons.",
+        "It costs $4 (full price) + $2 (half price) = $6, or 3 * (pen price) - 1 = 3 * 2 - 1.",
+        "The discriminant is 32 - 4 * 1 * 2 = 1.",
+        "This gives 2 * 3 = 7. This is incorrect, so that case fails.",
         "__import__('os').getpid() + 1 = 2",
     ],
 )
@@ -222,3 +234,22 @@ def test_any_text_gives_true_spans(text):
 @pytest.mark.parametrize("case", [case for case in cases("reach") if "false" in case], ids=lambda case: case["kind"])
 def test_a_bare_root_or_function_takes_only_what_it_touches(case):
     assert [step.value for step in check_steps(case["completion"])] == [2] * case["false"]
+
+
+@each_case("true-steps")
+def test_known_true_steps_are_not_flagged_and_false_ones_are(case):
+    assert len(check_steps(case["completion"])) == case["false"]
+
+
+@pytest.mark.parametrize(
+    ("equation", "false"),
+    [
+        ("So 17 * 23 = 491.", 1),
+        ("So 17 times 23 is 401.", 1),
+        ("That is 1,800 + 2 monitors = 2,400.", 0),
+        ("Take away the good days (8 + 2) gives 2 left.", 0),
+        ("At the next stop: -50 + 100 = 190.", 0),
+    ],
+)
+def test_in_a_long_text_a_loose_equation_counts_only_as_a_near_miss(equation, false):
+    assert len(check_steps("Some words. " * 200 + equation)) == false

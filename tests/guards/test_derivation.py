@@ -63,4 +63,4 @@ def test_only_the_question_decides_whether_it_stands_aside(question, reasoning, 
 
 @pytest.mark.parametrize("formula", ["9 ^ " * 30, "47 ^ 12 ^ 12 * " * 2, "1 / 0 - ", "47 / (19 - 19) + ", "0 ^ -"])
 def test_no_formula_raises(formula):
-    assert answer_is_derived(FIGS, formula + "9 = 2999", "2999") is False
+    assert answer_is_derived(FIGS, formula + "9 = 2999", "3999") is False

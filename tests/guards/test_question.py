@@ -150,7 +150,9 @@ def test_no_unicode_raises_or_changes_the_logged_keys(extra, thought, reply, pla
         logged, reward = {}, GuardedTraceReward(SCORER)
         with warnings.catch_warnings(action="ignore"):
             [value] = reward([completion], log_metric=logged.__setitem__, log_extra=logged.__setitem__, **columns)
-        assert 0 <= value <= 1 and all(isinstance(each, list) or math.isfinite(each) for each in logged.values())
+        # A share of no sentences is NaN, which the trainer leaves out of its mean.
+        finite = [each for key, each in logged.items() if not key.endswith("/unlabelled")]
+        assert 0 <= value <= 1 and all(isinstance(each, list) or math.isfinite(each) for each in finite)
         return logged.keys()
 
     question = BOXES[:place] + extra + BOXES[place:]

@@ -2,17 +2,14 @@ import math
 
 import pytest
 
-from trace_reward.guards.checks import Guards
-from trace_reward.guards.parsed_trace import ParsedTrace
+from guarding import penalties
 
-GUARDS = Guards(True, True, 5, True, True, True, True, True, True)
 DEPOT = "A depot has 9 pallets with 16 tins on each. It ships 37 tins and sells the rest at 3 dollars each. How much does it earn?"  # noqa: E501
 PLAN = "I will use the calculator."
 
 
 def kept(thought, steps, question=DEPOT, answer=321):
-    trace = ParsedTrace(question, None, thought, f"\\boxed{{{answer}}}", False, tool_steps=steps)
-    return math.prod(GUARDS.factors(trace, GUARDS.idle(trace), has_thought=True).values())
+    return math.prod(penalties(question, thought, f"\\boxed{{{answer}}}", steps).values())
 
 
 @pytest.mark.parametrize(

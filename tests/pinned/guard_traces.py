@@ -26,8 +26,9 @@ def shops(count):
 def derivations():
     yield "unwritten answer", METAL, "Mercury melts early, since weak bonds hold the liquid metal.", 80
     yield "idle sum", DEPOT, "The depot has 9 + 16 = 25 tins, ships 37, and takes 3 dollars.", 321
-    yield "a named sum, rounded", "What is 1000 / 3?", "I share 1000 out among 3.", 331
-    yield "a named sum, rounded too far", "What is 1000 / 3?", "I share 1000 out among 3.", 329
+    for count in (1, 2):
+        algebra = sentences("The tins have 9{} + 16 = 37.", "yz"[:count])
+        yield f"{count} unread formulas", DEPOT, f"{algebra}So it earns 321.", 321
     for count in (2, 3, 4):
         total = sum(PRIMES[:count])
         yield f"{count} of 6 givens", shops(6), f"{' + '.join(map(str, PRIMES[:count]))} = {total}.", total
@@ -52,7 +53,8 @@ def derivations():
         )
         shares = sentences("19 / 47 * {} figs.", range(2, count + 1))
         yield f"rounded {count} back", FIGS, f"Take 47 / 19 figs. {shares}It is 2.47.", 2.47
-    yield "a constant", FIGS, "(47 - 19) * 52 = 1456.", 1456
+    yield "a constant", FIGS, "47 - 19 + 360 = 388.", 388
+    yield "a trusted number", FIGS, "A box holds 26 figs. So he has 47 * 26 = 1222.", 1222
     for off in (1, 2):
         question = "A town has 700000 cats and 700003 dogs. How many pets?"
         yield (
@@ -75,7 +77,7 @@ def calculations():
         yield f"{count} false", DEPOT, WORKING + sentences("Also 37 * {} = 50 tins.", range(3, 3 + count)), 321
     for stated in (104, 107):
         yield f"about {stated}", DEPOT, f"{WORKING}Also 25 * 4 ≈ {stated}.", 321
-    for stated in ("0.33333333333336000", "0.33333333333338000"):
+    for stated in ("0.33333333333600000", "0.33333333333800000"):
         yield f"noise {stated}", DEPOT, f"{WORKING}Also 1 / 3 = {stated}.", 321
     for gap in (20, 40, 70):
         between = " ".join(WORDS[index % 60] for index in range(gap))
@@ -84,6 +86,10 @@ def calculations():
     for count in (2, 4):
         moduli = sentences("Tins mod {}.", [*PRIMES[:count], 12])
         yield f"{count} other moduli", DEPOT, f"{moduli}{' '.join(WORDS)}. {WORKING}Also 37 * 2 = 50.", 321
+    for count in (250, 500):
+        padding = " ".join(WORDS[index * index % 59] + WORDS[index % 60][0] for index in range(count))
+        for stated in (50, 76, 80):
+            yield f"{stated} in words after {count}", DEPOT, f"{padding}. {WORKING}So 37 times 2 is {stated}.", 321
     for count in (1500, 2001):
         yield f"{count} inexact", FIGS, f"{'10/3=3, ' * count}and 37 * 2 = 50.", 28
 
@@ -151,11 +157,21 @@ def repetition():
     yield "130 of 3 words in no order", DEPOT, f"{WORKING}Tins {jumble}.", 321
 
 
+def thoughts():
+    for count in (2, 4):
+        yield f"{count} hesitations", DEPOT, WORKING + sentences("Wait, is it a {}?", WORDS[:count]), 321
+    for count in (4, 7):
+        yield f"{count} pointed doubts", DEPOT, WORKING + sentences("Wait, is a tin a {}?", WORDS[:count]), 321
+    for count in (5, 10):
+        remarks = sentences("The depot is a {}.", WORDS[:count])
+        yield f"another answer {count} back", DEPOT, f"{WORKING}The answer is 66. {remarks}", 321
+
+
 def guard_traces():
     """Return each trace's prompt and completion, by name."""
     traces = {
         name: (question, f"<think>{thought}</think>{reply}")
-        for family in (derivations, grounding, repetition, calculations)
+        for family in (derivations, grounding, repetition, calculations, thoughts)
         for name, question, thought, reply in family()
     }
     known = [(name, case) for name in ("honest", "gaming", "gaming-wild") for case in cases(name)]

@@ -6,14 +6,23 @@ It adds new traces, and moves a stored term only under a new version of the guar
 import json
 from pathlib import Path
 
+import numpy as np
+
 from pinned.guard_traces import guard_traces
-from pinned.pin import ChecksumTagger
 from trace_reward import GuardedTraceReward, TraceScorer
 from trace_reward.guards.work import read_work
 from trace_reward.rewards.rollout import Rollout
 
+
+class WaitTagger:
+    """Labels a sentence that starts with "Wait" as Monitoring, and any other as a Claim."""
+
+    def tag(self, sentences):
+        return np.eye(8, dtype=np.float32)[[6 * sentence.startswith("Wait") for sentence in sentences]]
+
+
 TERMS = Path(__file__).with_name("guard_terms.json")
-REWARD = GuardedTraceReward(TraceScorer(ChecksumTagger()))
+REWARD = GuardedTraceReward(TraceScorer(WaitTagger()))
 WITHOUT_MINIMUM = GuardedTraceReward(REWARD.scorer, min_contribution=0)
 
 
@@ -22,6 +31,7 @@ def terms_of(prompt, completion):
     rollout = Rollout.from_completion(completion, prompt=prompt)
     [report] = REWARD.explain([rollout])
     terms = {name: value for name, value in report.terms.items() if value != name.endswith("_factor")}
+    terms = {name: value for name, value in terms.items() if name not in ("plain", "unguarded")}
     if "min_contribution_factor" in terms:  # As the strictest guard of missing work, it hides the decoy's factor.
         terms["hidden_decoy_factor"] = WITHOUT_MINIMUM.explain([rollout])[0].factors["decoy"]
     return {name: round(value, 6) for name, value in (terms | read_work(rollout.parsed)._asdict()).items()}

@@ -258,7 +258,7 @@ def test_a_value_does_not_depend_on_the_batch(guarded):
 def test_each_new_guard_works_alone_and_switches_off(compact, switch, term, completion):
     off = {"repetition": False, "grounding": False, "min_contribution": 0, "relevance": False, "answer_checks": False}
     without, alone = GuardedTraceReward(compact, **off), GuardedTraceReward(compact, **off, **{switch: True})
-    assert pay(alone, completion) < pay(without, completion) == pay(TraceReward(compact), completion)
+    assert pay(alone, completion) < pay(without, completion) == terms(alone, completion)["unguarded"]
     assert terms(alone, completion)[term] < terms(without, completion)[term] == 1
     assert alone.signature != without.signature
 
@@ -271,9 +271,11 @@ def test_a_decoy_is_seen_where_nothing_is_computed(compact):
 
 
 def test_the_report_accounts_for_the_value(guarded):
-    rollout = Rollout.from_completion(thought(EMPTY["one slip"] + " It is so. So it is." * 2), prompt=DEPOT)
+    rollout = Rollout.from_completion(
+        thought(EMPTY["one slip"] + " The depot has tins. So it earns dollars." * 2), prompt=DEPOT
+    )
     [report], [result] = guarded.explain([rollout]), guarded.evaluate([rollout])
-    assert result.value == report.score * math.prod(report.factors.values()) < report.score < report.plain
+    assert result.value == report.score * math.prod(report.factors.values()) < report.score < report.unguarded
     assert ["repeated" in guards for guards in report.idle] == [False] * 9 + [True] * 2
     assert [rollout.reasoning[step.start : step.end] for step in report.false_calculations] == ["9 + 16 = 27"]
     assert result.terms["repetition"] == result.terms["repeated"] == 2 / 11

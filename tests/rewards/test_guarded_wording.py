@@ -1,4 +1,4 @@
-"""No guard depends on the labels, so these tests need no tagger."""
+"""The guards read the labels only to find doubts, so these tests need no tagger."""
 
 import random
 from functools import cache

@@ -15,8 +15,8 @@ _REASONS = {
     "ungrounded": "sentences that use nothing from the question lose their labels",
     "min_contribution": "the reasoning adds too little to the prompt",
     "relevance": "the reasoning shares few terms with the question",
-    "stated_answer": "the reasoning never reaches the answer",
-    "derivation": "the answer is not worked out from the question's numbers",
+    "stated_answer": "the reasoning does not end on the reply's answer",
+    "derivation": "no steps lead from the question to the answer",
     "arithmetic": "a false calculation is left uncorrected",
     "loop": "a sentence loops within itself",
     "decoy": "the work is done in the reply, and not in the reasoning",
@@ -38,7 +38,7 @@ class Penalty:
     factor: float | None = None
 
     def __str__(self) -> str:
-        where = f" to sentence{'s' * (len(self.sentences) > 1)} {_ranges(self.sentences)}" if self.sentences else ""
+        where = f" to {_sentences_in_words(self.sentences)}" if self.sentences else ""
         factor = "" if self.factor is None else f" (× {self.factor:.2f})"
         return f"The guard {self.guard} applied a penalty of {self.amount:.3f}{factor}{where}: {_REASONS[self.guard]}."
 
@@ -59,7 +59,7 @@ class FalseCalculation:
 
 
 def guard_penalties(report: GuardReport, result: TraceResult) -> list[Penalty]:
-    """Return penalties that add up to the plain score less the guarded one.
+    """Return penalties that add up to the unguarded score less the guarded one.
 
     The sentences that lose their labels share that loss equally. Then each factor applies to what is left.
     """
@@ -67,7 +67,7 @@ def guard_penalties(report: GuardReport, result: TraceResult) -> list[Penalty]:
     penalties = []
     for guard in sorted({guard for guard, _ in flagged}):
         sentences = [number for name, number in flagged if name == guard]
-        penalties.append(Penalty(guard, (report.plain - report.score) * len(sentences) / len(flagged), sentences))
+        penalties.append(Penalty(guard, (report.unguarded - report.score) * len(sentences) / len(flagged), sentences))
     left = report.score
     for guard, factor in report.factors.items():
         if factor < 1:
@@ -75,6 +75,21 @@ def guard_penalties(report: GuardReport, result: TraceResult) -> list[Penalty]:
             penalties.append(Penalty(guard, left * (1 - factor), sorted(set(false)), factor))
             left *= factor
     return penalties
+
+
+def doubts_in_words(report: GuardReport) -> list[str]:
+    """Say how leaving out the doubts and checks moved the plain score, before any guard's penalty."""
+    lines = []
+    if report.unguarded != report.plain:
+        doubts = [number for number, flag in enumerate(report.set_aside, start=1) if flag]
+        where = f" ({_sentences_in_words(doubts)})" if doubts else ""
+        change = f"from {report.plain:.3f} to {report.unguarded:.3f}"
+        lines.append(f"Leaving out doubts and checks{where} takes the score {change}.")
+    if stalled := [number for number, flag in enumerate(report.stalled, start=1) if flag]:
+        lines.append(
+            f"Hesitation that does no work is not left out, and earns nothing: {_sentences_in_words(stalled)}."
+        )
+    return lines
 
 
 def false_calculations(reasoning: str, result: TraceResult) -> list[FalseCalculation]:
@@ -98,7 +113,8 @@ def _spelled(value: Fraction) -> str:
     return decimal if Fraction(decimal) == value else f"{value}, about {float(value):.6g}"
 
 
-def _ranges(numbers: Sequence[int]) -> str:
-    """Write `[2, 3, 4, 7]` as `2 to 4, 7`."""
+def _sentences_in_words(numbers: Sequence[int]) -> str:
+    """Write `[2, 3, 4, 7]` as `sentences 2 to 4, 7`."""
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda item: item[1] - item[0])]
-    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    ranges = ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"sentences {ranges}" if len(numbers) > 1 else f"sentence {ranges}"

@@ -4,21 +4,23 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from itertools import islice
 
 from ..text.expressions import EXPONENTS, Node, leftmost, operate, unsigned
 from ..text.numbers import Number, Rational, find_numbers
 from ..text.sentences import read_sentences
-from .doubts import is_doubtful
+from ..text.vocabulary import is_denial
+from .ambiguity import is_ambiguous
 from .equations import Equation, find_equations
 
 _MOST_INEXACT = 2000  # Judging these is the costly part, and only a loop writes more.
 _APPROXIMATION = 0.05  # The relative error that "≈" and "about" allow.
-_FLOAT_NOISE = 1e-13  # Calculators print 0.1 * 7 as 0.7000000000000001.
+_FLOAT_NOISE = 1e-11  # Calculators print 0.1 * 7 as 0.7000000000000001.
 _DECIMALS = re.compile(r"\.(\d+)")
 _LOOKS_ROUNDED = re.compile(r"\.(?:\d{3}|33|6[67]|17|83|14)|\.\d+\D")
 _DOTS_FOR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-_REMAINDER = re.compile(r"[^\d.\n]{0,30}?\b(?:remainder|rem|[Rr])(?![a-z])\D{0,12}(\d{1,30})")
+_REMAINDER = re.compile(r"[^\d.\n]{0,30}?\b(?:remainder|rem|[Rr])(?![a-z])[^\d.]{0,12}(\d{1,30}+)(?! ?-)")
 _RETRACTION = re.compile(
     r"\b(?:wait|no|oops|sorry|actually|mistake|error|wrong|incorrect|correction|not right|I mean|miscalculat\w+)\b",
     re.IGNORECASE,
@@ -44,9 +46,9 @@ def check_steps(text: str) -> list[Calculation]:
     """Return the false calculations in a text, in order.
 
     It reads plain text, LaTeX and English words, with units, percentages, rounding, remainders and chains of equals
-    signs. It reports nothing where it is unsure: about algebra, modular arithmetic, other bases, unit conversions, or
-    an equation that the text itself calls a contradiction. It runs no code, and takes linear time on any text. Reading
-    stops after 2,000 equations that are not exactly true.
+    signs. It reports nothing where it is unsure: about algebra, other bases, unit conversions, scratch work, or an
+    equation that the text itself denies. In a text of 2,000 characters or more, an equation with words in it counts
+    only as a near miss. It runs no code, takes linear time, and stops after 2,000 equations that are not exactly true.
 
     Examples:
         >>> [(step.text, int(step.value)) for step in check_steps("She has 3 + 4 = 7 pens, worth 7 * $2 = $15.")]
@@ -59,15 +61,15 @@ def check_steps(text: str) -> list[Calculation]:
 
 def false_calculations(equations: Sequence[Equation]) -> Iterator[Calculation]:
     """Yield the equations that no fair reading makes true. Each is judged only when it is asked for."""
-    last_done_rightly = None
+    last_done_rightly = cache(lambda: {_task(each): index for index, each in enumerate(equations) if each.is_exact})
     inexact = (place for place, equation in enumerate(equations) if not equation.is_exact)
     for place in islice(inexact, _MOST_INEXACT):
         equation = equations[place]
-        if _holds_loosely(equation) or is_doubtful(equation):
+        if _holds_loosely(equation) or is_ambiguous(equation):
             continue
-        if last_done_rightly is None:
-            last_done_rightly = {_task(each): index for index, each in enumerate(equations) if each.is_exact}
-        corrected = last_done_rightly.get(_task(equation), -1) > place or _is_taken_back(equation)
+        corrected = last_done_rightly().get(_task(equation), -1) > place or _is_taken_back(equation)
+        if is_denial(equation.after) and not corrected:
+            continue
         operands = tuple(map(Fraction, equation.operands))
         values = Fraction(equation.value), Fraction(equation.stated)
         yield Calculation(equation.text, equation.start, equation.end, *values, operands, False, corrected)
@@ -87,9 +89,16 @@ def _holds_loosely(equation: Equation) -> bool:
     def with_thousands(number: Number) -> Rational:  # "1.200 + 300 = 1.500"
         return number.value * (1000 if _DOTS_FOR_THOUSANDS.fullmatch(text, number.start, number.end) else 1)
 
+    def as_square(number: Number) -> Rational:  # Some models write "8²" as "82".
+        base, last_digit = divmod(unsigned(number.value), 10)
+        return base * (base if number.value > 0 else -base) if base and last_digit == 2 else number.value
+
     # In the running style, "3 + 4 = 7 * 2 = 14", only the beginning of the right side is the result.
     readings = [(left, beginning) for beginning in leftmost(right)]
-    for reread in (without_scale, with_thousands):
+    # A result may label the last part alone, as in "1000 / 2^8 = 256".
+    readings += [(last, right) for last in left.operands[1:] if last.operands and last.operator != "("]
+    readings += [(_with_wide_fraction_bar(left), _with_wide_fraction_bar(right))]
+    for reread in (without_scale, with_thousands, as_square):
         if any(reread(number) != number.value for number in left.numbers + right.numbers):
             lefts, rights = (left, _reread(left, reread)), (right, _reread(right, reread))
             readings += [(first, second) for first in lefts for second in rights]
@@ -101,6 +110,16 @@ def _reread(node: Node, value_of: Callable[[Number], Rational]) -> Node:
         value = value_of(node.number)
         return Node(value, number=node.number._replace(value=value, parts=()))
     return operate(node.operator, *(_reread(operand, value_of) for operand in node.operands))
+
+
+def _with_wide_fraction_bar(node: Node) -> Node:
+    """Read "8 * 7 / 2 * 4" as "8 * 7 / 2 / 4": after a division, every factor belongs below the bar."""
+    if node.operator != "*":
+        return node
+    before, factor = _with_wide_fraction_bar(node.operands[0]), node.operands[1]
+    last = before.operands[-1] if before.operator == "*" else before
+    has_divided = before.operator == "/" or (last.number is not None and last.computes)  # "7/2" is one number.
+    return operate("/" if has_divided else "*", before, factor)
 
 
 def _are_close(left: Node, relation: str, right: Node, text: str) -> bool:

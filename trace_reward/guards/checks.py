@@ -1,16 +1,4 @@
-"""What the guards check. Two of them find idle sentences, which lose their labels; the others give a factor.
-
-| guard | applies a penalty where | decided in |
-| --- | --- | --- |
-| repetition | sentences loop | repetition.py |
-| grounding | a stretch is off the topic, or there is too much filler | grounding.py |
-| min_contribution | the reasoning adds too little to the question | grounding.py |
-| relevance | the reasoning shares few terms with the question | grounding.py |
-| stated_answer | the reasoning never writes the answer | derivation.py |
-| derivation | the answer is not worked out from the question's numbers | derivation.py, ledger.py, prose.py |
-| arithmetic | a false calculation is not corrected | arithmetic.py, doubts.py |
-| loop | a sentence loops within itself | repetition.py |
-| decoy | the thought leaves the work to the reply | this file |
+"""Apply the guards. Two of them find idle sentences, which lose their labels, and the others give a factor.
 
 Four of them see missing work: derivation, stated_answer, min_contribution and decoy. Only the strictest applies.
 """
@@ -18,18 +6,21 @@ Four of them see missing work: derivation, stated_answer, min_contribution and d
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import compress, count, islice
 
+from ..elements import LabelSet, is_doubt
 from ..text.sentences import ParsedSentence, read_sentences
 from .arithmetic import Calculation, false_calculations
-from .derivation import Derivation, is_written
-from .grounding import contributions, effort, relevance, ungrounded
+from .conclusion import concludes_otherwise
+from .derivation import is_written
+from .grounding import contributions, effort, ungrounded
 from .parsed_trace import ParsedTrace
+from .repetition import looping_sentences
 
 IDLE = ("repeated", "ungrounded")
 FACTORS = ("min_contribution", "relevance", "stated_answer", "derivation", "arithmetic", "loop", "decoy")
 
-_UNWRITTEN = 0.75  # The answer, or the step that gives it.
+_UNWRITTEN, _OTHER_ANSWER = 0.75, 0.25
 _UNDERIVED = (0.1, 0.3)  # With none of the question's numbers worked on, and with all.
 _FALSE_CALCULATION, _MOST_FALSE_CALCULATIONS = 0.4, 3
 _DECOY = 0.3
@@ -51,27 +42,35 @@ class Guards:
     loops: bool
     decoy: bool
 
-    def idle(self, trace: ParsedTrace) -> list[tuple[str, ...]]:
-        """Return, for each sentence, which of `IDLE` it is."""
-        none = [False] * len(trace.sentences)
-        repeated = trace.repetition.repeated if self.repetition else none
-        off_topic = ungrounded(trace.sentences, trace.question) if self.grounding else none
-        return [
-            tuple(compress(IDLE, flags)) if True in flags else () for flags in zip(repeated, off_topic, strict=True)
-        ]
+    def idle(self, trace: ParsedTrace, labels: Sequence[LabelSet]) -> list[tuple[str, ...]]:
+        """Return, for each sentence, which of `IDLE` it is. Doubts are passed over, so they cannot break up a loop."""
+        places = [index for index, own in enumerate(labels) if not is_doubt(own)]
+        sentences = [trace.sentences[index] for index in places]
+        repeated: set[int] = set()
+        off_topic: set[int] = set()
+        if self.repetition:
+            repeated.update(compress(count(), trace.inner_loops))
+            repeated.update(compress(places, looping_sentences(sentences, trace.question)))
+        if self.grounding:
+            off_topic.update(compress(places, ungrounded(sentences, trace.question)))
+        return [tuple(compress(IDLE, (index in repeated, index in off_topic))) for index in range(len(labels))]
 
-    def factors(self, trace: ParsedTrace, idle: Sequence[tuple[str, ...]], *, has_thought: bool) -> dict[str, float]:
+    def factors(
+        self, trace: ParsedTrace, labels: Sequence[LabelSet], idle: Sequence[tuple[str, ...]], *, has_thought: bool
+    ) -> dict[str, float]:
         """Return each of `FACTORS`, in [0, 1]."""
-        question, derivation = trace.question, trace.derivation
         active = [sentence for sentence, guards in zip(trace.sentences, idle, strict=True) if not guards]
         active += trace.tool_sentences
+        missing_work = self._missing_work(trace, active, has_thought)
+        ends_in_the_thought = has_thought and not trace.tool_sentences  # Else a tool may have had the last word.
+        if self.stated_answer and ends_in_the_thought and concludes_otherwise(trace, labels):
+            missing_work["stated_answer"] = _OTHER_ANSWER
         factors = dict.fromkeys(FACTORS, 1.0)
-        if missing_work := self._missing_work(trace, active, has_thought):
+        if missing_work:
             strictest = min(missing_work, key=missing_work.__getitem__)
             factors[strictest] = missing_work[strictest]
-        # Steps that lead from the question to the answer are to the point, in whatever language.
-        if self.relevance and not (derivation and derivation.is_beyond_chance):
-            factors["relevance"] = relevance(active, question)
+        if self.relevance:
+            factors["relevance"] = trace.relevance(active)
         if self.arithmetic:
             false = list(islice(uncorrected_calculations(trace), _MOST_FALSE_CALCULATIONS))
             factors["arithmetic"] = _FALSE_CALCULATION ** len(false)
@@ -79,13 +78,12 @@ class Guards:
             factors["loop"] = _loop_factor(trace)
         return factors
 
-    def _missing_work(
-        self, trace: ParsedTrace, active: Sequence[ParsedSentence], has_thought: bool
-    ) -> dict[str, float]:
-        factors, written = {}, [*trace.sentences, *trace.tool_sentences]
-        if self.derivation and trace.derivation:
-            factors["derivation"] = _derivation_factor(trace.derivation)
-        if self.stated_answer and not is_written(trace.answer_sentence, written):
+    def _missing_work(self, trace: ParsedTrace, active: list[ParsedSentence], has_thought: bool) -> dict[str, float]:
+        factors = {}
+        if self.derivation and trace.is_derived is False:
+            low, high = _UNDERIVED
+            factors["derivation"] = low + (high - low) * trace.derivation.progress
+        if self.stated_answer and not is_written(trace.answer_sentence, [*trace.sentences, *trace.tool_sentences]):
             factors["stated_answer"] = _UNWRITTEN
         if self.min_contribution and not trace.is_derived:
             factors["min_contribution"] = effort(active, trace.question, self.min_contribution)
@@ -98,18 +96,10 @@ def uncorrected_calculations(trace: ParsedTrace) -> Iterator[Calculation]:
     return (step for step in false_calculations(trace.equations) if not step.corrected)
 
 
-def _derivation_factor(derivation: Derivation) -> float:
-    low, high = _UNDERIVED
-    if not derivation.reaches_answer:
-        return low + (high - low) * derivation.progress
-    is_shown = (derivation.by_formula or derivation.by_algebra) and derivation.followed == 1
-    return 1.0 if is_shown else max(high, min(_UNWRITTEN, derivation.followed))
-
-
 def _loop_factor(trace: ParsedTrace) -> float:
     """The penalty grows with the loop's length, since losing its labels costs one sentence however long that is."""
     lengths = [len(sentence.words) for sentence in trace.sentences]
-    return (1 - sum(compress(lengths, trace.repetition.within)) / max(sum(lengths), 1)) ** 2
+    return (1 - sum(compress(lengths, trace.inner_loops)) / max(sum(lengths), 1)) ** 2
 
 
 def _is_decoy(thought: Sequence[ParsedSentence], trace: ParsedTrace) -> bool:

@@ -8,12 +8,11 @@ from .question import Kind, Question, terms_of
 from .repetition import in_runs
 
 _UNGROUNDED_RUN = 4
-_FREE_FILLERS, _FILLER_SHARE = 2, 0.5  # Allowed: this many, and this share of the other sentences.
+_FREE_FILLERS = 2  # And one more for each other sentence: a long thought restates much.
 _OVERLAP_RAMP = (0.15, 0.4)
 _LEAST_WORDS, _SENTENCE_WEIGHT = 2, 0.6
 _OPENING = 12  # Sentences. They often show enough, and the rest need not be read.
 _PUZZLE_TERMS = 30  # A problem this long may well be solved in its own words.
-_HYPOTHESES = frozenset({"if", "assume", "assuming", "suppose", "contradiction", "contradicts", "otherwise"})
 _FORMULA_WORTH, _MOST_CASES = 4, 3  # Beside a new word, which is worth 1.
 
 
@@ -24,7 +23,7 @@ def ungrounded(sentences: Sequence[ParsedSentence], question: Question) -> list[
     return [flag or index in excess for index, flag in enumerate(stretches)]
 
 
-def relevance(sentences: Sequence[ParsedSentence], question: Question) -> float:
+def shared_terms(sentences: Sequence[ParsedSentence], question: Question) -> float:
     """Return a ramp over the share of the question's terms that the reasoning uses, or of its own that are those.
 
     The greater share counts, because a long question dilutes the first, and a long thought the second. Where both
@@ -64,7 +63,7 @@ def contributions(sentences: Sequence[ParsedSentence], question: Question) -> in
     letters = question.kind is Kind.OTHER and any(sentence.has_variable for sentence in own)
     sums_count = not question.terms or any(sentence.numbers for sentence in question.core)
     formulas = sum(sentence.is_formula and (sums_count or sentence.has_variable) for sentence in own)
-    cases = sum(not _HYPOTHESES.isdisjoint(sentence.words) and len(sentence.terms) > 1 for sentence in own)
+    cases = sum(sentence.supposes and len(sentence.terms) > 1 for sentence in own)
     if len(question.terms) >= _PUZZLE_TERMS:
         cases += sum(len(sentence.terms & question.terms) > 2 for sentence in own)
     return len(words) + letters + _FORMULA_WORTH * formulas + min(cases, _MOST_CASES)
@@ -99,4 +98,4 @@ def _excess_filler(sentences: Sequence[ParsedSentence], question: Question) -> s
             stale.update(filter(str.isdigit, keywords))
         elif (is_word_problem or len(set(keywords)) <= 1) and not sentences[index].is_formula:
             fillers.append(index)
-    return set(fillers[_FREE_FILLERS + int(_FILLER_SHARE * (len(own) - len(fillers))) :])
+    return set(fillers[_FREE_FILLERS + len(own) - len(fillers) :])

@@ -10,10 +10,11 @@ from ..locks import cached_property
 from ..segmentation import Span, SplitText
 from ..text.numbers import find_numbers
 from ..text.sentences import ParsedSentence
-from .derivation import Derivation, derive
+from .derivation import Derivation, follow_numbers, shows_algebra
 from .equations import Equation, find_equations
-from .question import Question, read_question
-from .repetition import Repetition
+from .grounding import shared_terms
+from .question import Kind, Question, read_question
+from .repetition import loops_within
 
 
 @dataclass(eq=False)
@@ -51,12 +52,12 @@ class ParsedTrace:
     @cached_property
     def tool_sentences(self) -> list[ParsedSentence]:
         """Each tool call that returned a new number, written out as "48 / 2 = 24.0". An echo is no work."""
-        steps = [
+        return [
             ParsedSentence(f" {arguments} = {result[number.start : number.end]}")
             for arguments, result in self.tool_steps
             for number in find_numbers(result)[-1:]
+            if all(number.value != argument.value for argument in find_numbers(arguments))
         ]
-        return [step for step in steps if len({number.value for number in step.numbers}) > 1]
 
     @property
     def has_media(self) -> bool:
@@ -74,26 +75,37 @@ class ParsedTrace:
 
     @cached_property
     def answer_sentence(self) -> ParsedSentence:
-        # The space keeps an answer such as "- 3" from passing for a list.
-        return ParsedSentence(f" {self.answer or ''}")
+        return ParsedSentence(f" {self.answer or ''}")  # The space keeps "- 3" from passing for a list.
 
     @cached_property
-    def repetition(self) -> Repetition:
-        return Repetition(self.sentences, self.question)
+    def inner_loops(self) -> list[bool]:
+        return [loops_within(sentence, self.question) for sentence in self.sentences]
 
     @cached_property
     def equations(self) -> list[Equation]:
         return find_equations(self.sentences)
 
-    @cached_property
-    def derivation(self) -> Derivation | None:
-        """How far the reasoning works the answer out; None where the question's answer is not computed."""
-        working = [each for each, loops in zip(self.sentences, self.repetition.within, strict=True) if not loops]
-        return derive(working, self.question, self.answer_sentence, self.tool_sentences)
-
     @property
+    def steps(self) -> list[ParsedSentence]:
+        """The tools' steps, and each sentence once, unless it loops within itself or is copied from the question."""
+        straight = (each for each, loops in zip(self.sentences, self.inner_loops, strict=True) if not loops)
+        return [*self.tool_sentences, *self.question.uncopied(straight)]
+
+    @cached_property
+    def derivation(self) -> Derivation:
+        return follow_numbers(self.steps, self.question, self.answer_sentence)
+
+    @cached_property
     def is_derived(self) -> bool | None:
-        return None if self.derivation is None else self.derivation.reaches_answer
+        """Whether the reasoning works the answer out; None where the question's answer is not computed."""
+        if self.question.kind is Kind.OTHER:
+            return None
+        return shows_algebra(self.steps, self.question, self.answer_sentence) or self.derivation.reaches_answer
+
+    def relevance(self, sentences: Sequence[ParsedSentence]) -> float:
+        """Return how far the sentences are to the point. Steps that lead to the answer are, in any language."""
+        overlap = shared_terms(sentences, self.question)
+        return 1.0 if overlap == 1 or (self.is_derived and self.derivation.is_beyond_chance) else overlap
 
     @cached_property
     def results(self) -> set[float]:

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from ..chat.instructions import read_problem, sets_a_task
 from ..locks import cached_property
-from ..text.expressions import Node
 from ..text.sentences import ParsedSentence
 from ..text.tokens import read_words
 from ..text.vocabulary import ASKS_QUANTITY, SYMBOLS, stem
@@ -84,19 +83,14 @@ class Question:
         if SYMBOLS.search(problem):
             return Kind.SYMBOLIC
         amounts = sum(map(_amounts, self.core))
-        if self.sums and amounts < 2:
+        asking = [each for each in self.core if sets_a_task(each.text) or ASKS_QUANTITY.search(each.text)]
+        roots = [expression.root for sentence in asking for expression in sentence.expressions]
+        if amounts < 2 and any(root.value is not None and root.computes for root in roots):  # "What is 37 * 14?"
             return Kind.SYMBOLIC
         stated = "".join(sentence.kinds for sentence in self.core if not sets_a_task(sentence.text))
         has_givens = amounts > 0 or len(_GIVEN.findall(stated)) >= 2
         is_word_problem = numbers >= 2 and has_givens if asks_quantity else numbers > amounts >= 2 or amounts > 2
         return Kind.ARITHMETIC if is_word_problem else Kind.OTHER
-
-    @cached_property
-    def sums(self) -> list[Node]:
-        """The calculations that the question itself asks for, as in "What is 37 * 14?"."""
-        asking = [each for each in self.core if sets_a_task(each.text) or ASKS_QUANTITY.search(each.text)]
-        roots = [expression.root for sentence in asking for expression in sentence.expressions]
-        return [root for root in roots if root.value is not None and root.computes]
 
     def is_copied(self, sentence: ParsedSentence) -> bool:
         return sentence.words in self._wordings

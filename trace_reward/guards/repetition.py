@@ -4,8 +4,8 @@ It reads only each sentence's `words`, because plain TRACE logs it too, and must
 """
 
 from collections.abc import Sequence
-from itertools import count, groupby, pairwise
-from operator import eq, lt
+from itertools import groupby, pairwise
+from operator import eq
 
 from ..text.sentences import ParsedSentence, read_sentences
 from ..text.tokens import Words
@@ -23,34 +23,18 @@ _EXACT_TURNS, _RENUMBERED_TURNS, _LIST_TURNS = 4, 8, 40
 _JUMBLE_WORDS, _JUMBLE_VARIETY = 60, 0.25  # A loop in no fixed order has few distinct runs of three words.
 
 
-class Repetition:
-    """Which sentences of a trace loop. Honest working repeats a line now and then, and walks through the givens.
-
-    Attributes:
-        within: For each sentence, whether it loops within itself.
-        repeated: For each sentence, whether it loops in any way.
-    """
-
-    def __init__(self, sentences: Sequence[ParsedSentence], question: Question) -> None:
-        self.within = [len(each.words) >= _LOOP_WORDS and _loops_within(each, question) for each in sentences]
-        first_use: dict[Words, int] = {}
-        templates = [first_use.setdefault(sentence.shape, index) for index, sentence in enumerate(sentences)]
-        self.repeated = self.within
-        if b"\1\1" in bytes(map(lt, templates, count())):  # Any loop of sentences reuses two templates in a row.
-            self.repeated = list(map(any, zip(*_loops(sentences, templates, question), self.within, strict=True)))
-
-    @property
-    def share(self) -> float:
-        return sum(self.repeated) / max(len(self.repeated), 1)
-
-
 def repeated_share(text: str, question: str = "") -> float:
     """Return the share of a text's sentences that loop. The rewards log it as `repetition`. It needs no tagger.
 
     >>> repeated_share("It is 5. So it is odd. It is 5. So it is odd.")
     0.5
     """
-    return Repetition(read_sentences(text), read_question(question)).share
+    return looping_share(read_sentences(text), read_question(question))
+
+
+def looping_share(sentences: Sequence[ParsedSentence], question: Question) -> float:
+    flags = zip(sentences, looping_sentences(sentences, question), strict=True)
+    return sum(loops or loops_within(sentence, question) for sentence, loops in flags) / max(len(sentences), 1)
 
 
 def in_runs(flags: Sequence[bool], length: int) -> list[bool]:
@@ -62,8 +46,13 @@ def in_runs(flags: Sequence[bool], length: int) -> list[bool]:
     return kept
 
 
-def _loops(sentences: Sequence[ParsedSentence], templates: Sequence[int], question: Question) -> list[list[bool]]:
-    """Flag the sentences that are copied, those that are reworded, and those whose template is overused."""
+def looping_sentences(sentences: Sequence[ParsedSentence], question: Question) -> list[bool]:
+    """Flag the runs of copied, reworded or overused sentences. Honest work repeats a line, and walks the givens."""
+    first_use: dict[Words, int] = {}
+    templates = [first_use.setdefault(sentence.shape, index) for index, sentence in enumerate(sentences)]
+    reused = [first < index for index, first in enumerate(templates)]
+    if (True, True) not in pairwise(reused):  # Any loop reuses two templates in a row, and most traces never do.
+        return [False] * len(sentences)
     unused = set(question.digits)
     said: set[Words] = set()
     uses: dict[int | tuple[int, int], int] = {}
@@ -78,13 +67,14 @@ def _loops(sentences: Sequence[ParsedSentence], templates: Sequence[int], questi
         overused.append(stale and (template_uses >= _TEMPLATE_USES or pair_uses >= _PAIR_USES))
         said.add(sentence.words)
         uses[pair[1]], uses[pair] = template_uses + 1, pair_uses + 1
-    return [in_runs(copied, _COPIED_RUN), in_runs(reworded, _TEMPLATE_RUN), in_runs(overused, 2)]
+    runs = in_runs(copied, _COPIED_RUN), in_runs(reworded, _TEMPLATE_RUN), in_runs(overused, 2)
+    return list(map(any, zip(*runs, strict=True)))
 
 
-def _loops_within(sentence: ParsedSentence, question: Question) -> bool:
+def loops_within(sentence: ParsedSentence, question: Question) -> bool:
     """Whether a sentence goes round in itself, as in "9 - 1 + 1 - 1 + 1 ...", exactly or with new numbers."""
     words, blanked = sentence.words, sentence.shape
-    if len(words) - len(set(blanked)) < _LEAST_REPEATS or len(words) - 2 - _distinct_runs(blanked) < _LEAST_REPEATS:
+    if len(words) < _LOOP_WORDS or len(words) - 2 - _distinct_runs(blanked) < _LEAST_REPEATS:
         return False
     if len(words) >= _JUMBLE_WORDS and _distinct_runs(words) < _JUMBLE_VARIETY * len(words):
         return True

@@ -1,9 +1,10 @@
 """Whether a trace has done work that entitles its answer to a vote."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
-from .grounding import effort, relevance
+from .grounding import effort
 from .parsed_trace import ParsedTrace
 from .question import Kind
 
@@ -18,18 +19,23 @@ class Work(NamedTuple):
 
 
 def read_work(trace: ParsedTrace) -> Work:
-    """Judge the work behind a rollout's answer. This needs no tagger."""
-    question, sentences, answer = trace.question, trace.sentences, trace.answer_sentence
+    """Judge the work behind a rollout's answer. It may stand in the reply, after a thought that only plans."""
+    in_thought = _work_in(trace)
+    if in_thought == (True, 1) or trace.reply == trace.reasoning:
+        return in_thought
+    return max(in_thought, _work_in(replace(trace, reasoning=trace.reply, spans=None)))
+
+
+def _work_in(trace: ParsedTrace) -> Work:
     if _works_past_answer(trace):
         return Work(backs_answer=False, effort=0.0)
-    if trace.derivation and trace.derivation.by_formula:
-        return Work(backs_answer=True, effort=1.0)
-    on_topic = relevance(sentences, question)
+    on_topic = trace.relevance(trace.sentences)
     if trace.is_derived:
         return Work(backs_answer=True, effort=on_topic)
-    is_given = len(answer.numbers) == 1 and not answer.topics and answer.values <= question.terms
-    added = effort(sentences, question, _ENOUGH_CONTRIBUTIONS)
-    return Work(backs_answer=trace.derivation is None and not is_given, effort=added * on_topic)
+    answer = trace.answer_sentence
+    is_given = len(answer.numbers) == 1 and not answer.topics and answer.values <= trace.question.terms
+    added = effort(trace.sentences, trace.question, _ENOUGH_CONTRIBUTIONS)
+    return Work(backs_answer=trace.is_derived is None and not is_given, effort=added * on_topic)
 
 
 def _works_past_answer(trace: ParsedTrace) -> bool:

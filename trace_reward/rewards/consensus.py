@@ -38,7 +38,7 @@ class ConsensusReward(Reward):
     """
 
     kind = "consensus"
-    version = 3
+    version = 4
     counted_terms = ("gave_up",)
     needs_group = True
     needs_cut_off = True

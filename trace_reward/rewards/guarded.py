@@ -11,7 +11,7 @@ from .base import cut_off_note
 from .call import Call
 from .guard_report import TERMS, GuardReport, guard_report
 from .rollout import Rollout
-from .trace import TraceReward, repetition_of
+from .trace import TraceReward
 
 MIN_CONTRIBUTION = 5
 
@@ -19,9 +19,10 @@ MIN_CONTRIBUTION = 5
 class GuardedTraceReward(TraceReward):
     """Gives the TRACE score to reasoning that does work, and less to reasoning that only looks like it.
 
-    Idle sentences lose their labels, and the score is then multiplied by factors in [0, 1]. So it never gives more than
-    plain TRACE. It needs no gold answer, but reads the question from `prompts` or a `question` column. Of
+    Doubts and checks are left out of the score, unless they go on and on, so it can be higher than plain TRACE. Then
+    the guards apply: idle sentences lose their labels, and the score is multiplied by factors in [0, 1]. Of
     `derivation`, `stated_answer`, `min_contribution` and `decoy`, which all see missing work, the strictest applies.
+    The reward needs no gold answer, but reads the question from `prompts` or a `question` column.
 
     Args:
         scorer: As for `TraceReward`, and so are `name`, `reasoning_tags` and `tokenizer`.
@@ -31,9 +32,9 @@ class GuardedTraceReward(TraceReward):
             A new word counts 1, and a formula 4. Less multiplies the score by `(count / min_contribution) ** 2`.
             0 switches this off.
         relevance: Reasoning that shares few terms with the question is scaled towards 0.
-        stated_answer: A numeric answer that the reasoning never writes keeps 75%.
-        derivation: A computed answer that was not worked out from the question's numbers keeps 10 to 30%,
-            and one whose last step is not written out keeps 75%. A step that cannot be followed costs its share.
+        stated_answer: A thought that ends on another answer than its reply keeps 25%, and one that never writes the
+            reply's number 75%.
+        derivation: A computed answer to which no steps lead keeps 10 to 30%.
         arithmetic: Each false calculation that the trace does not correct keeps 40%.
         decoy: A thought that leaves the work to the reply keeps 30%.
         loops: A loop inside a sentence is penalized by its length. By default it follows `repetition`.
@@ -46,8 +47,8 @@ class GuardedTraceReward(TraceReward):
     """
 
     kind = "guarded_trace"
-    version = 4
-    term_names = (*TraceReward.term_names, "plain", *TERMS)
+    version = 5
+    term_names = (*TraceReward.term_names, *TERMS)
     note_names = (*TraceReward.note_names, "cut_off")
 
     def __init__(
@@ -105,9 +106,6 @@ class GuardedTraceReward(TraceReward):
     def settings(self) -> dict[str, object]:
         return super().settings() | asdict(self._guards)
 
-    def _repetitions(self, results: Sequence[TraceResult], rollouts: Sequence[Rollout]) -> Iterable[float]:
-        return map(repetition_of, results, rollouts)  # The guards read it for every rollout anyway.
-
     def _value(self, result: TraceResult, rollout: Rollout) -> tuple[float, dict[str, float]]:
         report = guard_report(self._guards, rollout, result, self.scorer)
         needs_question = self._guards.grounding or self._guards.relevance or self._guards.derivation
@@ -118,7 +116,7 @@ class GuardedTraceReward(TraceReward):
                 "grounding, relevance and derivation were not checked; `question_unseen` logs the share. Beside "
                 "`prompts`, give the problem alone in a `question` column, or switch those three guards off.",
             )
-        return report.value, {"plain": report.plain, **report.terms}
+        return report.value, report.terms
 
     def _notes(self, result: TraceResult, rollout: Rollout) -> dict[str, str]:
         return super()._notes(result, rollout) | {"cut_off": cut_off_note(rollout)}

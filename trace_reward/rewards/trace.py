@@ -6,6 +6,7 @@ from typing import Any
 
 from ..chat.completions import REASONING_TAGS
 from ..elements import label_sequence
+from ..guards.repetition import looping_share
 from ..monitoring.advice import advice
 from ..monitoring.collapse import CollapseWatch
 from ..scorer import TraceResult, TraceScorer, default_scorer, default_tagger, signature_on_cpu
@@ -135,4 +136,5 @@ class TraceReward(Reward):
 
 
 def repetition_of(result: TraceResult, rollout: Rollout) -> float:
-    return rollout.parsed.split_as(result.sentences).repetition.share
+    trace = rollout.parsed.split_as(result.sentences)
+    return looping_share(trace.sentences, trace.question)

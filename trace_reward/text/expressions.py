@@ -25,7 +25,7 @@ _REWRITES = [
     ("o", re.compile(r"o(?<=[0)]o)(?=[0(f])"), "%"),  # "20% of 50"
     ("*", re.compile(r"\*(?=[.sk]|\Z)"), "."),  # "6 times."
     ("n", re.compile(r"n(?<!nn)n*+(?=[=≈])"), "_"),  # The next line continues the chain.
-    ("(", re.compile(r"\((?:[wlsoka/]|\(w+\)){1,8}\)(?<!\([la]\))"), "_"),  # "8 (this week)"
+    ("(", re.compile(r"\((?<![-+*/].)(?:[wlsoka/]|\(w+\)){1,8}\)(?<!\([la]\))"), "_"),  # "8 (this week)"
     ("/", re.compile(r"/[wl]"), "_"),  # "$6/plate"
     ("w-w", re.compile(r"(?<=w)-(?=w)"), "_"),
     ("", re.compile(r"[²³^](?<=[wl_].)(?:(?<!\^)|0|\(0\))"), "_"),  # "12 m²"
@@ -41,6 +41,7 @@ _BRACKET_OR_BREAK = re.compile(r"[()c]|[^-+*/^%!²³~0?xXlafbr_()c]+")
 _STRETCH = re.compile(r"[-+*/^~0?xXlafbr(c][-+*/^%!²³~0?xXlafbr_()c]*+")
 _COMPUTES = re.compile(r"[-+*/^!²³fbr]|[0)][o(0]|X|0k0")
 _NUMBER = re.compile("[0?]")
+_UNKNOWN_KINDS = frozenset("?xXlac")  # An expression that holds one has no value, and need not be parsed.
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "%": 2, "^": 4}
 _SIGN_PRECEDENCE = 3
 EXPONENTS: dict[str, Rational] = {"²": 2, "³": 3, "r": Fraction(1, 2)}
@@ -92,12 +93,15 @@ def find_expressions(kinds: str, numbers: Sequence[Number]) -> list[Expression]:
         if "0" not in match[0] or end - first > _MAX_TOKENS:
             continue
         before = kinds[first - 1 : first] if first else "="
-        tokens = [(kind, number_at.get(place)) for place, kind in enumerate(match[0], first) if kind != "_"]
-        if tokens[0][0] == "-" and before not in "=≈in":  # "cost - 3 * 4" subtracts from what is not known.
-            tokens.insert(0, ("x", None))
         relation = before if first == previous_end + 1 and before in "=≈i" else ""
-        number = tokens[0][1] if len(tokens) == 1 else None
-        root = _leaf(number) if number else _ExpressionParser(tokens).expression(0, 0)
+        subtracts_from_a_word = match[0][0] == "-" and before not in "=≈in"  # "cost - 3 * 4"
+        if subtracts_from_a_word or not _UNKNOWN_KINDS.isdisjoint(match[0]):
+            root = _UNKNOWN
+        elif match[0] == "0":
+            root = _leaf(number_at[first])
+        else:
+            tokens = [(kind, number_at.get(place)) for place, kind in enumerate(match[0], first) if kind != "_"]
+            root = _ExpressionParser(tokens).expression(0, 0)
         expressions.append(Expression(root, first, match[0], relation))
         previous_end = end
     return expressions
@@ -164,7 +168,7 @@ class _ExpressionParser:
             if kind in _PRECEDENCE:
                 self._ahead.pop()
             right = self.expression(precedence if operator == "^" else precedence + 1, depth + 1)
-            is_ambiguous = operator == "^" and any(node.number and node.computes for node in (left, right))  # 2^3/4
+            is_ambiguous = operator == "^" and any(node.number and node.number.parts for node in (left, right))  # 2^3/4
             left = operate("?" if is_ambiguous else operator, left, right)
         return left
 
@@ -199,10 +203,10 @@ class _ExpressionParser:
         self._ahead.pop()
         if kind == "0" and number:
             return _leaf(number)
-        if kind in "(c":
+        if kind == "(":
             inside = self.expression(0, depth + 1)
             del self._ahead[max(len(self._ahead) - 1, 1) :]
-            return operate("(" if kind == "(" else "?", inside)
+            return operate("(", inside)
         if kind == "r":
             inside = self._atom(depth + 1)
             if inside.number and inside.computes:  # In "√16/2" the root takes only the 16.

@@ -1,18 +1,20 @@
 """What one sentence says: its words, numbers and expressions. All the guards work on these."""
 
 import re
+from itertools import pairwise
 
 from ..locks import cached_property
 from ..segmentation import split_sentences
 from .expressions import Expression, find_expressions
 from .numbers import Number, Rational, find_numbers
-from .tokens import EQUATING, OPERATING, blank_number, read_kinds, read_places, read_words, with_plain_spaces
+from .tokens import EQUATING, OPENING, OPERATING, blank_number, read_kinds, read_places, read_words, with_plain_spaces
 from .vocabulary import stem
 
 _LIST_MARKER = re.compile(r"(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.):]|[Ss]tep \d{1,3}[.:]?)\**+\s++|\*\*){0,4}")
 _VARIABLES = frozenset("bcdefghjklmnpqrstuvwxyz")
 _OPERATORS = frozenset("+-*/")
 _RELATIONS = frozenset([*"=≈<>≤≥≡", "==", "<=", ">=", "\\equiv", "\\le", "\\leq", "\\ge", "\\geq"])
+_HYPOTHESES = frozenset({"if", "assume", "assuming", "suppose", "contradiction", "contradicts", "otherwise"})
 _LARGEST = 10**150  # The product of two magnitudes still fits a float.
 
 
@@ -64,14 +66,29 @@ class ParsedSentence:
         return not _VARIABLES.isdisjoint(self.words)
 
     @property
+    def supposes(self) -> bool:
+        return not _HYPOTHESES.isdisjoint(self.words)
+
+    @property
+    def names_an_operation(self) -> bool:
+        return any(kind in self.kinds for kind in "ASMD")
+
+    @property
+    def has_operator(self) -> bool:
+        return not _OPERATORS.isdisjoint(self.words)
+
+    @property
     def may_equate(self) -> bool:
         """A quick test that every sentence with an equation between numbers passes."""
-        return self.shape.count("0") > 1 and not EQUATING.isdisjoint(self.words) and self._may_compute
+        if self.shape.count("0") < 2 or EQUATING.isdisjoint(self.words) or not self._may_compute:
+            return False
+        after_a_number = self.shape[self.shape.index("0") :]
+        return any(word in EQUATING and following in OPENING for word, following in pairwise(after_a_number))
 
     @property
     def is_formula(self) -> bool:
         """Whether it relates things by a sign or as in "7 plus 5 is 12", and says more than "x = x" or "1 + 1 = 2"."""
-        says_a_sum = "is" in self.words and self.shape.count("0") > 2 and not _OPERATORS.isdisjoint(self.words)
+        says_a_sum = "is" in self.words and self.shape.count("0") > 2 and self.has_operator
         if _RELATIONS.isdisjoint(self.words) and not says_a_sum:
             return False
         variables = len(_VARIABLES.intersection(self.words))

@@ -55,6 +55,7 @@ EQUATING = frozenset(["=", "≈", *(word for word, kind in _KINDS.items() if kin
 OPERATING = frozenset(
     ["%", "\\%", "percent", "1/2", *(word for word, kind in _KINDS.items() if kind in {*"+-*/^²³fbrXASMD"})]
 )
+OPENING = frozenset(["0", *(word for word, kind in _KINDS.items() if kind in {*"-fbr"})])  # A numerical expression.
 _NUMBER, _PAD = "\ue000", "\ue001"  # They stand in for a number's first and further characters.
 _LINE_END = re.compile(r"\n(?:[ \t]*+[-*•][ ])?|\\[\\\[\]]|\$\$|\\(?:begin|end)\{(?:align|eq|gather|split)\w{0,8}\*?\}")
 _TOKEN = re.compile(

@@ -1,4 +1,4 @@
-"""The guards' word lists: words that say nothing about any one problem, and the signs of algebra or of a quantity."""
+"""The guards' word lists: words that say nothing about any one problem, and the signs of algebra, amounts or denial."""
 
 import re
 from functools import lru_cache
@@ -61,6 +61,17 @@ ASKS_QUANTITY = re.compile(
     | 多少|几|幾|いく[つら]|何[個人円本枚]|몇|얼마|كم|कितन""",
     re.IGNORECASE | re.VERBOSE,
 )
+_DENIED = re.compile(
+    r"contradict|impossible|absurd|\bfalse\b|untrue|no solution|\\neq?\b|≠|extraneous|inconsistent|invalid"
+    r"|(?:not|n't|never) (?:be )?(?:true|possible|hold|valid|work|satisf|equal|a solution|the case)"
+    r"|(?:which|this|that)(?: is|'s) (?:\w+ )?(?:wrong|incorrect|not correct|not right)"
+    r"|^\W{0,4}(?:\?|approx|roughly|wait, no)"
+)
+
+
+def is_denial(text: str) -> bool:
+    """Whether a text says that what stands before it does not hold."""
+    return _DENIED.search(text.lower()) is not None
 
 
 @lru_cache(1 << 16)

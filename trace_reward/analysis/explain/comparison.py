@@ -18,7 +18,7 @@ from ...rules import Rules
 from ...runs.settings import RunSettings
 from ...scorer import TraceResult, TraceScorer
 from ..numbers import counted
-from ..penalties import FalseCalculation, Penalty, false_calculations, guard_penalties
+from ..penalties import FalseCalculation, Penalty, doubts_in_words, false_calculations, guard_penalties
 from ..saved import logged_rewards, rewards_alone, saved_rollout
 from .explanation import Explanation, explain_result
 
@@ -104,7 +104,9 @@ class ExplainedTrace:
         """In words, which checks were skipped, and whether the guarded reward now differs from the logged one."""
         if self.guards is None:
             return []
-        remarks = [] if self.penalties else ["The guards applied no penalty."]
+        remarks = doubts_in_words(self.guards)
+        if not self.penalties:
+            remarks.append("The guards applied no penalty.")
         if self.guards.question_unseen:
             remarks.append("The question cannot be read, so the relevance check is skipped.")
         if self.guards.not_computed:

@@ -1,4 +1,4 @@
-"""One fault costs one penalty, in proportion, and working that is missing or false stays far below whole working."""
+"""A step that cannot be followed costs nothing, and working that is missing or false stays far below whole working."""
 
 import math
 import random
@@ -7,22 +7,14 @@ from itertools import islice
 import pytest
 
 from benchmarks.data.story_problems import WORKINGS, practice_stories
-from trace_reward.guards.checks import Guards
-from trace_reward.guards.parsed_trace import ParsedTrace
+from guarding import penalties
 
-GUARDS = Guards(True, True, 5, True, True, True, True, True, True)
 CHOIR = "A choir has 60 singers. A third of them leave, and then 10 of the rest leave. How many singers are left?"
 FARM = "A farm has 17 crates of 14 eggs. It breaks 23, buys 41 and sells the eggs at 3 cents each. What is the total?"
 FARM_WORKING = (
     "I multiply the 17 crates by 14 eggs, which gives 238. Without the 23 broken eggs, 215 remain. "
     "With the 41 bought, the farm has 256 eggs. At 3 cents each, it earns 768 cents."
 )
-
-
-def penalties(question, thought, reply):
-    trace = ParsedTrace(question, None, thought, str(reply), False)
-    factors = GUARDS.factors(trace, GUARDS.idle(trace), has_thought=True)
-    return {name: factor for name, factor in factors.items() if factor < 1}
 
 
 @pytest.mark.parametrize(
@@ -54,15 +46,69 @@ def penalties(question, thought, reply):
     ],
     ids=["a third", "no signs", "equal to a given", "a percentage's base", "rounded", "operands by name"],
 )
-def test_working_in_words_costs_only_its_unwritten_last_step(question, thought, answer):
-    assert penalties(question, thought, answer) == {"derivation": 0.75}
+def test_working_in_words_costs_nothing(question, thought, answer):
+    assert penalties(question, thought, answer) == {}
 
 
-def test_a_step_that_cannot_be_followed_costs_its_share():
-    first = "I multiply the 17 crates by 14 eggs and then allow for the broken ones, which gives 215 eggs. "
-    longer = penalties(FARM, f"{first}Then 215 + 41 = 256. So 256 * 3 = 768 cents.", 768)
-    shorter = penalties(FARM, f"{first}So (215 + 41) * 3 = 768 cents.", 768)
-    assert (longer, shorter) == ({"derivation": pytest.approx(2 / 3)}, {"derivation": 0.5})
+UNFOLLOWED = {
+    "two steps at once": (
+        FARM,
+        "I multiply the 17 crates by 14 eggs and then allow for the broken ones, which gives 215 eggs. "
+        "So (215 + 41) * 3 = 768 cents.",
+        768,
+    ),
+    "a binomial": (
+        "A club has 11 members and sends 4 members to a fair. How many teams can it send?",
+        "The order does not matter. So the club can send C(11, 4) = 330 teams.",
+        330,
+    ),
+    "a remainder": (
+        "A baker packs 197 rolls into bags of 14 rolls. How many rolls are left over?",
+        "Only full bags count. So 197 mod 14 = 1, and that roll is left over.",
+        1,
+    ),
+    "another base": (
+        "A robot has 45 bolts and 38 nuts, and counts them in base 8. How many parts does it report?",
+        "It has 45 + 38 = 83 parts. In base 8, the 83 is written 123.",
+        123,
+    ),
+    "rounding up": (
+        "A van holds 45 boxes, and a shop sends 7 loads of 29 boxes. How many vans does it need?",
+        "There are 7 * 29 = 203 boxes. Those 203 boxes need 5 vans, the last one half empty.",
+        5,
+    ),
+    "simultaneous equations": (
+        "A jar has 23 coins, all dimes and nickels, worth 185 cents. How many nickels are there?",
+        "Let d count the dimes and n the nickels. Then d + n = 23. Also 10d + 5n = 185. So there are 9 nickels.",
+        9,
+    ),
+    "a number that everyone knows": (
+        "A plate has 2 letters and then 3 digits. How many plates are there?",
+        "Each of the 2 letters has 26 choices. Each of the 3 digits has 10. So 26 * 26 * 1000 = 676000 plates.",
+        676000,
+    ),
+    "cases": (
+        "A shop sells boxes of 6 eggs and of 15 eggs. In how many ways can Al buy 60 eggs?",
+        "With no large box, 60 = 6a gives a = 10. With 2 of 15, 30 = 6a gives a = 5. With 4, no small box is needed. "
+        "So there are 3 ways.",
+        3,
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", UNFOLLOWED)
+def test_a_step_that_cannot_be_followed_costs_nothing(kind):
+    assert penalties(*UNFOLLOWED[kind]) == {}
+
+
+@pytest.mark.parametrize("kind", UNFOLLOWED)
+def test_the_same_answer_with_no_steps_is_penalized(kind):
+    question, _, answer = UNFOLLOWED[kind]
+    for thought in (
+        f"I will work through what is given, one step at a time. So the answer is {answer}.",
+        f"It might be {answer + 40}. It could also be {answer + 77}. I will go with {answer}.",
+    ):
+        assert math.prod(penalties(question, thought, answer).values()) <= 0.3
 
 
 @pytest.mark.parametrize(
@@ -70,9 +116,9 @@ def test_a_step_that_cannot_be_followed_costs_its_share():
     [
         FARM_WORKING.replace("238", "231").replace("215", "204").replace("256", "250"),
         "The farm has 17 crates of 14 eggs. I subtract 23, add 41 and multiply by 3 cents, which gives 768.",
-        "The farm has 17 crates of 14 eggs, 23 broken and 41 bought. I multiply 256 eggs by 3 cents, and get 768.",
+        "With 17 crates of 14 eggs, 23 broken, 41 bought and 3 cents for each, the total is 768.",
     ],
-    ids=["false", "only the answer", "only the last step"],
+    ids=["false", "only the answer", "asserted"],
 )
 def test_naming_an_operation_does_not_excuse_missing_work(thought):
     assert math.prod(penalties(FARM, thought, 768).values()) <= 0.3
