@@ -60,8 +60,11 @@ def test_an_audit_needs_no_flags_and_counts_each_rollout_once(run):
 
 
 def test_the_guards_and_labels_of_the_timeline_are_those_that_the_trainer_logged(run):
-    curves = {(curve["family"], curve["name"]): curve["early"] for curve in audit(run)["timeline"]["curves"]}
+    report = audit(run, "--tagger", "compact")
+    assert "No tagger was loaded" in str(audit(run)["notes"]) and "No tagger" not in str(report["notes"])
+    curves = {(curve["family"], curve["name"]): curve["early"] for curve in report["timeline"]["curves"]}
     logged = json.loads((run / "trainer_state.json").read_text())["log_history"][0]
+    assert curves["Guards", "ungrounded"] == pytest.approx(logged["guarded_trace_reward/ungrounded"], abs=1e-6)
     for guard in ("min_contribution", "derivation", "relevance"):
         assert curves["Guards", guard] == pytest.approx(1 - logged[f"guarded_trace_reward/{guard}_factor"], abs=1e-6)
     labels = [row["guarded_trace_reward/labels"].split() for row in read_rows(run) if row["step"] == 1]

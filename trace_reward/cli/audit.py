@@ -148,8 +148,8 @@ def audit(
     verdicts = run_verdicts(logged, audited, strict, reading.notes) if named is None else named
     scorer = partial(stored_or_loaded, logged.traces, run, tagger, segmenter, device, dtype)
     builder = SavedRewards(example, run, scorer, verdicts, recomputed, asked)
-    auditor = Auditor(logged, parse, builder, audited, last, vote=golds is not None, mix=mix)
-    report = auditor.report(suspects, has_labels=bool(tagger) or is_scored(first))
+    has_labels = bool(tagger) or is_scored(first)
+    report = Auditor(logged, parse, builder, audited, last, golds is not None, mix, has_labels).report(suspects)
     report |= {"notes": reading.describe() + report["notes"], "caveats": sorted(reading.caveats)}
     timeline = report["timeline"]
 

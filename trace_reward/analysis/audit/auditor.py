@@ -77,7 +77,7 @@ class Auditor:
     """Gives the rollouts their rewards and advantages under the mix of `run`, and reports on the `last` steps.
 
     With `vote`, or a reward of consensus, it also judges the groups' majorities. A named `mix` skips the rollouts that
-    have no verdict, as in training.
+    have no verdict, as in training. `has_labels` says that the rows hold labels, or that the user named a tagger.
     """
 
     def __init__(
@@ -89,6 +89,7 @@ class Auditor:
         last: int | None,
         vote: bool,
         mix: str | None,
+        has_labels: bool,
     ) -> None:
         self._logged, self._parse, self._builder, self._run = logged, parse, builder, run
         rewards = {name: builder.build(name) for name in run.weights}  # Every mistake shows before a slow one starts.
@@ -96,6 +97,8 @@ class Auditor:
             # A run logs no shaping for its wrong answers, and tagging them all would take as long as in training.
             if not (logged.is_run and isinstance(rewards[name], ColumnReward)):
                 rewards.setdefault(ungated := name.removeprefix("gated_"), builder.build(ungated))
+        # Logged rewards need no tagger, so none is loaded for the labels alone.
+        self._has_labels = has_labels or "scorer" in vars(builder)
         self._vote = vote or any("consensus" in name for name in run.weights)
         rules = MixRules(*mix_judges(mix, run.weights, rewards)) if mix else MixRules()
         table, values = read_table(logged, parse, builder.verdicts, rewards, rules, self._vote)
@@ -109,14 +112,11 @@ class Auditor:
         verdicts = reward_name(builder.verdicts.column_of(logged.traces[0].row) or "")
         self._shaping = [name for name in run.weights if name.rpartition(":")[2] not in ("accuracy", verdicts)]
 
-    def report(self, suspects: int, has_labels: bool) -> Record:
-        """Return all that `audit` shows, under the keys of its `--json`.
-
-        `has_labels` says that the rows hold their sentences' labels, or that the user has named a tagger.
-        """
+    def report(self, suspects: int) -> Record:
+        """Return all that `audit` shows, under the keys of its `--json`."""
         run, table, rows = self._run, self._table, self._table.index
         audit = audit_rewards(table, self._values.loc[rows], run.weights, self._parts.loc[rows])
-        preferred, examples = self._preferences(has_labels)
+        preferred, examples = self._preferences()
         weighted = [name for name in run.weights if run.weights[name]]
         if len(weighted) == 1 and weighted[0] in self._shaping and weighted[0] not in REWARD_NAMES:
             share = _ONE_SCORE.format(*weighted)
@@ -149,13 +149,12 @@ class Auditor:
         subject = f"the reward {ungated}" + ("" if ungated == name else ", computed here for wrong answers too,")
         return against_length(subject, self._table.assign(value=before_gate(self._values, name)))
 
-    def _preferences(self, has_labels: bool) -> tuple[list[str], list[Record]]:
+    def _preferences(self) -> tuple[list[str], list[Record]]:
         """Word what the mix prefers among right answers. The example is the median pair of the commonest decider."""
         table, builder = self._table, self._builder
         pairs = right_pairs(table, self._advantage[table.index])
         pairs = pairs[:: sample_stride(table.characters[[row for pair in pairs for row in pair]])]
-        # Logged rewards need no tagger, so none is loaded for the self-checks alone, unless the user names it.
-        scorer = builder.scorer if pairs and (has_labels or "scorer" in vars(builder)) else None
+        scorer = builder.scorer if pairs and self._has_labels else None
         guarded = builder.guarded(self._run.weights) if scorer else None
         rows = [row for pair in pairs for row in pair]
         found = pd.DataFrame([habits(self._parse(self._logged.traces[row]), scorer, guarded) for row in rows])
@@ -184,7 +183,9 @@ class Auditor:
 
     def _timeline(self) -> Timeline:
         run, table = self._run, self._whole
-        guards = sample_guards(table, self._logged.traces, self._parse, run.min_contribution)
+        guards = sample_guards(
+            table, self._logged.traces, self._parse, run, self._builder.scorer if self._has_labels else None
+        )
         measures = run_measures(table, self._values, self._parts, guards, self._unit)
         trained = {name if name in self._shaping else "accuracy": name for name in run.weights if run.weights[name]}
         monitor = Monitor(trained, "accuracy" if table.credit.notna().any() else None)
@@ -209,6 +210,11 @@ class Auditor:
         for row in {tuple(row.values): row for row in rows}.values():
             if unread := [name for name in columns.reward_columns(row) if not rows[0].find(name)]:
                 notes.append(f"{listed(unread, ' and ')} in {row.place} is not read: the first row lacks it.")
+        if self._logged.is_run and not self._has_labels:
+            notes.append(
+                "No tagger was loaded, so the guards' figures may count a doubt or a check as repeated or off topic. "
+                "For the figures of training, name the run's tagger with --tagger."
+            )
         if self._run.changed_after:
             notes.append(f"The mix was changed after {', '.join(self._run.changed_after)}. This is the last mix.")
         if differing := int(((table.credit - self._logged.column("accuracy_reward")).abs() > 0).sum()):

@@ -1,6 +1,7 @@
 """Measure in each rollout the things that can drift over a run."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from ...monitoring.logged_step import all_wrong_or_right, is_tied
 from ...monitoring.signs import ACCURACY, ALL_RIGHT, ALL_WRONG, CUT_OFF, GUARDS, LABELS, REWARDS, ROLLOUTS, TIED
 from ...monitoring.trends import Measure
 from ...rewards.guarded import GuardedTraceReward
+from ...rewards.registry import RewardBuilder
+from ...runs.settings import RunSettings
 from ...scorer import TraceScorer
 from ...tagging import Probabilities
 from ..score.records import batches
@@ -27,7 +30,7 @@ _INITIALS = {str(element): element[0] for element in ELEMENTS} | {"no label": "-
 
 
 class _NoLabels:
-    """Stands in for a tagger where only the guards' findings are wanted, which no label decides."""
+    """Stands in for a tagger. The guards use labels only to pass over doubts and checks."""
 
     def tag(self, sentences: Sequence[str]) -> Probabilities:
         return np.zeros((len(sentences), len(ELEMENTS)), dtype=np.float32)
@@ -57,10 +60,13 @@ def run_measures(
     return {measure: values.astype(float) for measure, values in measures.items() if values.count()}
 
 
-def sample_guards(table: pd.DataFrame, traces: Sequence[Trace], parse: Parse, min_contribution: int) -> pd.DataFrame:
+def sample_guards(
+    table: pd.DataFrame, traces: Sequence[Trace], parse: Parse, run: RunSettings, scorer: TraceScorer | None
+) -> pd.DataFrame:
     """Measure in a sample the penalty that each guard would apply, whether or not the run was guarded."""
     sample = table.sample(frac=1 / sample_stride(table.characters), random_state=0).index
-    guarded = GuardedTraceReward(TraceScorer(_NoLabels(), cache_size=0), min_contribution=min_contribution)
+    builder = RewardBuilder(lambda: scorer or TraceScorer(_NoLabels(), cache_size=0), **run.for_builder)
+    guarded = cast(GuardedTraceReward, builder.build("guarded_trace"))
     chunks = (list(map(parse, batch)) for batch in batches([traces[row]] for row in sample))
     terms = pd.DataFrame([report.terms for chunk in chunks for report in guarded.explain(chunk)], sample)
     return terms[list(IDLE)].assign(**{name: 1 - terms[f"{name}_factor"] for name in FACTORS})

@@ -30,8 +30,9 @@ def habits(rollout: Rollout, scorer: TraceScorer | None, guarded: GuardedTraceRe
         [result] = scorer.score([rollout.parsed.text])
         found["self-checks"] = sum(is_self_check(sentence.labels) for sentence in result.sentences)
         if guarded:
-            penalties = guard_penalties(guarded.explain([rollout])[0], result)
-            found |= {_PLAIN: result.score, **{f"the guard {each.guard}": -each.amount for each in penalties}}
+            [report] = guarded.explain([rollout])
+            penalties = {f"the guard {each.guard}": -each.amount for each in guard_penalties(report, result)}
+            found |= {_PLAIN: report.value - sum(penalties.values()), **penalties}
     return found
 
 
