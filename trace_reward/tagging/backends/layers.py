@@ -32,7 +32,9 @@ class Layer(nn.Module):
         suffix = "" if offsets is None else "_proj"
         self._add_projections(*(getattr(attention, name + suffix) for name in ("query", "key", "value")))
         self.heads = attention.num_attention_heads
-        self.relative = None if offsets is None else RelativeBias(attention, offsets, floats)
+        scores_dtype = torch.float32 if device.type == "cpu" else floats
+        self.relative = None if offsets is None else RelativeBias(attention, offsets, scores_dtype)
+        self.scale = attention.attention_head_size**-0.5 if self.relative is None else self.relative.scale
         self.mix = self._dense(stock.attention.output.dense)
         self.expand = self._dense(stock.intermediate.dense)
         self.contract = self._dense(stock.output.dense, after_gelu=True)
@@ -58,16 +60,24 @@ class Layer(nn.Module):
 
     def _padded(self, packed: Tensor, group: Group, parts: int) -> tuple[Tensor, ...]:
         """A group's rows of a fused product, as `parts` tensors `[sentences, length, heads, size]`."""
-        return packed.index_select(0, group.rows.flatten()).view(*group.rows.shape, parts, self.heads, -1).unbind(2)
+        return packed[group.rows].view(*group.shape, parts, self.heads, -1).unbind(2)
 
     def _attend(self, query: Tensor, key: Tensor, value: Tensor, *, group: Group) -> Tensor:
-        bias, scale = group.mask, None
-        if self.relative is not None:
-            bias, scale = self.relative(query, key).add_(bias).contiguous(), self.relative.scale
-        context = functional.scaled_dot_product_attention(
-            query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), attn_mask=bias, scale=scale
-        )
+        if group.mask is None:  # In bfloat16, oneDNN would compile and keep a kernel for every shape.
+            context = self._attend_on_cpu(query.float(), key.float(), value.float()).to(value.dtype)
+        else:
+            bias = group.mask if self.relative is None else self.relative(query, key).add_(group.mask).contiguous()
+            context = functional.scaled_dot_product_attention(
+                query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), attn_mask=bias, scale=self.scale
+            )
         return context.transpose(1, 2).flatten(0, 1).flatten(1)
+
+    def _attend_on_cpu(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        """The fused kernel is slow on rows as short as a sentence. Softmax is faster with the keys down the columns."""
+        scores = (key.transpose(1, 2) @ query.transpose(1, 2).contiguous().mT).mul_(self.scale)
+        if self.relative is not None:
+            scores += self.relative(query, key).mT
+        return scores.softmax(-2).mT @ value.transpose(1, 2)
 
     def _after_attention(self, hidden: Tensor, context: Tensor) -> Tensor:
         hidden = self.attention_norm(self.mix(context).add_(hidden))
@@ -85,7 +95,7 @@ class LastLayer(Layer):
         queries = self.query(first).view(len(first), 1, self.heads, -1)
         context, start = torch.zeros_like(first), 0
         for group in batch.groups:
-            members = slice(start, start + len(group.rows))
+            members = slice(start, start + group.shape[0])
             context[members] = self._attend(queries[members], *self._padded(kv, group, parts=2), group=group)
             start = members.stop
         return self._after_attention(first, context)

@@ -16,7 +16,7 @@ _SENTENCE_MULTIPLE = 8
 
 
 def padded_length(length: int) -> int:
-    """The length at which attention sees a sentence: four steps per doubling, from 32 tokens on."""
+    """The length at which attention on an accelerator sees a sentence: four steps per doubling, from 32 tokens on."""
     return _round_up(length, max(8, 1 << max(0, (length - 1).bit_length() - 3)))
 
 
@@ -34,10 +34,11 @@ def upload(arrays: Sequence[NDArray[np.int64]], device: torch.device) -> list[to
 
 @dataclass(frozen=True)
 class Group:
-    """Sentences that attention pads to one length."""
+    """Sentences that attention takes together. An accelerator pads them to few lengths, to launch few kernels."""
 
-    rows: torch.Tensor  # [sentences, length]: each position's packed row.
-    mask: torch.Tensor  # [sentences, 1, 1, length]: minus infinity at padding.
+    shape: tuple[int, int]  # Sentences, and their length.
+    rows: torch.Tensor | slice  # Each position's packed row.
+    mask: torch.Tensor | None = None  # [sentences, 1, 1, length]: minus infinity at padding. None on a CPU.
 
 
 @dataclass(frozen=True)
@@ -54,20 +55,23 @@ class PackedBatch:
 def pack(sentences: TokenIds, device: torch.device, dtype: torch.dtype) -> PackedBatch:
     """Lay sentences out on the device. Neighbours of one padded length form a group, so sort them first."""
     lengths = np.array([len(ids) for ids in sentences], dtype=np.int64)
-    padded = np.array([padded_length(len(ids)) for ids in sentences], dtype=np.int64)
+    padded = lengths if device.type == "cpu" else np.array([padded_length(len(ids)) for ids in sentences])
     starts = lengths.cumsum() - lengths
     token_ids = np.fromiter(chain.from_iterable(sentences), np.int64)
     positions = np.arange(len(token_ids)) - starts.repeat(lengths)
     slots = positions + (padded.cumsum() - padded).repeat(lengths)
     arrays = [np.resize(array, _round_up(len(array), _TOKEN_MULTIPLE)) for array in (token_ids, positions, slots)]
     arrays.append(np.resize(starts, _round_up(len(starts), _SENTENCE_MULTIPLE)))
+    groups = []
     for length, run in groupby(range(len(sentences)), key=padded.__getitem__):
         members = list(run)
-        real = np.arange(length) < lengths[members, None]
-        arrays += [starts[members, None] + np.arange(length) * real, real.astype(np.int64)]
+        start = starts[members[0]]
+        groups.append(Group((len(members), length), slice(start, start + len(members) * length)))
+        if device.type != "cpu":
+            real = np.arange(length) < lengths[members, None]
+            arrays += [starts[members, None] + np.arange(length) * real, real.astype(np.int64)]
 
     ids_tensor, positions_tensor, slots_tensor, first_rows, *rest = upload(arrays, device)
-    groups = [
-        Group(rows, real.to(dtype).log()[:, None, None]) for rows, real in zip(rest[::2], rest[1::2], strict=True)
-    ]
+    for index, (rows, is_real) in enumerate(zip(rest[::2], rest[1::2], strict=True)):
+        groups[index] = Group(groups[index].shape, rows.flatten(), is_real.to(dtype).log()[:, None, None])
     return PackedBatch(ids_tensor, positions_tensor, groups, slots_tensor, first_rows)
