@@ -73,3 +73,12 @@ def forward_flops(config: Any, lengths: list[int]) -> int:
     rest = 2 * config.hidden_size**2 + 2 * config.hidden_size * config.intermediate_size
     layers = config.num_hidden_layers
     return 2 * (sum(lengths) * (layers * keys_and_values + (layers - 1) * rest) + len(lengths) * rest)
+
+
+def product_seconds(work: Callable[[], object]) -> tuple[float, float, float]:
+    """Profile our tagger on a CPU: the seconds in products with weights, in attention's products, and in all."""
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        whole = seconds(work)
+    spent = {event.key: event.self_cpu_time_total / 1e6 for event in profile.key_averages()}
+    with_weights = ("mkldnn::_linear_pointwise", "onednn::qlinear_pointwise", "aten::addmm")
+    return sum(spent.get(name, 0.0) for name in with_weights), spent.get("aten::bmm", 0.0), whole

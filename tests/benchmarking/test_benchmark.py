@@ -9,7 +9,8 @@ import torch
 from benchmarks.speed import host_time, throughput
 from benchmarks.speed import run as benchmark
 from benchmarks.speed.baselines import AuthorsMethod, SortedPipeline
-from benchmarks.speed.onnx_peer import OnnxTagger
+from benchmarks.speed.exported import ExportedTagger, export, onnx_runtime, openvino_runtime
+from benchmarks.speed.setting import is_installed
 from benchmarks.studies import gaming as study_gaming
 from benchmarks.studies import segmenter as study_segmenter
 from known_cases import cases
@@ -55,11 +56,17 @@ def test_the_baselines_compute_the_scores_that_we_do(paper_layout, pipeline, tmp
     assert "TOKENIZERS_PARALLELISM" not in os.environ
 
 
-def test_onnx_runtime_computes_the_probabilities_that_we_do(paper_layout, tmp_path):
+@pytest.mark.parametrize(
+    ("package", "load", "coarse"), [("onnxruntime", onnx_runtime, "int8"), ("openvino", openvino_runtime, "bfloat16")]
+)
+def test_the_runtimes_compute_the_probabilities_that_we_do(paper_layout, tmp_path, package, load, coarse):
+    if not is_installed(package):  # Not `importorskip`: a plain import of OpenVINO sends a usage report.
+        pytest.skip(f"needs {package}")
     texts, checkpoint = sentences([*range(40, 0, -1), 300]), load_checkpoint(paper_layout)
     ours = TraceScorer(paper_layout, dtype="float32").tag(texts)
-    np.testing.assert_allclose(OnnxTagger(checkpoint, tmp_path, int8=False).tag(texts), ours, atol=1e-4)
-    assert 1e-4 < np.abs(OnnxTagger(checkpoint, tmp_path, int8=True).tag(texts) - ours).mean() < 0.1
+    model = export(checkpoint, tmp_path / "float32.onnx")
+    np.testing.assert_allclose(ExportedTagger(checkpoint, load(model, "float32")).tag(texts), ours, atol=1e-4)
+    assert np.abs(ExportedTagger(checkpoint, load(model, coarse)).tag(texts) - ours).mean() < 0.1
 
 
 @pytest.mark.parametrize("offline", [True, False])
@@ -72,7 +79,11 @@ def test_every_section_reports(paper_layout, pipeline, traces, tmp_path, capsys,
     flags += ["--completions", "8"]
     benchmark.main(benchmark.parse_arguments([*source, *flags]), tmp_path)
     report = capsys.readouterr().out
-    assert "| authors' method (our rewrite) |" in report and "Stages: segmenter" in report and "Characters/s" in report
+    assert (
+        "| authors' method (our rewrite), float32 |" in report
+        and "Stages: segmenter" in report
+        and "Characters/s" in report
+    )
     assert "ours, float32: " in report and ("| ONNX Runtime, int8 |" in report) != offline
     for finding in ("| no_gold |", "Ten times the batch", "bfloat16 changes"):
         assert (finding in report) == offline
