@@ -1,7 +1,7 @@
 """Read a tagger's folder into a checked float32 transformers model."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -24,6 +24,13 @@ from .tokenizing import load_tokenizer
 MAX_TOKENS = 512  # As in the authors' scorer.
 
 _WEIGHT_FILES = ["model.safetensors*", "model-*.safetensors", "pytorch_model*"]
+_READERS: dict[str, Callable[[Path], object]] = {
+    ".safetensors": lambda path: safe_open(path, "pt"),
+    ".bin": lambda path: torch.load(path, map_location="meta", weights_only=True),
+    ".model": lambda path: SentencePieceProcessor(str(path)),
+    ".json": lambda path: json.loads(path.read_bytes()),
+    ".txt": lambda path: path.read_text("utf-8"),
+}
 
 
 def skips_pooler(config: Any) -> bool:
@@ -129,16 +136,7 @@ def _reading(part: str, folder: Path, patterns: Sequence[str]) -> Iterator[None]
 def _is_readable(path: Path) -> bool:
     """Whether the plain reader of a file's format accepts it, with no model code involved."""
     try:
-        if path.suffix == ".safetensors":
-            safe_open(path, "pt")
-        elif path.suffix == ".bin":
-            torch.load(path, map_location="meta", weights_only=True)
-        elif path.suffix == ".model":
-            SentencePieceProcessor(str(path))
-        elif path.suffix == ".json":
-            json.loads(path.read_bytes())
-        else:
-            path.read_text("utf-8")
+        _READERS.get(path.suffix, Path.read_bytes)(path)
     except Exception:
         return False
     return True

@@ -71,43 +71,27 @@ def _exact_float32_products() -> Iterator[None]:
 def isolated_loading() -> Iterator[None]:
     """Load whole float32 weights on the CPU, quietly, whatever the training run has set up.
 
-    Once ZeRO-3 training arguments exist, transformers partitions every model that it loads. Under FSDP's
-    RAM-efficient loading, it gives real weights to local rank 0 alone.
+    Once ZeRO-3 training arguments exist, transformers partitions every model that it loads, and so does a surrounding
+    `deepspeed.zero.Init()`. Under FSDP's RAM-efficient loading, only local rank 0 gets real weights.
     """
     from transformers.integrations import deepspeed
     from transformers.utils import logging
 
-    with (
-        preserved_random_state(),
-        standard_arithmetic("cpu"),
-        torch.device("cpu"),
-        mock.patch.object(deepspeed, "_hf_deepspeed_config_weak_ref", None, create=True),
-        _outside_zero_init(),
-    ):
+    with preserved_random_state(), standard_arithmetic("cpu"), torch.device("cpu"), ExitStack() as stack:
+        stack.enter_context(mock.patch.object(deepspeed, "_hf_deepspeed_config_weak_ref", None, create=True))
         if deepspeed.is_deepspeed_zero3_enabled():
             raise RuntimeError(
                 "This version of transformers would partition the tagger under ZeRO-3. Make the `TraceScorer` before "
                 "the training arguments, and pass it to the reward."
             )
-        verbosity = logging.get_verbosity()
-        logging.set_verbosity_error()  # The caller checks the loading report itself.
-        # Not `disable_progress_bar`, which also overwrites the user's choices for the hub's bars.
-        bar_hook = logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
-        fsdp_loading = os.environ.pop("FSDP_CPU_RAM_EFFICIENT_LOADING", None)
-        try:
-            yield
-        finally:
-            if fsdp_loading is not None:
-                os.environ["FSDP_CPU_RAM_EFFICIENT_LOADING"] = fsdp_loading
-            logging.set_verbosity(verbosity)
-            logging.set_tqdm_hook(bar_hook)
-
-
-@contextmanager
-def _outside_zero_init() -> Iterator[None]:
-    """Suspend a surrounding `deepspeed.zero.Init()`, which partitions every module that is made."""
-    with ExitStack() as stack:
         if zero := sys.modules.get("deepspeed.runtime.zero.partition_parameters"):
             zero.shutdown_init_context()
             stack.callback(zero.restore_init_context)
+        if fsdp_loading := os.environ.pop("FSDP_CPU_RAM_EFFICIENT_LOADING", None):
+            stack.callback(os.environ.update, FSDP_CPU_RAM_EFFICIENT_LOADING=fsdp_loading)
+        stack.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()  # The caller checks the loading report itself.
+        # Not `disable_progress_bar`, which also overwrites the user's choices for the hub's bars.
+        bar_hook = logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
+        stack.callback(logging.set_tqdm_hook, bar_hook)
         yield

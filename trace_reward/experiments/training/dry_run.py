@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
+from accelerate.utils import broadcast_object_list
 from transformers import AutoTokenizer
 from trl import GRPOConfig
 
@@ -28,7 +29,10 @@ TRIAL_STEPS = {
 def dry_run(training: GRPOConfig, problem: Problem) -> Iterator[None]:
     """Make the block train for two steps in a temporary folder, and then print what to expect of the whole run."""
     planned_steps = training.max_steps
-    with TemporaryDirectory(prefix="dry-run-") as folder:
+    # Beside output_dir, since every rank and a vLLM server must be able to read the adapter.
+    beside = next(path for path in Path(training.output_dir).absolute().parents if path.is_dir())
+    with TemporaryDirectory(prefix="dry-run-", dir=beside) as own_folder:
+        [folder] = broadcast_object_list([own_folder])
         vars(training).update(TRIAL_STEPS, output_dir=folder)
         yield
         if training.process_index == 0:

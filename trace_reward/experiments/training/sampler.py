@@ -55,10 +55,8 @@ class Sampler(vllm_generation.VLLMGeneration):
         if self._dtype != torch.float32 or training.use_cpu:  # On a GPU, vLLM's LoRA kernels take only 16 bits.
             engine["dtype"] = self._dtype
         if self._loads_adapter:
-            engine |= {
-                "enable_lora": True,
-                "max_lora_rank": vllm_generation.round_lora_rank(model.active_peft_config.r),
-            }
+            engine["enable_lora"] = True
+            engine["max_lora_rank"] = vllm_generation.round_lora_rank(model.active_peft_config.r)
         with mock.patch.object(vllm_generation, "LLM", partial(vllm_generation.LLM, **engine)):  # TRL passes none on.
             super().__init__(model, **settings)
         if training.process_index == 0:

@@ -24,13 +24,13 @@ _STAGE = ".hub"
 class RecipeTrainer(GRPOTrainer):
     """Generates with our `Sampler`, and pushes only the model to the hub, with its prompt and rewards on the card."""
 
-    def __init__(self, *, args: GRPOConfig, merge_lora: bool, **kwargs: Any) -> None:
+    _logs: dict[str, Any]
+    log_completions: bool
+
+    def __init__(self, *, args: GRPOConfig, merge_lora: bool = False, **kwargs: Any) -> None:
         sampler = partial(Sampler, training=args, merge_lora=merge_lora)
         with mock.patch("trl.trainer.grpo_trainer.VLLMGeneration", sampler):
             super().__init__(args=args, **kwargs)
-
-    _logs: dict[str, Any]
-    log_completions: bool
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         """Train, and save the model and the trainer's state."""
