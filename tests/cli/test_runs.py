@@ -38,6 +38,7 @@ def run(tiny_policy, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     flags = f"""--config demo --model_name_or_path {tiny_policy} --output_dir {folder}
         --max_steps 4 --num_iterations 2 --max_completion_length 24 --tagger compact --guard_min_contribution 2
+        --guards_off decoy derivation
         --scale_rewards batch --reward_funcs {" ".join(MIX)} --reward_weights {" ".join(map(str, MIX.values()))}"""
     gsm8k_grpo.main(*parse_arguments(flags.split()))
     return folder

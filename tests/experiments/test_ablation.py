@@ -252,6 +252,7 @@ def test_arms_differ_in_any_setting_and_an_edited_reward_is_noticed(smoke, tmp_p
         ("arms: {a: {reward_mix: gated, reward_funcs: [trace]}}", "Give it or reward_funcs"),
         ("arms: {a: {reward_funcs: [trace], reward_weights: [1, 2]}}", "one weight for each"),
         ("arms: {a: {reward_funcs: [trace], guard_min_contribution: 2}}", "no guarded reward"),
+        ("arms: {a: {reward_mix: gated, guards_off: [sums]}}", "The guards are"),
         ("arms: {a: {reward_funcs: [trace]}}\nseeds: 3", "seeds must list"),
         ("arms: {a: {reward_funcs: [trace]}}\nbaseline: b", "not an arm"),
         ("train: {max_step: 1}", "train cannot set 'max_step'"),

@@ -71,6 +71,17 @@ def test_only_the_arm_that_sets_a_guard_records_it(tmp_path):
     assert given == {"plain": None, "guarded": 2}
 
 
+def test_an_arm_switches_a_guard_off(tmp_path, compact):
+    arms = {"all": {"reward_mix": "gated"}, "lenient": {"reward_mix": "gated", "guards_off": ["derivation"]}}
+    (path := tmp_path / "arms.yaml").write_text(yaml.safe_dump({"arms": arms}))
+    plan, switches = read_plan(path), []
+    for arm in plan.arms.values():
+        (tmp_path / "arm.yaml").write_text(yaml.safe_dump(plan.train | arm.settings))
+        recipe, training, _ = parse(tmp_path / "arm.yaml")
+        switches += recipe_rewards(recipe, training, lambda: compact)[1].signature.values_of("derivation")
+    assert switches == ["True", "False"]
+
+
 def test_ablation_learn_trains_as_learn_does():
     own = {key: value for key, value in read_config("learn").items() if key not in ("reward_mix", "output_dir")}
     assert read_config("ablation_learn")["train"] == own

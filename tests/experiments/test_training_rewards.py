@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from trace_reward import GuardedTraceReward
 from trace_reward.experiments.training.arguments import RecipeArguments
 from trace_reward.experiments.training.rewards import recipe_rewards
 
@@ -34,6 +35,17 @@ def test_the_guards_can_ask_for_less(compact):
     for wrong in (-1, 2.5, None):
         with pytest.raises(ValueError, match="guard_min_contribution must be"):
             build(names, guard_min_contribution=wrong)
+
+
+def test_a_guard_can_be_switched_off_as_in_python(compact):
+    batch = {"completions": ["So Al has 3 * 14 = 41 figs."], "prompts": ["Al has 3 bags of 14 figs. How many figs?"]}
+    [usual], [lenient] = (build(["guarded_trace"], compact, guards_off=off) for off in (None, ["arithmetic"]))
+    assert usual(**batch)[0] == pytest.approx(0.4 * lenient(**batch)[0])
+    [reward] = build(["guarded_trace"], compact, guards_off=["answer_checks", "min_contribution"])
+    assert reward.signature == GuardedTraceReward(compact, answer_checks=False, min_contribution=0).signature
+    for wrong in (["derivations"], "derivation"):
+        with pytest.raises(ValueError, match="The guards are: repetition, grounding"):
+            build(["guarded_trace"], guards_off=wrong)
 
 
 def test_the_control_deals_the_same_scores_anew_at_each_step(compact):

@@ -16,7 +16,7 @@ FORMAT_VERSION = 2
 
 _RENAMED_SETTINGS = {"guard_min_sentences": "guard_min_contribution"}
 _RENAMED_GUARDS = {"length": "min_contribution", "conclusion": "stated_answer"}
-_ADDED_SETTINGS = dict.fromkeys(("system_prompt", "prompt_column", "reasoning_tags", "verifier"))
+_ADDED_SETTINGS = dict.fromkeys(("system_prompt", "prompt_column", "reasoning_tags", "verifier", "guards_off"))
 _ADDED_INPUTS = ("columns", "model_files", "base_files", "commits")
 _JOB_INPUTS = ("signature", "rewards", "problems", "columns", "base_model")
 _FIRST_MIXES = {"gated": {"gated_guarded_trace": 0.25}}  # Until 0.4 none were recorded, and this weight differed.

@@ -1,7 +1,7 @@
 """TRACE with guards against the ways in which a policy games it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from ..chat.completions import REASONING_TAGS, Completion
@@ -120,3 +120,15 @@ class GuardedTraceReward(TraceReward):
 
     def _notes(self, result: TraceResult, rollout: Rollout) -> dict[str, str]:
         return super()._notes(result, rollout) | {"cut_off": cut_off_note(rollout)}
+
+
+def guard_arguments(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the guarded reward's arguments for a config's `guards_off` and `guard_min_contribution`."""
+    switches = [*(guard.name for guard in fields(Guards)), "answer_checks"]
+    off = config.get("guards_off") or []
+    if not isinstance(off, list) or any(name not in switches for name in off):
+        raise ValueError(f"guards_off must be a list of guards, got {off!r}. The guards are: {', '.join(switches)}.")
+    least = config.get("guard_min_contribution", MIN_CONTRIBUTION)
+    if type(least) is not int or least < 0:
+        raise ValueError(f"guard_min_contribution must be a whole number from 0, got {least!r}.")
+    return dict.fromkeys(off, False) | {"min_contribution": 0 if "min_contribution" in off else least}

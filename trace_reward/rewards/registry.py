@@ -13,7 +13,7 @@ from .base import Reward
 from .consensus import ConsensusReward
 from .functions import FunctionReward, RewardFunction, Verifier, as_reward
 from .gated import GatedReward
-from .guarded import MIN_CONTRIBUTION, GuardedTraceReward
+from .guarded import GuardedTraceReward
 from .length import LengthReward
 from .mix_rules import MixRules
 from .trace import TraceReward
@@ -30,7 +30,7 @@ class RewardBuilder:
     length: LengthReward = field(default_factory=LengthReward)
     strict: bool = False
     gold_column: str | None = None
-    min_contribution: int = MIN_CONTRIBUTION
+    guards: dict[str, Any] = field(default_factory=dict)  # Arguments of the guarded reward.
     reasoning_tags: Iterable[Any] = REASONING_TAGS
     tokenizer: Any = None
     verifier: RewardFunction | None = None
@@ -62,7 +62,7 @@ class RewardBuilder:
 
 _REWARDS: dict[str, Callable[[RewardBuilder], Reward]] = {
     "trace": lambda b: TraceReward(b.scorer, **b.parsing),
-    "guarded_trace": lambda b: GuardedTraceReward(b.scorer, min_contribution=b.min_contribution, **b.parsing),
+    "guarded_trace": lambda b: GuardedTraceReward(b.scorer, **b.guards, **b.parsing),
     "gated_trace": lambda b: GatedReward(b.build("trace"), b.build("accuracy")),
     "gated_guarded_trace": lambda b: GatedReward(b.build("guarded_trace"), b.build("accuracy")),
     "accuracy": lambda b: (

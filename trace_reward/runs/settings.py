@@ -9,7 +9,7 @@ from ..chat.delimiters import REASONING_TAGS, Tag, tag_names
 from ..files.records import read_record
 from ..files.tables import read_rows
 from ..monitoring.monitor import ALARM
-from ..rewards.guarded import MIN_CONTRIBUTION
+from ..rewards.guarded import guard_arguments
 from ..rewards.length import LengthReward
 from ..rewards.registry import REWARD_NAMES
 from ..scorer import TraceScorer
@@ -39,7 +39,7 @@ class RunSettings:
     instruction: str = ""
     reasoning_tags: tuple[Tag, ...] = REASONING_TAGS
     strict: bool = False
-    min_contribution: int = MIN_CONTRIBUTION
+    guards: dict[str, Any] = field(default_factory=dict)
     max_tokens: int = 1024
     min_tokens: int | None = None
     soft_tokens: int | None = None
@@ -54,7 +54,7 @@ class RunSettings:
     def for_builder(self) -> dict[str, Any]:
         """The arguments with which a `RewardBuilder` builds the rewards as the run did."""
         length = LengthReward.for_limit(self.max_tokens, self.min_tokens, self.soft_tokens)
-        shared = ("strict", "min_contribution", "reasoning_tags")
+        shared = ("strict", "guards", "reasoning_tags")
         return {"length": length, **{name: getattr(self, name) for name in shared}}
 
     def load_scorer(self, tagger: str | None, segmenter: str | None, device: str | None, dtype: str) -> TraceScorer:
@@ -126,7 +126,7 @@ def _settings(run: RunFolder) -> RunSettings:
         instruction=(config.get("instruction") or "").strip(),
         reasoning_tags=tag_names(config.get("reasoning_tags") or REASONING_TAGS),
         strict=config.get("strict_accuracy", usual.strict),
-        min_contribution=config.get("guard_min_contribution", usual.min_contribution),
+        guards=guard_arguments(config),
         max_tokens=config.get("length_max_tokens") or config.get("max_completion_length") or usual.max_tokens,
         min_tokens=config.get("length_min_tokens"),
         soft_tokens=config.get("length_soft_tokens"),

@@ -9,7 +9,7 @@ from ...runs.folder import EVAL_RECORD
 from ..training.cost import duration
 from ..training.dry_run import TRIAL_STEPS, review_step
 from .jobs import Job, execute, wall_seconds
-from .plan import ADVANTAGE_SETTINGS, REWARD_SETTINGS, Plan
+from .plan import ADVANTAGE_SETTINGS, GUARD_SETTINGS, REWARD_SETTINGS, Plan
 
 
 def rehearse(plan: Plan, jobs: list[Job], scratch: Path) -> None:
@@ -20,7 +20,7 @@ def rehearse(plan: Plan, jobs: list[Job], scratch: Path) -> None:
     arms = [arm.settings for arm in plan.arms.values()]
     weights = {name: w for arm in arms for name, w in zip(arm["reward_funcs"], arm["reward_weights"], strict=True)}
     rewards = {"reward_mix": None, "reward_funcs": list(weights), "reward_weights": list(weights.values())}
-    shared = (*REWARD_SETTINGS, *ADVANTAGE_SETTINGS, "guard_min_contribution", "seed")
+    shared = (*REWARD_SETTINGS, *ADVANTAGE_SETTINGS, *GUARD_SETTINGS, "seed")
     whole_runs: dict[str, float] = {}
     trainings = []
     for job in (job for job in jobs if job.trains):

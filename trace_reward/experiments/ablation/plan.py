@@ -12,6 +12,7 @@ from transformers import HfArgumentParser
 from trl import GRPOConfig, ModelConfig
 
 from ...files.records import FORMAT_VERSION, as_json
+from ...rewards.guarded import guard_arguments
 from ...runs.folder import question_key
 from ...runs.resume import folder_mixes
 from ..comparison.results import UNTRAINED
@@ -24,7 +25,7 @@ from ..training.rewards import reward_names
 RESULTS = "results.json"
 ADVANTAGE_SETTINGS = ("scale_rewards", "multi_objective_aggregation")
 REWARD_SETTINGS = ("reward_mix", "reward_funcs", "reward_weights")
-_GUARD_SETTING = "guard_min_contribution"
+GUARD_SETTINGS = ("guards_off", "guard_min_contribution")
 _SET_BY_ABLATE = {"seed", "output_dir", "allow_changes", "dry_run", "resume_from_checkpoint"}
 _TRAINING = (RecipeArguments, GRPOConfig, ModelConfig)
 _TRAINABLE = {*(each.name for kind in _TRAINING for each in fields(kind) if each.init), *CHECKPOINTING_NAMES}
@@ -199,8 +200,9 @@ def _arm(name: Any, given: Settings, train: Settings, follows_arm: set[str]) -> 
         "reward_funcs": rewards + only_logged,
         "reward_weights": listed_weights({"reward_weights": None} | given) + [0.0] * len(only_logged),
     }
-    if _GUARD_SETTING in given and not any("guarded" in reward for reward in rewards):
-        raise ValueError(f"The arm {name} sets {_GUARD_SETTING} but has no guarded reward. Add one, or drop it.")
+    guard_arguments(train | given)
+    if given.keys() & GUARD_SETTINGS and not any("guarded" in reward for reward in rewards):
+        raise ValueError(f"The arm {name} sets a guard but has no guarded reward. Add one, or drop the setting.")
     asking = {key: given[key] for key in follows_arm & given.keys() if given[key] != train.get(key)}
     return Arm(settings, asking, seeds, given.get("former_name"))
 

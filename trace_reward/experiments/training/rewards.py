@@ -17,7 +17,7 @@ from ...rewards.batch import Batch
 from ...rewards.composite import BorrowedReward
 from ...rewards.functions import RewardFunction
 from ...rewards.gated import GatedReward
-from ...rewards.guarded import MIN_CONTRIBUTION
+from ...rewards.guarded import MIN_CONTRIBUTION, guard_arguments
 from ...rewards.length import LengthReward
 from ...rewards.mixes import mix_judges
 from ...rewards.registry import REWARD_NAMES, RewardBuilder, checked_names
@@ -56,6 +56,9 @@ class RewardArguments(ScorerArguments):
     length_soft_tokens: int | None = field(
         default=None, metadata={"help": "The width of the fall before the maximum. Default: a quarter of it."}
     )
+    guards_off: list[str] | None = field(
+        default=None, metadata={"help": "Guards to switch off, such as derivation or arithmetic: see docs/gaming.md."}
+    )
     guard_min_contribution: int = field(
         default=MIN_CONTRIBUTION,
         metadata={"help": "The guards' min_contribution: how many new words the reasoning must add to the prompt."},
@@ -64,10 +67,7 @@ class RewardArguments(ScorerArguments):
     def __post_init__(self) -> None:
         if not isinstance(self.reward_funcs, list) or not self.reward_funcs:
             raise ValueError(f"reward_funcs must be a list such as [trace, accuracy], got {self.reward_funcs!r}.")
-        if type(self.guard_min_contribution) is not int or self.guard_min_contribution < 0:
-            raise ValueError(
-                f"guard_min_contribution must be a whole number from 0, got {self.guard_min_contribution!r}."
-            )
+        guard_arguments(vars(self))
 
 
 class ShuffledTraceReward(TraceReward):
@@ -120,7 +120,7 @@ def recipe_rewards(
     """Build the rewards in the order of `reward_funcs`. `load_scorer` is called only if one needs it."""
     names = reward_names(recipe.reward_funcs)
     length = _length_reward(recipe, training.max_completion_length)
-    builder = RewardBuilder(load_scorer, length, recipe.strict_accuracy, min_contribution=recipe.guard_min_contribution)
+    builder = RewardBuilder(load_scorer, length, recipe.strict_accuracy, guards=guard_arguments(vars(recipe)))
     builder.reasoning_tags = recipe.reasoning_tags or REASONING_TAGS
     if recipe.verifier:
         if not any(name == "accuracy" or name.startswith("gated_") for name in names):
