@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from ...elements import ELEMENTS
+from ...elements import ELEMENTS, Element
 from ...files.traces import Trace
 from ...guards.checks import FACTORS, IDLE
 from ...monitoring.logged_step import all_wrong_or_right, is_tied
@@ -29,11 +29,11 @@ CAPTIONS = {
 _INITIALS = {str(element): element[0] for element in ELEMENTS} | {"no label": "-"}
 
 
-class _NoLabels:
+class _AllClaims:
     """Stands in for a tagger. The guards use labels only to pass over doubts and checks."""
 
     def tag(self, sentences: Sequence[str]) -> Probabilities:
-        return np.zeros((len(sentences), len(ELEMENTS)), dtype=np.float32)
+        return np.tile([element is Element.CLAIM for element in ELEMENTS], (len(sentences), 1)).astype(np.float32)
 
 
 def run_measures(
@@ -65,8 +65,8 @@ def sample_guards(
 ) -> pd.DataFrame:
     """Measure in a sample the penalty that each guard would apply, whether or not the run was guarded."""
     sample = table.sample(frac=1 / sample_stride(table.characters), random_state=0).index
-    builder = RewardBuilder(lambda: scorer or TraceScorer(_NoLabels(), cache_size=0), **run.for_builder)
+    builder = RewardBuilder(lambda: scorer or TraceScorer(_AllClaims(), cache_size=0), **run.for_builder)
     guarded = cast(GuardedTraceReward, builder.build("guarded_trace"))
     chunks = (list(map(parse, batch)) for batch in batches([traces[row]] for row in sample))
     terms = pd.DataFrame([report.terms for chunk in chunks for report in guarded.explain(chunk)], sample)
-    return terms[list(IDLE)].assign(**{name: 1 - terms[f"{name}_factor"] for name in FACTORS})
+    return terms[[*IDLE, "stalled"]].assign(**{name: 1 - terms[f"{name}_factor"] for name in FACTORS})
