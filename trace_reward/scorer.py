@@ -105,7 +105,9 @@ class TraceScorer:
                 f'tagger must be "paper", "compact", a hub id, a folder, or an object with a `tag(sentences)` method; '
                 f"got a {type(tagger).__name__}."
             )
-        self.alpha, self.threshold, self.rules = alpha, threshold, rules
+        self.alpha = alpha
+        self.threshold = threshold
+        self.rules = rules
         self._source = default_tagger() if tagger is None else tagger
         if is_address(self._source):  # A pickle then holds the server's signature, and accepts no other.
             self._source = RemoteTagger(str(self._source), dtype)
@@ -129,7 +131,8 @@ class TraceScorer:
             spans, ahead = tee(pipeline.segment(texts))
             labels = pipeline.cached.tag(span.text for text in ahead for span in text) >= self.threshold
         codes = iter(np.packbits(labels, axis=1, bitorder="little").ravel().tolist())
-        results, start = [], 0
+        results = []
+        start = 0
         for text_spans in spans:
             score = score_matrix(labels[start : start + len(text_spans)], self.alpha, self.rules)
             sentences = [Sentence(span.text, span.start, span.end, _LABEL_SETS[next(codes)]) for span in text_spans]
@@ -202,7 +205,8 @@ class _Pipeline:
         isolation: AbstractContextManager[Any] = nullcontext()
         if isinstance(tagger, RemoteTagger) and segmenter is None:
             # No model is loaded here. The cache is the server's, and threads call at once, to share its batches.
-            self.lock, cache_size = nullcontext(), 0
+            self.lock = nullcontext()
+            cache_size = 0
         else:
             from .tagging.isolation import preserved_random_state
 

@@ -68,7 +68,8 @@ class Signature(str):
 
     def has_same_choices(self, earlier: str) -> bool:
         """Whether it differs from an earlier signature only as a release makes it: by versions and added fields."""
-        before, now = Signature(earlier).flat_fields(without=["parser"]), self.flat_fields()
+        before = Signature(earlier).flat_fields(without=["parser"])
+        now = self.flat_fields()
         # Arguments have been signed for as long as code has, so new ones are the user's doing.
         paths = [*before, *((*path[:-1], "arguments") for path in before if path[-1] == "code")]
         return all(_VERSION.sub("", before.get(path, "")) == _VERSION.sub("", now.get(path, "")) for path in paths)

@@ -82,10 +82,12 @@ def test_a_new_gate_asks_again():
             return [RewardResult(self.calls % 2)]
 
     judge, batch = Counting(), {"completions": ["4"], "completion_ids": [[WORD] * 99]}
-    assert [GatedReward(length_reward, judge)(**batch) for _ in range(2)] == [[1], [0]]
+    older = GatedReward(length_reward, judge)
+    assert older(**batch) == [1] and GatedReward(length_reward, judge)(**batch) == [0]
     verdicts = iter([[1], [0]])
     function = lambda **_: next(verdicts)  # noqa: E731
-    assert [GatedReward(length_reward, function)(**batch) for _ in range(2)] == [[1], [0]]
+    older = GatedReward(length_reward, function)
+    assert older(**batch) == [1] and GatedReward(length_reward, function)(**batch) == [0]
 
 
 @pytest.mark.parametrize("in_a_list", [True, False])
@@ -98,10 +100,11 @@ def test_an_array_that_is_changed_in_place_is_a_new_batch(in_a_list):
 
 
 def test_evaluate_follows_a_part_that_has_changed():
-    gate = GatedReward(length_reward, AccuracyReward())
-    rollouts = [Rollout.from_completion("It is 4.", gold=4, tokens=99)]
+    verdicts = [1]
+    gate = GatedReward(length_reward, lambda **_: verdicts)
+    rollouts = [Rollout.from_completion("It is 4.", tokens=99)]
     assert gate.evaluate(rollouts)[0].value == 1
-    gate.accuracy.strict = True
+    verdicts[0] = 0
     assert gate.evaluate(rollouts)[0].value == 0
 
 

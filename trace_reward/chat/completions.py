@@ -35,7 +35,8 @@ def split_completion(completion: Completion, *, reasoning_tags: Iterable[Any] = 
     >>> split_completion("<think>4 * 6 = 24.</think>24").reasoning
     '4 * 6 = 24.'
     """
-    tags, messages = tag_names(reasoning_tags), as_messages(completion)
+    tags = tag_names(reasoning_tags)
+    messages = as_messages(completion)
     thoughts: list[str] = []
     replies: list[str] = []
     for message in filter(_is_from_model, messages):

@@ -202,7 +202,10 @@ def _around_word_problem(blocks: list[_Block]) -> list[_Block]:
     candidates = [block for block in blocks if block.is_word_problem]
     labelled = [block for block in candidates if _PROBLEM_LABEL.match(block.text)]
     *rivals, main = labelled or candidates
-    kept, is_certain, is_before, topics = [], bool(labelled or not rivals), True, main.topics
+    kept = []
+    is_certain = bool(labelled or not rivals)
+    is_before = True
+    topics = main.topics
     for block in (block for block in blocks if block not in rivals):  # Labelled ones are examples.
         has_numbers = any(sentence.numbers for sentence in block.statements)
         is_linked = not block.topics or not topics.isdisjoint(block.topics)

@@ -28,7 +28,8 @@ def question_text(prompt: Completion) -> str:
         prompt = chat_in(prompt)
     if isinstance(prompt, str):
         return prompt
-    users, system = _texts(prompt, "user")[-_MOST_TURNS:], _texts(prompt, "system", "developer")
+    users = _texts(prompt, "user")[-_MOST_TURNS:]
+    system = _texts(prompt, "system", "developer")
     if len(users) == 1 and not system:
         return users[0]
     start = next((index for index in reversed(range(len(users))) if _opens_problem(users[index])), None)

@@ -76,7 +76,8 @@ class ChatFormat:
             prefix = "" if self._parse("", prompt).get("content") else prompt
             parsed = self._parse(self.tokenizer.decode(ids) if ids else message_content(messages[0])[0], prefix)
             turn = parsed if any(message_content(parsed)) else turn
-        parts, ids = split_completion(turn, reasoning_tags=tags), self._segments(ids)[0]
+        parts = split_completion(turn, reasoning_tags=tags)
+        ids = self._segments(ids)[0]
         if not parts.has_thought and getattr(self.tokenizer, "response_template", None):  # It drops an empty one.
             opening = split_completion(self.tokenizer.decode(ids[:_EMPTY_THOUGHT_TOKENS]), reasoning_tags=tags)
             if opening.has_thought and not opening.reasoning:
@@ -101,7 +102,8 @@ class ChatFormat:
         first, *later = self._segments(ids)
         if not later or len(as_messages(completion)) > 1:
             return [ids]
-        texts, header = self.tokenizer.batch_decode(later), self._reply_header
+        texts = self.tokenizer.batch_decode(later)
+        header = self._reply_header
         if replies := [text.partition(header)[2] for text in texts if header and header in text]:
             return [first, *(self.tokenizer.encode(r, add_special_tokens=False) for r in replies if r.strip())]
         markers = tuple(token.content for _, token in _added_tokens(self.tokenizer))

@@ -35,7 +35,8 @@ _BEFORE_TOOL_OUTPUT = re.compile(rf"(?:{_END}\s?)?(?:(?:<\|im_start\|>|^)(?:user
 _AFTER_TOOL_OUTPUT = re.compile(rf"{_TOOL_GAP}{_END}?(?:\s?(?:<\|im_start\|>)?assistant\n)?")
 _END_TOKEN = re.compile(_END)
 _VENDOR_TAG = re.compile(r"<\|(?P<side>open|close)\|>(?P<name>\w{1,30})<\|sep\|>|</?[\w.|-]{0,30}[:|_][\w.:|-]{1,40}>")
-_OPENS, _CLOSES = ("begin", "start"), ("end", "stop")
+_OPENS = ("begin", "start")
+_CLOSES = ("end", "stop")
 _PADDING = re.compile(any_of(PADDING_TOKENS))
 
 # gpt-oss, Muse and Inkling write a turn as several messages, and each one's header says what it holds.
@@ -140,7 +141,9 @@ def _split_tags(text: str, tags: tuple[Tag, ...], *, prefilled: bool) -> tuple[l
     markers = list(pattern.finditer(text))
     thoughts: list[str] = []
     reply: list[str] = []
-    awaited, depth, position = None, 0, 0
+    awaited = None
+    depth = 0
+    position = 0
     for match, following in zip_longest(markers, markers[1:]):
         marker = match[0].lower()
         if awaited is not None:
@@ -151,13 +154,15 @@ def _split_tags(text: str, tags: tuple[Tag, ...], *, prefilled: bool) -> tuple[l
             if depth and following and following[0].lower() == awaited:
                 depth -= 1
                 continue
-        piece, position = text[position : match.start()], match.end()
+        piece = text[position : match.start()]
+        position = match.end()
         opens = awaited is None and marker in closing_of
         if awaited is not None or (not opens and prefilled and not thoughts):
             thoughts.append(piece)
             reply = []
         elif thoughts or not prefilled:
             reply.append(piece)
-        awaited, depth = closing_of[marker] if opens else None, 0
+        awaited = closing_of[marker] if opens else None
+        depth = 0
     (reply if awaited is None else thoughts).append(text[position:])
     return [pattern.sub("", thought) for thought in thoughts], "\n".join(reply)

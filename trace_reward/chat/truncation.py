@@ -42,7 +42,8 @@ def is_cut_off(
 
 def token_count(ids: Sequence[int], tokenizer: Any) -> int:
     """Count a completion's tokens, without the padding that OnlineDPO leaves on."""
-    count, padding = len(ids), getattr(tokenizer, "pad_token_id", None)
+    count = len(ids)
+    padding = getattr(tokenizer, "pad_token_id", None)
     while padding is not None and count and ids[count - 1] == padding:
         count -= 1
     if count < len(ids) and padding == tokenizer.eos_token_id:

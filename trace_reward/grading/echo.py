@@ -63,7 +63,7 @@ def _expressions(question: str) -> list[tuple[str, Counter[str]]]:
     for sentence in SENTENCE_END.split(question):
         if not _OFFERS_OPTIONS.search(sentence):
             formulas = [strip_formatting(formula) for formula in re.findall(r"\$([^$]++)\$", sentence)]
-            formulas += [stretch.text for stretch in find_math_spans(_respell(strip_formatting(sentence)))]
+            formulas += [math.text for math in find_math_spans(_respell(strip_formatting(sentence)))]
             found += [(sentence, _parts(side)) for formula in formulas for side in re.split(r"=|: ", formula)]
     return found
 

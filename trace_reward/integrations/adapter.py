@@ -152,7 +152,8 @@ class Adapter(Warner):
         return AdapterResult(reward, terms.get(self.mix.accuracy_name or "", reward), terms, result)
 
     def _warn_of_missing_facts(self, rollout: Rollout) -> None:
-        needs, trainer = self.summed, self.trainer
+        needs = self.summed
+        trainer = self.trainer
         lacks = []
         if needs.needs_tokens and rollout.tokens is None:
             lacks.append("its length in tokens, so the length reward is left out")

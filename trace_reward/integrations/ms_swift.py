@@ -64,7 +64,8 @@ class SwiftReward:
         return [result.reward for result in results]
 
     def _read_row(self, completion: str, row: Mapping[str, Any], chat_format: ChatFormat | None) -> Rollout:
-        prefix, ids = self._prefix(completion, row), row.get("response_token_ids") or None
+        prefix = self._prefix(completion, row)
+        ids = row.get("response_token_ids") or None
         # A rollout of several turns has tokens for each, and the text of the last.
         tokens = {"tokens": sum(map(len, ids))} if ids and isinstance(ids[0], list) else {"ids": ids}
         return self._adapter.rollout(

@@ -58,7 +58,8 @@ class Options:
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> "Options":
         """Return the variable's options, overridden by those `given` in the trainer's config."""
-        options, given = _from_variable(), {name: value for name, value in given.items() if value is not None}
+        options = _from_variable()
+        given = {name: value for name, value in given.items() if value is not None}
         if given.keys() & {"mix", "weights"}:
             options |= {"mix": None, "weights": None}
         options |= given

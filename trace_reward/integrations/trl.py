@@ -50,7 +50,8 @@ class RewardWatch(TrainerCallback):
     warns_of_gaming = True  # The rewards find this among the trainer's callbacks, and give no warning of their own.
 
     def __init__(self, stop: bool = False, accuracy: str | bool = True) -> None:
-        self.stop, self.accuracy = stop, accuracy
+        self.stop = stop
+        self.accuracy = accuracy
         self._trainer: Any = None
         self._monitor: Monitor | None = None
         self._batch_id: int | None = None
@@ -58,7 +59,8 @@ class RewardWatch(TrainerCallback):
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._trainer = trainer = _calling_trainer()
-        self._monitor, self._batch_id = None, id(trainer._buffered_inputs)
+        self._monitor = None
+        self._batch_id = id(trainer._buffered_inputs)
         columns, rewards, _ = zip(*_weighted_rewards(trainer), strict=True)
         tags = (getattr(reward, "reasoning_tags", REASONING_TAGS) for reward in rewards)
         self._tags = next((own for own in tags if own != REASONING_TAGS), REASONING_TAGS)
@@ -72,7 +74,9 @@ class RewardWatch(TrainerCallback):
         trainer = self._trainer
         if id(trainer._buffered_inputs) == self._batch_id:
             return
-        self._batch_id, table, started = id(trainer._buffered_inputs), trainer._logs, time.perf_counter()
+        self._batch_id = id(trainer._buffered_inputs)
+        table = trainer._logs
+        started = time.perf_counter()
         # The table holds every rank's rollouts, so all ranks reach the same verdict without exchanging anything.
         columns = {name: list(cells) for name, cells in {**table["extra"], **table["rewards"]}.items()}
         prompts, completions, advantages = (list(table[name]) for name in ("prompt", "completion", "advantages"))
@@ -112,7 +116,8 @@ class RewardWatch(TrainerCallback):
     def _new_monitor(self, columns: Mapping[str, Sequence[Any]], history: Any) -> Monitor:
         """Return a monitor of the trainer's mix, given its first batch."""
         rewards = list(_weighted_rewards(self._trainer))
-        accuracy, weights = self.accuracy or None, {column: weight for column, _, weight in rewards}
+        accuracy = self.accuracy or None
+        weights = {column: weight for column, _, weight in rewards}
         if accuracy is True:
             own = {column: weights[column] for column, reward, _ in rewards if not _builtin_name(reward)}
             cells = zip(*columns.values(), strict=False)

@@ -60,7 +60,8 @@ def _estimated_facts(text: str, adapter: Adapter) -> dict[str, Any]:
     """Count the tokens again. verl has stripped the end token, so only the limit shows a truncation."""
     if adapter.chat_format is None:
         return {}
-    count, limit = len(encode(text, adapter.chat_format.tokenizer)), adapter.options.max_completion_length
+    count = len(encode(text, adapter.chat_format.tokenizer))
+    limit = adapter.options.max_completion_length
     cut_off = None if limit is None else count >= limit
     tokens = count if cut_off else count + 1
     return {"tokens": tokens, "cut_off": cut_off, "rendered_prompt": adapter.chat_format.generation_prompt}

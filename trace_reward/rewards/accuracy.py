@@ -48,7 +48,8 @@ class AccuracyReward(Reward):
         tokenizer: Any = None,
     ) -> None:
         super().__init__(name, reasoning_tags, tokenizer)
-        self.strict, self.gold_column = strict, gold_column
+        self.strict = strict
+        self.gold_column = gold_column
         self.gold_columns = GOLD_COLUMNS if gold_column is None else (gold_column,)
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:

@@ -241,7 +241,8 @@ class Reward(Warner):
 
     def _log(self, batch: Batch, call: Call) -> None:
         """Log this reward's figures and its gates', once for a batch: a column logged twice shifts TRL's table."""
-        name, trainer = self.__name__, call.trainer
+        name = self.__name__
+        trainer = call.trainer
         has_listed_namesake = self not in trainer.rewards and name in map(name_of, trainer.rewards)
         if has_listed_namesake or f"{name}/seconds" in trainer.logged:
             return

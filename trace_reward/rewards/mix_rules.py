@@ -59,7 +59,8 @@ class MixRules:
 
     def _skipped(self, batch: Batch) -> list[bool]:
         """TRL skips a rollout only if every reward gives None. With any one value left, it ranks last in its group."""
-        accuracy, call = self.accuracy, batch.call
+        accuracy = self.accuracy
+        call = batch.call
         if accuracy is None or (call and accuracy.gold_columns and not any(map(call.has, accuracy.gold_columns))):
             return [False] * len(batch)
         has_verdict = _has_value([accuracy], batch)

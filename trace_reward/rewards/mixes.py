@@ -176,7 +176,8 @@ def mix_judges(
     name: str, weights: Mapping[Any, float], rewards: Mapping[Any, Reward]
 ) -> tuple[Reward | None, list[Reward]]:
     """Return `MixRules.accuracy` and `graders` for a named mix under these weights."""
-    own, trained = mix_definition(name).weights, [key for key, weight in weights.items() if weight]
+    own = mix_definition(name).weights
+    trained = [key for key, weight in weights.items() if weight]
     if "accuracy" in own and {"accuracy", "gated_trace", "gated_guarded_trace"}.intersection(trained):
         return rewards["accuracy"], [rewards[key] for key in trained if key not in own]
     return None, []

@@ -106,7 +106,8 @@ class Rollout:
         has_thought = parts.has_thought
         # A completion that is known to have ended by itself may have lost its closing tag as a special token.
         if not has_thought and cut_off is not False and opens_thought(rendered_prompt or prompt, reasoning_tags):
-            reply, has_thought = "", True
+            reply = ""
+            has_thought = True
         if cut_off is None and parts.reasoning and not reply:
             cut_off = True
         steps = tuple(parts.tool_steps)

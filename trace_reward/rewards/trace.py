@@ -63,7 +63,8 @@ class TraceReward(Reward):
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         results = self.scorer.score([rollout.parsed.text for rollout in rollouts])
-        repetitions, rewards = self._repetitions(results, rollouts), []
+        repetitions = self._repetitions(results, rollouts)
+        rewards = []
         for result, rollout, repetition in zip(results, rollouts, repetitions, strict=True):
             value, own_terms = self._value(result, rollout)
             terms = {

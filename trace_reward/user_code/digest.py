@@ -97,7 +97,8 @@ def _read_by(holder: Any, package: str) -> list[tuple[str, object]]:
     if isinstance(holder, FunctionType):
         # Not by its `__module__`, which a library's decorator copies from the user's function.
         if _is_users(sys.modules.get(holder.__globals__.get("__name__", ""), holder), package):
-            read, bound = _globals(holder, package), _closure(holder)
+            read = _globals(holder, package)
+            bound = _closure(holder)
     elif isinstance(holder, set | frozenset):
         read = [("", item) for item in sorted(holder, key=repr) if not isinstance(item, _PLAIN)]
     elif isinstance(holder, tuple | list):
