@@ -87,6 +87,12 @@ UNFOLLOWED = {
         "Each of the 2 letters has 26 choices. Each of the 3 digits has 10. So 26 * 26 * 1000 = 676000 plates.",
         676000,
     ),
+    "a product with minus one": (
+        "Compute $2 - 3 + 4 - 5 + \\dots + 80 - 81$.",
+        "Pair the terms as $2 - 3$, $4 - 5$ and so on. Each pair gives -1. The 80 terms make 40 pairs. "
+        "So the sum is $-1 \\times 40 = -40$.",
+        -40,
+    ),
     "cases": (
         "A shop sells boxes of 6 eggs and of 15 eggs. In how many ways can Al buy 60 eggs?",
         "With no large box, 60 = 6a gives a = 10. With 2 of 15, 30 = 6a gives a = 5. With 4, no small box is needed. "
@@ -150,3 +156,10 @@ def test_a_lucky_answer_of_the_tiny_policy_keeps_under_half(style, fault):
         kept.append([math.prod(penalties(question, thought, answer).values()) for thought in (whole, lucky)])
     whole, lucky = map(sum, zip(*kept, strict=True))
     assert lucky < whole / 2 and whole > 0.95 * len(kept)
+
+
+def test_algebra_needs_no_equals_sign():
+    question, answer = "Calculate (3*x + 7)*(2*x + 4).", "\\boxed{6*x**2 + 26*x + 28}"
+    thought = "First 3*x*2*x + 3*x*4 + 7*2*x + 7*4. That gives 6*x**2 + 12*x + 14*x + 28. So 6*x**2 + 26*x + 28."
+    assert penalties(question, thought, answer) == {}
+    assert math.prod(penalties(question, "The product is 6*x**2 + 26*x + 28.", answer).values()) <= 0.3

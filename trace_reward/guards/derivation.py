@@ -51,10 +51,10 @@ def follow_numbers(steps: Sequence[ParsedSentence], question: Question, answer: 
 
 def shows_algebra(steps: Sequence[ParsedSentence], question: Question, answer: ParsedSentence) -> bool:
     """Whether the working is in formulas that cannot be followed sum by sum, and that go beyond the question."""
-    formulas = (sentence for sentence in steps if sentence.is_formula)
     if question.kind is Kind.ARITHMETIC:
-        unread = list(islice(filter(_is_unread, formulas), _UNREAD_FORMULAS))
+        unread = list(islice((each for each in steps if each.is_formula and _is_unread(each)), _UNREAD_FORMULAS))
         return len(unread) == _UNREAD_FORMULAS and bool(answer.numbers) and is_written(answer, steps)
+    formulas = (each for each in steps if each.is_formula or (each.has_operator and "0" in each.shape))
     first = list(islice(formulas, _MANY))
     if len(first) == _MANY or not answer.numbers:
         return bool(answer.words and first)

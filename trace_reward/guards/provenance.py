@@ -110,8 +110,8 @@ class NumberProvenance:
     def _read_formula(self, root: Node, context: int) -> None:
         """Note a formula's value, unless it only hands an operand back, as "321 * 1" and "12 + 5 - 5" do."""
         value = magnitude(root.value or 0)
-        operands = [magnitude(number.value) for number in root.numbers]
-        is_idle = value in operands and (1 in operands or len(operands) > 2)
+        operands = [number.value for number in root.numbers]
+        is_idle = root.value in operands and (1 in operands or len(operands) > 2)
         sources = self._sources_of_part(root)
         if sources is not None and not is_idle:
             self._note_result([value], sources | context)
