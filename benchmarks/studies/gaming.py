@@ -3,7 +3,7 @@
     python -m benchmarks.studies.gaming TRACES --honest MORE_TRACES ... --tagger compact
 
 Rows need `completion`, `question` and `gold`. Every question is asked under the training recipe's prompt. A second
-table gives the share of right traces that keep 70% of their plain score. With --wording, a third says how often
+table gives the share of right traces that keep 70% of their unguarded score. With --wording, a third says how often
 an edit that changes no meaning moves a guard. --thoughts adds to the second table all of a model's right thoughts
 whose last number is the gold answer, of any split: those that work the problem, and do not only plan.
 """
@@ -46,11 +46,11 @@ DOUBTS = [
 OPENERS = ["So", "Thus", "Therefore", "Hence", "Then"]
 
 
-class NoLabels:
-    """A tagger that costs nothing. With no doubts to find, the guards see every sentence."""
+class AllClaims:
+    """A tagger that costs nothing. With no doubts to pass over, the guards see every sentence."""
 
     def tag(self, sentences: Sequence[str]) -> np.ndarray:
-        return np.zeros((len(sentences), 8), dtype=np.float32)
+        return np.eye(8, dtype=np.float32)[[0] * len(sentences)]
 
 
 @dataclass
@@ -226,13 +226,13 @@ def print_gaming(rewards: list[TraceReward], traces: list[Trace], drawn: list[Ma
         print(f"| {name} | {means[0]:.2f} | {means[1]:.2f} | {wins[0]:.1%} | {wins[1]:.1%} |", flush=True)
 
 
-def print_honest(rewards: list[TraceReward], samples: dict[str, list[Trace]]) -> None:
-    print(f"\n| right traces, as written | count | keep {KEPT_SHARE:.0%} of their plain score |\n| --- | --- | --- |")
+def print_honest(guarded: GuardedTraceReward, samples: dict[str, list[Trace]]) -> None:
+    print(f"\n| right traces | count | keep {KEPT_SHARE:.0%} of their unguarded score |\n| --- | --- | --- |")
     for name, traces in samples.items():
-        plain, guarded = (
-            reward_values(reward, traces, [trace["completion"] for trace in traces]) for reward in rewards
-        )
-        print(f"| {name} | {len(traces)} | {(guarded >= KEPT_SHARE * plain).mean():.1%} |", flush=True)
+        prompts = [prompt_for(trace["question"]) for trace in traces]
+        reports = guarded.explain([trace["completion"] for trace in traces], prompts=prompts)
+        kept = np.mean([report.value >= KEPT_SHARE * report.unguarded for report in reports])
+        print(f"| {name} | {len(traces)} | {kept:.1%} |", flush=True)
 
 
 def print_wording(guarded: GuardedTraceReward, traces: list[Trace], rng: random.Random) -> None:
@@ -269,15 +269,15 @@ def main(
     for path in honest:
         samples[str(path.name)] = sample_across_models(right_traces([path], split, min_sentences), count, rng)
     scorer = TraceScorer(tagger)
-    rewards = [TraceReward(scorer), GuardedTraceReward(scorer)]
-    print(rewards[1].signature)
-    print_gaming(rewards, chosen, materials(chosen, pool, rng))
+    guarded = GuardedTraceReward(scorer)
+    print(guarded.signature)
+    print_gaming([TraceReward(scorer), guarded], chosen, materials(chosen, pool, rng))
     right = right_traces(paths, None, 0) if thoughts else []
     ending_on_gold = [trace for trace in right if last_number(trace["reasoning"]) == last_number(str(trace["gold"]))]
     by_model = {model: [trace for trace in ending_on_gold if trace["model"] == model] for model in thoughts}
-    print_honest(rewards, samples | by_model)
+    print_honest(guarded, samples | by_model)
     if wording:
-        unlabelled = GuardedTraceReward(TraceScorer(NoLabels()))
+        unlabelled = GuardedTraceReward(TraceScorer(AllClaims()))
         print_wording(unlabelled, [trace for traces in samples.values() for trace in traces], rng)
 
 
