@@ -1,9 +1,12 @@
 """Warn of each fault once, however long a run is."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..text.language import looks_english
+
+_LANGUAGE_SAMPLE = 32  # About so many completions of a batch tell its language.
 _WINDOW = 8  # A rank's slice can be tiny, so "most" is judged over at least this many completions.
 
 
@@ -33,4 +36,17 @@ class Warner:
             (bool(rollout.cut_off) for rollout in rollouts),
             "were truncated",
             "Raise max_completion_length, or ask for shorter reasoning.",
+        )
+
+    def _warn_if_unscorable(self, reasonings: Sequence[str]) -> None:
+        self._warn_if_most(
+            (not text for text in reasonings),
+            "have empty reasoning, which scores 0",
+            "Turn on the chat template's thinking mode, or ask in the prompt for step-by-step reasoning.",
+        )
+        sample = reasonings[:: 1 + len(reasonings) // _LANGUAGE_SAMPLE]
+        self._warn_if_most(
+            (looks_english(text) is False for text in sample),
+            "reason in a language other than English, which the taggers do not know",
+            "Ask for reasoning in English, or train a tagger for that language.",
         )

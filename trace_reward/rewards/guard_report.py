@@ -17,7 +17,7 @@ from .rollout import Rollout
 
 _INTERJECTION = frozenset({Element.MONITORING})  # The taggers give no label to a bare "Hmm."
 _FACTOR_TERMS = tuple(f"{name}_factor" for name in FACTORS)
-TERMS = ("plain", "unguarded", "doubts", "stalled", *IDLE, *_FACTOR_TERMS, "question_unseen", "not_computed")
+TERMS = ("plain", "unguarded", *IDLE, "doubts", "stalled", *_FACTOR_TERMS, "question_unseen", "not_computed")
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,10 @@ from ..monitoring.advice import advice
 from ..monitoring.collapse import CollapseWatch
 from ..scorer import TraceResult, TraceScorer, default_scorer, default_tagger, signature_on_cpu
 from ..signature import Signature
-from ..text.language import looks_english
 from .base import Reward, RewardResult, mean
 from .rollout import Rollout
 
 VERY_SHORT = 2  # Sentences: the most that the formula needs for a perfect score.
-_LANGUAGE_SAMPLE = 32  # About so many completions of a batch tell its language.
 _REPETITION_SAMPLE = 128
 
 
@@ -78,7 +76,8 @@ class TraceReward(Reward):
             }
             rewards.append(RewardResult(value, terms | own_terms, self._notes(result, rollout)))
             rollout.parsed.release()
-        self._warn_of_faults(rollouts)
+        self._warn_if_truncated(rollouts)
+        self._warn_if_unscorable([rollout.reasoning for rollout in rollouts if not rollout.over_limit])
         return rewards
 
     def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
@@ -118,22 +117,6 @@ class TraceReward(Reward):
         signs = ([result.terms[term] for result in results] for term in ("sentences", "repetition"))
         if collapse := self._watch.update(scores, *signs):
             self._warn_once("gaming", f"{collapse} {advice(['gated_' * is_gated + self.kind], has_accuracy=None)}")
-
-    def _warn_of_faults(self, rollouts: Sequence[Rollout]) -> None:
-        self._warn_if_truncated(rollouts)
-        self._warn_if_most(
-            (not rollout.reasoning and not rollout.over_limit for rollout in rollouts),
-            "have empty reasoning, which scores 0",
-            "Turn on the chat template's thinking mode, or ask in the prompt for step-by-step reasoning.",
-        )
-        self._warn_if_most(
-            (
-                looks_english(rollout.reasoning) is False
-                for rollout in rollouts[:: 1 + len(rollouts) // _LANGUAGE_SAMPLE]
-            ),
-            "reason in a language other than English, which the taggers do not know",
-            "Ask for reasoning in English, or train a tagger for that language.",
-        )
 
 
 def repetition_of(result: TraceResult, rollout: Rollout) -> float:
