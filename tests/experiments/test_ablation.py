@@ -31,6 +31,7 @@ def launched(monkeypatch, compact):
         if "stop" in job.folder.parts:
             raise KeyboardInterrupt
         argv = ["--config", str(job.config)]
+        job.log.write_text("sampler.py:1: UserWarning: What the job warned of.\n")
         try:
             if job.trains:
                 gsm8k_grpo.main(*parse_arguments(argv))
@@ -114,7 +115,8 @@ def test_a_dry_run_shows_every_arms_rewards_and_keeps_nothing(smoke, tmp_path, l
     config = smoke(lambda config: config["arms"].update(votes={"reward_funcs": ["consensus"]}))
     flags = ["--config", config, "--output_dir", tmp_path / "out", "--dry_run", "--seeds", 0, 1, "--max_steps", 7]
     ablate.run_from_command_line(list(map(str, flags)))
-    shown = capsys.readouterr().out.partition("as the policy reads it")[2]
+    before, _, shown = capsys.readouterr().out.partition("as the policy reads it")
+    assert "Warning: What the job warned of." in before
     for words in ("<eos>", "consensus", "length", "of 7 steps", "Trainings left: 6", "Evaluations left: 7"):
         assert words in shown
     assert len(launched) == 2 and not (tmp_path / "out").exists()

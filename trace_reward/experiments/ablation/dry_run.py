@@ -1,11 +1,13 @@
 """An ablation's dry run: two steps with the rewards of all its arms, and one batch of that policy's evaluation."""
 
 import math
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from ...files.records import Record, digest, read_record
 from ...runs.folder import EVAL_RECORD
+from ...terminal import printable
 from ..training.cost import duration
 from ..training.dry_run import TRIAL_STEPS, review_step
 from .jobs import Job, execute, wall_seconds
@@ -49,6 +51,10 @@ def _run(job: Job, folder: Path, settings: Record) -> float:
     job = replace(job, folder=folder, settings=job.settings | settings)
     print(f"Dry run: {'training for two steps' if job.trains else 'evaluating one batch'}; the log is {job.log}")
     with job.attempt(allow_changes=False):
-        if not execute(job):
-            raise ValueError(f"The dry run failed. Its log ends:\n{job.log.read_text('utf-8', 'replace')[-4000:]}")
+        succeeded = execute(job)
+    log = job.log.read_text("utf-8", "replace")
+    if not succeeded:
+        raise ValueError(f"The dry run failed. Its log ends:\n{log[-4000:]}")
+    for warning in re.findall(r"UserWarning: (.+)", log):
+        print(f"Warning: {printable(warning)}")
     return wall_seconds(folder) or 0.0
