@@ -17,6 +17,15 @@ def compact_by_default(monkeypatch):
     monkeypatch.delenv("TRACE_REWARD_DEVICE", raising=False)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_usage_reports():
+    """TRL reports every trainer that is made to the hub."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+        patch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+        yield
+
+
 @pytest.fixture(scope="session")
 def compact():
     return TraceScorer("compact", device="cpu", dtype="float32")

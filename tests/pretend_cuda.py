@@ -107,6 +107,7 @@ def pretend_cuda(count):
         "device_count": lambda: count,
         "current_device": lambda: cards.current,
         "set_device": cards._set_device,
+        "get_device_name": lambda *_: "NVIDIA H100",
         "get_device_capability": lambda *_: (9, 0),
         "is_bf16_supported": lambda *_, **__: True,
         "empty_cache": cards._release,

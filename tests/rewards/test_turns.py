@@ -45,7 +45,10 @@ def policy(tmp_path_factory):
 def train_on(policy, output, *turns, generation_kwargs=None, as_environment=False, **keywords):
     """Take a step in which the policy writes these texts, one list for each turn. Return the rewards and Rollouts."""
     tokenizer, seen, script = AutoTokenizer.from_pretrained(policy), Seen(), iter(turns)
-    tokenizer.chat_template = (Path(trl.__file__).parent / "chat_templates" / "qwen3.jinja").read_text()
+    template = Path(trl.__file__).parent / "chat_templates" / "qwen3.jinja"
+    if not template.is_file():
+        pytest.skip("This TRL ships no chat templates.")
+    tokenizer.chat_template = template.read_text()
 
     def sampled():
         return [tokenizer.encode(text) for text in next(script)]

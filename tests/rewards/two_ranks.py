@@ -8,6 +8,8 @@ from pathlib import Path
 from unittest import mock
 
 import torch
+import trl
+from packaging.version import Version
 
 from trace_reward import AccuracyReward, TraceScorer, accuracy_reward, consensus_reward, reward_mix
 from trace_reward.integrations.trl import RewardWatch
@@ -34,7 +36,9 @@ def grades_too(completions, **kwargs):
 
 
 def grades_on_one_rank(completions, **kwargs):
-    return AccuracyReward(name="inner")(completions, **kwargs) if rank else [0.5] * len(completions)
+    if rank or Version(trl.__version__) < Version("1.20"):  # An old TRL fails when only some ranks log a key.
+        return AccuracyReward(name="inner")(completions, **kwargs)
+    return [0.5] * len(completions)
 
 
 # Three groups of 4, of which the second straddles the ranks. The judge skips all on the second rank.
