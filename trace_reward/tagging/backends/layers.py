@@ -60,11 +60,14 @@ class Layer(nn.Module):
 
     def _padded(self, packed: Tensor, group: Group, parts: int) -> tuple[Tensor, ...]:
         """A group's rows of a fused product, as `parts` tensors `[sentences, length, heads, size]`."""
-        return packed[group.rows].view(*group.shape, parts, self.heads, -1).unbind(2)
+        rows = packed[group.rows]
+        if group.mask is None:  # In bfloat16, oneDNN would compile and keep a kernel for every shape.
+            rows = rows.float()
+        return rows.view(*group.shape, parts, self.heads, -1).unbind(2)
 
     def _attend(self, query: Tensor, key: Tensor, value: Tensor, *, group: Group) -> Tensor:
-        if group.mask is None:  # In bfloat16, oneDNN would compile and keep a kernel for every shape.
-            context = self._attend_on_cpu(query.float(), key.float(), value.float()).to(value.dtype)
+        if group.mask is None:
+            context = self._attend_on_cpu(query.float(), key, value).to(activation_dtype(self._dtype))
         else:
             bias = group.mask if self.relative is None else self.relative(query, key).add_(group.mask).contiguous()
             context = functional.scaled_dot_product_attention(
