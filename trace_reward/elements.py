@@ -42,6 +42,7 @@ class Element(StrEnum):
 ELEMENTS = tuple(Element)
 HESITANT = frozenset({Element.QUALIFIER, Element.REBUTTAL, Element.MONITORING})  # The paper's formula gives them 0.
 DOUBTING = HESITANT | {Element.EVALUATION}
+_SHOWN_SENTENCES = 200
 
 LabelSet = frozenset[Element]
 
@@ -51,20 +52,17 @@ def is_doubt(labels: LabelSet) -> bool:
     return bool(labels) and labels <= DOUBTING
 
 
-def abbreviate(labels: Iterable[Element]) -> str:
-    """Initials in the tagger's order, such as `CD`; `-` for no label."""
-    present = set(labels)
-    return "".join(element[0] for element in ELEMENTS if element in present) or "-"
-
-
 def is_self_check(labels: Iterable[Element]) -> bool:
     """Whether a sentence with these labels plans, checks or judges the writer's own work."""
     return not {Element.MONITORING, Element.EVALUATION}.isdisjoint(labels)
 
 
-_abbreviated = cache(abbreviate)
+def label_sequence(labels: Sequence[LabelSet]) -> str:
+    """Write the labels of a trace's first sentences on one line, such as `D CD -`, for a trainer's table."""
+    line = " ".join(map(_initials, labels[:_SHOWN_SENTENCES]))
+    return f"{line} ..." if len(labels) > _SHOWN_SENTENCES else line
 
 
-def label_sequence(labels: Sequence[frozenset[Element]], most: int = 200) -> str:
-    """Write the labels of a trace's first sentences on one line, for a trainer's table."""
-    return " ".join(map(_abbreviated, labels[:most])) + " ..." * (len(labels) > most)
+@cache
+def _initials(labels: LabelSet) -> str:
+    return "".join(element[0] for element in ELEMENTS if element in labels) or "-"

@@ -26,6 +26,12 @@ def gather(value: Any) -> tuple[list[Any], int]:
     return values, distributed.get_rank()
 
 
+def gather_lists(values: Sequence[T]) -> list[T]:
+    """Return all the ranks' values as one list."""
+    slices, _ = gather(values)
+    return [value for part in slices for value in part]
+
+
 def check_ranks_agree(name: str, signature: str) -> None:
     """Raise if a reward's signature is not the same on every rank."""
     signatures, _ = gather(signature)
@@ -54,14 +60,17 @@ def others_in_group(
 ) -> list[tuple[T, ...]]:
     """Return for each value the others of its group: its run of `size` values, or else those with its key."""
     own = list(zip(keys, values, strict=True))
-    slices, rank = gather([(key, to_send(value)) for key, value in own]) if across_ranks else ([own], 0)
-    slices[rank] = own
-    everyone = [pair for part in slices for pair in part]
+    everyone = own
+    start = 0
+    if across_ranks:
+        slices, rank = gather([(key, to_send(value)) for key, value in own])
+        slices[rank] = own
+        everyone = [pair for part in slices for pair in part]
+        start = sum(map(len, slices[:rank]))
     # The size is surer than the prompts: two problems may differ only in an image.
     groups = [place // size if size else key for place, (key, _) in enumerate(everyone)]
     members = defaultdict(list)
     for place, group in enumerate(groups):
         members[group].append(place)
-    start = sum(map(len, slices[:rank]))
     places = range(start, start + len(own))
     return [tuple(everyone[other][1] for other in members[groups[place]] if other != place) for place in places]

@@ -4,7 +4,6 @@ import re
 
 from .completions import Completion
 from .delimiters import END_TOKENS, any_of
-from .truncation import is_cut_off
 
 # How the common templates open a turn. The first line has ChatML, Llama, Granite, gpt-oss and Gemma; the second has
 # Phi, GLM, DeepSeek and Mistral.
@@ -58,4 +57,6 @@ def response_in(query: str, prompt: str) -> str:
 
 def was_cut_off(response: str, prompt: str) -> bool | None:
     """Return whether a response lacks its end token; None where the prompt's template, and so the token, is unknown."""
-    return None if is_cut_off(raw=response) and not _OPENING.search(prompt) else is_cut_off(raw=response)
+    if response.rstrip().endswith(END_TOKENS):
+        return False
+    return True if _OPENING.search(prompt) else None

@@ -11,7 +11,7 @@ from ..locks import cached_property
 from .completions import SplitCompletion, paragraphs, split_completion
 from .delimiters import END_TOKENS
 from .messages import Completion, as_messages, message_content
-from .truncation import is_cut_off, token_count
+from .truncation import token_count
 
 _EMPTY_THOUGHT_TOKENS = 32
 
@@ -49,7 +49,7 @@ class ChatFormat:
     def is_cut_off(self, completion: Completion, ids: Sequence[int]) -> bool:
         """Whether the policy's last turn ended on neither an end token nor a stop string."""
         ids = self._own_turns(completion, ids)[-1]
-        if not is_cut_off(ids=ids, end_ids=self.end_ids):
+        if len(ids) == 0 or int(ids[-1]) in self.end_ids:
             return False
         last = self.tokenizer.decode(ids[-1:]) if self.stop_strings else ""  # It may run on past the stop string.
         return not any(

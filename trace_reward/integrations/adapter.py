@@ -133,10 +133,9 @@ class Adapter(Warner):
     def _evaluate(self, rollouts: list[Rollout]) -> list[AdapterResult]:
         for rollout in rollouts:
             self._warn_of_missing_facts(rollout)
-        counted = self.summed.evaluate([rollout for rollout in rollouts if rollout.tokens is not None])
-        uncounted = self._without_length.evaluate([rollout for rollout in rollouts if rollout.tokens is None])
-        results = {True: iter(counted), False: iter(uncounted)}
-        return [self._scores(rollout, next(results[rollout.tokens is not None])) for rollout in rollouts]
+        counted = iter(self.summed.evaluate([each for each in rollouts if each.tokens is not None]))
+        uncounted = iter(self._without_length.evaluate([each for each in rollouts if each.tokens is None]))
+        return [self._scores(each, next(uncounted if each.tokens is None else counted)) for each in rollouts]
 
     def _scores(self, rollout: Rollout, result: RewardResult) -> AdapterResult:
         if result.value is None and self.options.verifier:

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import Any, ClassVar
 
 from ..chat.templates import ChatFormat
-from ..ranks import check_ranks_agree, gather
+from ..ranks import check_ranks_agree, gather_lists
 from ..rewards.mixes import MIXES
 from ..rewards.registry import REWARD_NAMES
 from ..rewards.rollout import Rollout, with_groups
@@ -97,7 +97,7 @@ class SwiftReward:
 
     def _log(self, results: Sequence[AdapterResult]) -> None:
         """Add the figures of all ranks' results to the trainer's metrics, but no mean over nothing."""
-        everyones = [result for part in gather([each.result for each in results])[0] for result in part]
+        everyones = gather_lists([each.result for each in results])
         metrics = self.trainer._metrics["train" if self.trainer.model.training else "eval"]
         for name, figure in self._adapter.summed.summarize(everyones).items():
             if is_number(figure):

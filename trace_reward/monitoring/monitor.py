@@ -11,7 +11,7 @@ from . import signs
 from .advice import advice
 from .logged_step import SAMPLED_CHARACTERS, LoggedStep, all_wrong_or_right, excerpt, favours_wrong, is_tied
 from .signs import ACCURACY, ALL_RIGHT, ALL_WRONG, LIVE_SIGMAS, REPETITION, REWARDS, ROLLOUTS, TIED, TIES, Winners
-from .trends import Measure, Series
+from .trends import Measure, Series, known_mean
 
 ALARM = "watch/alarm"  # The key under which a trainer logs that a sign held.
 _LENGTH = Measure(ROLLOUTS, "reasoning's length in characters", "count")
@@ -68,7 +68,8 @@ class Monitor:
             self._winners.extend(_winners(batch))
             self.signs |= zip(["takeover"], self._winners.takeover(), strict=False)
         # Ties are usual on easy or hard data, and must not hide a later alarm. No right answer at all is a fault.
-        ties, all_wrong = self.ties(signs.SHARE_SIGMAS), series[ALL_WRONG].latest
+        ties = self.ties(signs.SHARE_SIGMAS)
+        all_wrong = series[ALL_WRONG].latest
         if ties and len(all_wrong) >= _FEWEST_WITH_NONE_RIGHT and all(all_wrong):
             self.signs[TIES] = ties
         self.notice = ties if trends and not (self.signs or self._told_of_ties) else None
@@ -93,7 +94,7 @@ class Monitor:
     def headlines(self) -> dict[str, float]:
         """Return the mean of each main measure over the latest groups. A measure with no values yet is left out."""
         latest = {name: self._series[measure].latest for name, measure in _HEADLINES.items()}
-        return {name: _mean(values) for name, values in latest.items() if values}
+        return {name: known_mean(values) for name, values in latest.items() if values}
 
     def state(self) -> dict[str, Any]:
         """Return all that is remembered, in a form that JSON can hold."""
@@ -111,8 +112,8 @@ class Monitor:
             ALL_WRONG: [wrong for wrong, _ in ties],
             ALL_RIGHT: [right for _, right in ties],
             TIED: [is_tied(batch.advantages[group]) for group in groups],
-            **{measure: [_mean(values[group]) for group in groups] for measure, values in columns.items()},
-            _LENGTH: [_mean(batch.lengths(group, most)) for group in groups],
+            **{measure: [known_mean(values[group]) for group in groups] for measure, values in columns.items()},
+            _LENGTH: [known_mean(batch.lengths(group, most)) for group in groups],
             _MISLED: [favours_wrong(batch.advantages[group], verdicts[group]) for group in groups],
             REPETITION: [batch.repetition(group.start) for group in groups[:_SAMPLED_GROUPS]],
         }
@@ -129,11 +130,6 @@ class Monitor:
             *_worst_rollouts(batch, batch.values(self.accuracy)),
         ]
         return printable("\n".join(lines))
-
-
-def _mean(values: Sequence[float]) -> float:
-    known = [value for value in values if not math.isnan(value)]
-    return sum(known) / len(known) if known else math.nan
 
 
 def _winners(batch: LoggedStep) -> list[tuple[str, str | None]]:

@@ -96,7 +96,9 @@ def sign_of_ties(
 
     Verdicts are counted before advantages, since a length reward gives an advantage even where no answer is right.
     """
-    groups, wrong, right = len(all_wrong), round(sum(all_wrong)), round(sum(all_right))
+    groups = len(all_wrong)
+    wrong = round(sum(all_wrong))
+    right = round(sum(all_right))
     if _exceeds(wrong + right, groups, _NEARLY_ALL, sigmas):
         kinds = [f"all {kind} in {count}" for kind, count in (("wrong", wrong), ("right", right)) if count]
         return (

@@ -1,11 +1,13 @@
 """Compare a measure early in a run with the same measure later."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+
+from ..user_code.calling import is_number
 
 PARTS = 3  # The first and the last of this many parts of a run are compared.
 _LEAST_CHANGE = {"share": 0.05, "reward": 0.03, "count": 0.15}  # A count's change is relative.
@@ -54,9 +56,15 @@ class Trend:
         return "-" if math.isnan(value) else format(value, _FORMATS[self.unit])
 
 
+def known_mean(values: Iterable[float | None]) -> float:
+    """Return the mean of those that are numbers. That of none is NaN, which TRL leaves out of its log."""
+    numbers = [value for value in values if is_number(value)]
+    return sum(numbers) / len(numbers) if numbers else math.nan
+
+
 def compare(measure: Measure, early: Sequence[float], late: Sequence[float], sigmas: float) -> Trend:
     """Return the trend between two windows of independent values. A mean of no values is NaN."""
-    before, after = (sum(side) / len(side) if side else math.nan for side in (early, late))
+    before, after = map(known_mean, (early, late))
     error = math.sqrt(sum(np.var(side) / len(side) for side in (early, late) if side))
     return Trend(*measure, before, after, matters(measure, before, after) and differ(early, late, sigmas), error)
 

@@ -1,6 +1,5 @@
 """The base class of the rewards, which holds the one path from a trainer's call to values and logs."""
 
-import math
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,8 +10,9 @@ from typing import Any, ClassVar
 from ..chat.completions import REASONING_TAGS, tag_names
 from ..chat.templates import ChatFormat, text_tokenizer
 from ..grading.gold import GOLD_COLUMNS
+from ..monitoring.trends import known_mean
 from ..monitoring.warner import Warner
-from ..ranks import check_ranks_agree, gather
+from ..ranks import check_ranks_agree, gather_lists
 from ..signature import Signature
 from ..user_code.calling import is_number, name_of
 from ..user_code.digest import CodeDigest, digest_class
@@ -121,7 +121,7 @@ class Reward(Warner):
         figures = {}
         for name in self.term_names or dict.fromkeys(name for result in results for name in result.terms):
             terms = [result.terms[name] for result in results if name in result.terms]
-            figures[name] = sum(terms) if name in self.counted_terms else logged_mean(terms)
+            figures[name] = sum(terms) if name in self.counted_terms else known_mean(terms)
         return figures
 
     def tabulate(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
@@ -206,8 +206,8 @@ class Reward(Warner):
         chat_format = call.trainer.chat_format
         if chat_format is None and self.tokenizer is not None:
             chat_format = ChatFormat(text_tokenizer(self.tokenizer))
-        parsing = ("parsed", self.reasoning_tags, chat_format and chat_format.tokenizer)
-        rollouts = batch.once(parsing, lambda: call.parse(self.reasoning_tags, chat_format))
+        shared_key = ("parsed", self.reasoning_tags, chat_format and chat_format.tokenizer)
+        rollouts = batch.once(shared_key, lambda: call.parse(self.reasoning_tags, chat_format))
         golds = self.gold_columns or [name for name in GOLD_COLUMNS if isinstance(call.keywords.get(name), list)]
         rollouts = call.with_columns(rollouts, golds)
         if self.needs_group and (call.has("prompts") or call.has("question")):
@@ -226,7 +226,8 @@ class Reward(Warner):
                 f"{' or '.join(map(repr, self.gold_columns))}. The columns present are: "
                 f"{', '.join(call.column_names) or 'none'}. Rename one, or use AccuracyReward(gold_column=...)."
             )
-        from_trainer = call.has("completion_ids") and (not call.has("log_metric") or "trainer_state" in call.keywords)
+        is_logged_by_hand = call.has("log_metric") and "trainer_state" not in call.keywords
+        from_trainer = call.has("completion_ids") and not is_logged_by_hand
         shows_cut_off = call.trainer.is_known or self.tokenizer is not None or call.has("truncated")
         if self.needs_cut_off and from_trainer and not shows_cut_off:
             self._warn_once(
@@ -246,21 +247,24 @@ class Reward(Warner):
         has_listed_namesake = self not in trainer.rewards and name in map(name_of, trainer.rewards)
         if has_listed_namesake or f"{name}/seconds" in trainer.logged:
             return
-        log_metric, log_extra = (call.keywords.get(key) or log_nothing for key in ("log_metric", "log_extra"))
-        log_metric(f"{name}/seconds", batch.seconds.get(name, 0.0))
+        call.log_metric(f"{name}/seconds", batch.seconds.get(name, 0.0))
         if trainer.is_evaluating is not None:  # An evaluation logs into the same table.
-            log_extra(f"{name}/evaluation", [str(trainer.is_evaluating).lower()] * len(batch))
-        gates = {f"{name}/{gate.__name__}": gate for gate in self.gates if gate not in trainer.rewards}
-        for prefix, reward in {name: self, **gates}.items():
-            if batch.once(("logged by", reward), lambda: self) is not self and reward is not self:
-                continue
+            call.log_extra(f"{name}/evaluation", [str(trainer.is_evaluating).lower()] * len(batch))
+        by_prefix = {name: self}
+        batch.once(("logged by", self), lambda: self)
+        for gate in self.gates:
+            # A gate that the trainer lists logs itself. Any other is logged by the first reward that gets to it.
+            logged_by = batch.once(("logged by", gate), lambda: self)
+            if logged_by is self and gate not in trainer.rewards:
+                by_prefix[f"{name}/{gate.__name__}"] = gate
+        for prefix, reward in by_prefix.items():
             results = reward.results(batch)
             # A mean of the ranks' means could be over unequal counts.
-            slices = gather(results)[0] if self._meets_other_ranks(call) else [results]
-            for key, value in reward.summarize([result for part in slices for result in part]).items():
-                log_metric(f"{prefix}/{key}", float(value))
+            everyones = gather_lists(results) if self._meets_other_ranks(call) else results
+            for key, value in reward.summarize(everyones).items():
+                call.log_metric(f"{prefix}/{key}", float(value))
             for key, column in reward.tabulate(results).items():
-                log_extra(f"{prefix}/{key}", column)
+                call.log_extra(f"{prefix}/{key}", column)
 
     def _warn_of_gaming(self, results: Sequence[RewardResult], is_gated: bool) -> None:
         """Look for the signs that the policy games this reward. It is called in a run that has no RewardWatch."""
@@ -274,13 +278,3 @@ def cut_off_note(rollout: Rollout) -> str:
 def mean(values: Sequence[float]) -> float:
     """Return the mean, or 0 for no values."""
     return sum(values) / max(len(values), 1)
-
-
-def logged_mean(values: Iterable[float | None]) -> float:
-    """Return the mean of those that are numbers. That of none is NaN, which TRL leaves out of its log."""
-    numbers = [value for value in values if is_number(value)]
-    return mean(numbers) if numbers else math.nan
-
-
-def log_nothing(name: str, value: object) -> None:
-    """Stand in for one of the trainer's loggers."""

@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -52,10 +51,14 @@ class _Entry:
     batch: Batch = field(default_factory=Batch)  # It has no call, which would keep the trainer and its policy alive.
     callers: list[object] = field(default_factory=list)
 
-    def holds(self, snapshot: object) -> bool:
-        with suppress(ValueError, RuntimeError):  # Some objects refuse to be compared with another.
-            return self.snapshot == snapshot
-        return False
+    def serves(self, caller: object, call: Call, snapshot: object) -> bool:
+        """Whether a later call with this list of completions still belongs to this batch."""
+        if caller in self.callers and not call.trainer.is_known:
+            return False  # Outside a trainer, only a reward's second call shows that a new batch has begun.
+        try:
+            return self.step == call.step and self.snapshot == snapshot
+        except (ValueError, RuntimeError):  # Some objects refuse to be compared with another.
+            return False
 
 
 class BatchCache:
@@ -66,15 +69,11 @@ class BatchCache:
         self._entries: list[_Entry] = []
 
     def join(self, caller: object, call: Call) -> Batch:
-        """Return the batch of a call. TRL gives every reward the same list of completions, so that list names it.
-
-        Any change in the call starts a new batch. Outside a trainer, so does a reward that is called with it again.
-        """
+        """Return the batch of a call. TRL gives every reward the same list of completions, so that list names it."""
         snapshot = call.trainer.identity, copied(call.contents, copy_array=pickle.dumps)
         with self._lock:
             entry = next((each for each in self._entries if each.completions is call.completions), None)
-            is_repeated = entry and caller in entry.callers and not call.trainer.is_known
-            if entry is None or is_repeated or entry.step != call.step or not entry.holds(snapshot):
+            if entry is None or not entry.serves(caller, call, snapshot):
                 self._make_room(entry, call.step)
                 entry = _Entry(call.completions, call.step, snapshot)
                 self._entries.append(entry)
@@ -86,7 +85,11 @@ class BatchCache:
             self._entries = []
 
     def _make_room(self, outdated: _Entry | None, step: object) -> None:
-        self._entries = [each for each in self._entries if each is not outdated and step in (None, each.step)]
+        """Drop the outdated batch, those of earlier steps, and the oldest while the others are enough to keep."""
+        self._entries = [each for each in self._entries if each is not outdated]
+        if step is not None:
+            self._entries = [each for each in self._entries if each.step == step]
+        # An empty batch counts as 1, or such batches would pile up.
         while sum(1 + len(each.completions) for each in self._entries[1:]) > _KEPT_COMPLETIONS:
             del self._entries[0]
 

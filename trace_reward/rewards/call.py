@@ -23,6 +23,8 @@ class Call:
         self.completions = completions
         self.keywords = {**keywords, "completions": completions}
         self.contents = {name: value for name, value in self.keywords.items() if name not in _OF_THE_TRAINER}
+        self.log_metric = keywords.get("log_metric") or log_nothing
+        self.log_extra = keywords.get("log_extra") or log_nothing
         self.trainer = TrainerInfo.behind(keywords.get("log_metric"))
         self.step: int | None = getattr(keywords.get("trainer_state"), "global_step", None)
 
@@ -83,6 +85,10 @@ class Call:
 
     def _is_column(self, name: str) -> bool:
         return _is_list(self.keywords[name]) and len(self.keywords[name]) == len(self.completions)
+
+
+def log_nothing(name: str, value: object) -> None:
+    """Stand in for one of the trainer's loggers."""
 
 
 def _is_list(value: object) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from ..monitoring.trends import known_mean
 from ..signature import Signature
-from .base import Reward, RewardResult, logged_mean
+from .base import Reward, RewardResult
 from .batch import Batch
 from .functions import RewardFunction, as_reward
 from .rollout import Rollout
@@ -75,18 +76,16 @@ class SummedReward(CompositeReward):
 
     def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
         self._start(batch)
-        results: list[RewardResult] = []
-        columns = (self._results_of(*each, batch, wanted) for each in zip(self.parts, self.weights, strict=True))
-        for own in zip(*columns, strict=True):
-            pairs = zip(self.weights, own, strict=True)
-            scored = [weight * result.value for weight, result in pairs if result.value is not None]
-            values = {part.__name__: result.value or 0.0 for part, result in zip(self.parts, own, strict=True)}
-            total = self._combined(sum(scored) if scored else None, own)
-            results.append(replace(total, terms={**values, **total.terms}))
-        return results
+        columns = []
+        for part, weight in zip(self.parts, self.weights, strict=True):
+            if part.needs_tokens and not weight and not batch.has_tokens:  # It would only be logged.
+                columns.append([RewardResult(None)] * len(batch))
+            else:
+                columns.append(part._final_results(batch, wanted))
+        return list(map(self._total, zip(*columns, strict=True)))
 
     def summarize(self, results: Sequence[RewardResult]) -> dict[str, float]:
-        means = {name: logged_mean(values) for name, values in self._values(results).items()}
+        means = {name: known_mean(values) for name, values in self._values(results).items()}
         return means | super().summarize(results)
 
     def tabulate(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
@@ -96,12 +95,13 @@ class SummedReward(CompositeReward):
     def signature(self) -> Signature:
         return Signature.of_sum(self.weights, (part.signature for part in self.parts))
 
-    def _results_of(
-        self, part: Reward, weight: float, batch: Batch, wanted: Sequence[bool] | None
-    ) -> list[RewardResult]:
-        if part.needs_tokens and not weight and not batch.has_tokens:  # It would only be logged.
-            return [RewardResult(None)] * len(batch)
-        return part._final_results(batch, wanted)
+    def _total(self, results: Sequence[RewardResult]) -> RewardResult:
+        """Add up the parts' results for one rollout. Each part's value becomes a term too."""
+        pairs = zip(self.weights, results, strict=True)
+        scored = [weight * result.value for weight, result in pairs if result.value is not None]
+        total = self._combined(sum(scored) if scored else None, results)
+        values = {part.__name__: result.value or 0.0 for part, result in zip(self.parts, results, strict=True)}
+        return replace(total, terms={**values, **total.terms})
 
     def _values(self, results: Sequence[RewardResult]) -> dict[str, list[Any]]:
         return {part.__name__: [result.value for result in own] for part, own in self._by_part(results)}

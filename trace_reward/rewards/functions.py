@@ -8,8 +8,9 @@ from typing import Any
 from ..chat.messages import as_dicts
 from ..user_code.calling import check_unit_interval, checked_values, copied, in_background, name_of
 from ..user_code.digest import CodeDigest, digest_code
-from .base import Reward, RewardResult, log_nothing
+from .base import Reward, RewardResult
 from .batch import Batch
+from .call import log_nothing
 from .rollout import Rollout
 
 RewardFunction = Callable[..., Any]
@@ -94,7 +95,8 @@ class Verifier(FunctionReward):
         self._check._start(self._shared(batch))
 
     def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:
-        if batch.call and self._check is not self.function and self.function in batch.call.trainer.rewards:
+        is_listed_too = batch.call and self.function in batch.call.trainer.rewards
+        if is_listed_too and not isinstance(self.function, Reward):
             self._warn_once(
                 "twice",
                 "This function runs twice a step, once for the trainer and once for a gate. In reward_funcs, replace "

@@ -40,7 +40,8 @@ class GatedReward(CompositeReward):
         self._shaping = as_reward(reward)
         self.accuracy = accuracy if isinstance(accuracy, Reward) else Verifier(accuracy)
         super().__init__(name or f"gated_{name_of(reward)}", [self._shaping], gates=[self.accuracy])
-        self._cache = self.accuracy._cache = self.accuracy._cache or BatchCache()
+        self._cache = self.accuracy._cache or BatchCache()
+        self.accuracy._cache = self._cache
         self._cache.clear()  # A new gate takes no verdict that was given before it.
 
     def _compute(self, batch: Batch, wanted: Sequence[bool] | None) -> list[RewardResult]:

@@ -41,7 +41,8 @@ class MixRules:
         """Return a member as it is, and else a new one that stands for this function or Reward."""
         if not isinstance(reward, Reward):
             return self.add(FunctionReward(reward))
-        return reward if any(reward is member for member in self.members) else self.add(BorrowedReward(reward))
+        is_member = any(reward is member for member in self.members)
+        return reward if is_member else self.add(BorrowedReward(reward))
 
     def results(self, reward: Reward, batch: Batch, wanted: Sequence[bool] | None = None) -> list[RewardResult]:
         """Return a member's results, with None for the rollouts that the mix skips."""
@@ -59,26 +60,36 @@ class MixRules:
 
     def _skipped(self, batch: Batch) -> list[bool]:
         """TRL skips a rollout only if every reward gives None. With any one value left, it ranks last in its group."""
-        accuracy = self.accuracy
-        call = batch.call
-        if accuracy is None or (call and accuracy.gold_columns and not any(map(call.has, accuracy.gold_columns))):
+        if self.accuracy is None or _lacks_golds(self.accuracy, batch):
             return [False] * len(batch)
-        has_verdict = _has_value([accuracy], batch)
+        has_verdict = _has_value([self.accuracy], batch)
         is_graded = _has_value(self.graders, batch)
-        if self.graders and not accuracy.gold_columns:  # A verifier, unlike a gold, may be missing for one rollout.
+        is_verifier = not self.accuracy.gold_columns
+        if self.graders and is_verifier:
+            # A verifier, unlike a gold, may be missing for one rollout. Graders stand in only for a whole group's.
             others = _others(has_verdict, batch)
             is_graded = [graded and not any(verdicts) for graded, verdicts in zip(is_graded, others, strict=True)]
         return [not (verdict or graded) for verdict, graded in zip(has_verdict, is_graded, strict=True)]
 
     def _changed_settings(self, trainer: TrainerInfo) -> str:
         """List in words the settings that the trainer has, but with other values than the mix's."""
-        pairs = {name: (value, trainer.settings.get(name, value)) for name, value in self.settings.items()}
-        weights = trainer.settings.get("reward_weights") or [1.0] * len(trainer.rewards)
-        for listed, given in zip(trainer.rewards, weights, strict=False):
-            for own, weight in self.weighted:
-                if own is listed:
-                    pairs[f"reward_weights[{own.__name__}]"] = weight, given
-        return ", ".join(f"{name}={own!r} (not {given!r})" for name, (own, given) in pairs.items() if own != given)
+        wanted = dict(self.settings)
+        given = dict(trainer.settings)
+        weights = given.get("reward_weights") or [1.0] * len(trainer.rewards)
+        weight_by_id = dict(zip(map(id, trainer.rewards), weights, strict=False))
+        for reward, weight in self.weighted:
+            name = f"reward_weights[{reward.__name__}]"
+            wanted[name] = weight
+            given[name] = weight_by_id.get(id(reward), weight)
+        changed = [name for name in wanted if name in given and given[name] != wanted[name]]
+        return ", ".join(f"{name}={wanted[name]!r} (not {given[name]!r})" for name in changed)
+
+
+def _lacks_golds(accuracy: Reward, batch: Batch) -> bool:
+    """Whether a call has no gold column for this accuracy, as when a user calls one of the other rewards alone."""
+    if batch.call is None or not accuracy.gold_columns:
+        return False
+    return not any(map(batch.call.has, accuracy.gold_columns))
 
 
 def _has_value(rewards: Sequence[Reward], batch: Batch) -> list[bool]:
@@ -92,5 +103,6 @@ def _others(values: Sequence[bool], batch: Batch) -> list[tuple[bool, ...]]:
     if call := batch.call:
         keys = list(map(problem_key, call.column("prompts"), call.column("question")))
         return others_in_group(values, keys, size=call.trainer.group_size, across_ranks=call.is_on_all_ranks)
+    # A rollout with no group stands alone, under its row's number.
     keys = [problem_key(each.prompt, each.question) if each.group else row for row, each in enumerate(batch.rollouts)]
     return others_in_group(values, keys)

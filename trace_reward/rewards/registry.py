@@ -45,7 +45,8 @@ class RewardBuilder:
         """
         [name] = checked_names([name])
         if name not in self._built:
-            reward = self._built[name] = _REWARDS[name](self) if name in _REWARDS else _imported_reward(name)
+            reward = _REWARDS[name](self) if name in _REWARDS else _imported_reward(name)
+            self._built[name] = reward
             if name in _REWARDS or type(reward) is FunctionReward:  # An imported Reward may serve elsewhere too.
                 self.rules.add(reward)
         return self._built[name]

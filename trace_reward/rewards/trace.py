@@ -92,7 +92,7 @@ class TraceReward(Reward):
 
     def _repetitions(self, results: Sequence[TraceResult], rollouts: Sequence[Rollout]) -> Iterable[float]:
         """Return each rollout's share of repeated sentences. In a large batch, each gets a sample's mean."""
-        step = 1 + (len(rollouts) - 1) // _REPETITION_SAMPLE if rollouts else 1
+        step = max(1, math.ceil(len(rollouts) / _REPETITION_SAMPLE))
         shares = list(map(repetition_of, results[::step], rollouts[::step]))
         return shares if step == 1 else [mean(shares)] * len(rollouts)
 

@@ -31,40 +31,57 @@ class CodeDigest(NamedTuple):
 
 
 def digest_code(function: object) -> CodeDigest:
-    seen: dict[int, object] = {}
-    parts = list(_parts(function, seen))
-    package = _package(function.func if isinstance(function, partial) else function)
-    met: dict[tuple[int, str], object] = {}  # It holds each value, so that no other gets its id.
-    uncovered: dict[int, str] = {}
-    done = 0
-    while holders := list(seen.values())[done:]:  # Digesting a value adds it to `seen`, and so to the next round.
-        done += len(holders)
-        for name, value in (item for holder in holders for item in _read_by(holder, package)):
-            state = None
-            with suppress(Exception):  # A user's object may refuse in any way to be looked into.
-                state = [] if (id(value), name) in met else _state(name, value, package)
-            met[id(value), name] = value
-            if state is None:
-                uncovered.setdefault(id(value), f"{name} ({type(value).__name__})".strip())
-            elif state:
-                parts += [("constants", text) for each in (name, *state) for _, text in _parts(each, seen)]
-    texts = {field: [text for kind, text in parts if kind == field] for field in ("code", "arguments", "constants")}
-    fields = {field: hashlib.sha256(ascii(own).encode()).hexdigest()[:8] for field, own in texts.items() if own}
-    return CodeDigest(fields, list(uncovered.values()))
+    walk = _Walk(_package(function.func if isinstance(function, partial) else function))
+    walk.visit(function)
+    walk.visit_constants()
+    fields = {field: hashlib.sha256(ascii(own).encode()).hexdigest()[:8] for field, own in walk.texts.items() if own}
+    return CodeDigest(fields, list(walk.uncovered.values()))
 
 
 digest_class: Callable[[type], CodeDigest] = cache(digest_code)
 
 
-def _parts(value: object, seen: dict[int, object]) -> Iterator[tuple[str, str]]:
-    if isinstance(value, _PLAIN):
-        yield "arguments", repr(value)
-    elif id(value) not in seen:
-        seen[id(value)] = value
-        if isinstance(value, FunctionType):
-            yield "code", _compiled(value.__code__, value.__doc__)
-        for member in _members(value):
-            yield from _parts(member, seen)
+class _Walk:
+    """Spells out what a function of the user's `package` is made of, as texts for each field of its digest."""
+
+    def __init__(self, package: str) -> None:
+        self.package = package
+        self.texts: dict[str, list[str]] = {"code": [], "arguments": [], "constants": []}
+        self.uncovered: dict[int, str] = {}
+        self._visited: list[object] = []  # It holds each object, so that no other gets its id.
+        self._visited_ids: set[int] = set()
+
+    def visit(self, value: object, field: str | None = None) -> None:
+        """Add a value and its members: to `field`, or else code to `code` and plain values to `arguments`."""
+        if isinstance(value, _PLAIN):
+            self.texts[field or "arguments"].append(repr(value))
+        elif id(value) not in self._visited_ids:
+            self._visited_ids.add(id(value))
+            self._visited.append(value)
+            if isinstance(value, FunctionType):
+                self.texts[field or "code"].append(_compiled(value.__code__, value.__doc__))
+            for member in _members(value):
+                self.visit(member, field)
+
+    def visit_constants(self) -> None:
+        """Add what the visited objects read beyond their members, and then what that reads."""
+        met: dict[tuple[int, str], object] = {}
+        for holder in self._visited:  # It grows with each visit.
+            for name, value in _read_by(holder, self.package):
+                if (id(value), name) not in met:
+                    met[id(value), name] = value
+                    self._visit_constant(name, value)
+
+    def _visit_constant(self, name: str, value: object) -> None:
+        try:
+            state = _state(name, value, self.package)
+        except Exception:  # A user's object may refuse in any way to be looked into.
+            state = None
+        if state is None:
+            self.uncovered.setdefault(id(value), f"{name} ({type(value).__name__})".strip())
+        elif state:
+            for item in (name, *state):
+                self.visit(item, "constants")
 
 
 def _members(value: Any) -> Iterable[object]:
@@ -92,24 +109,29 @@ def _members(value: Any) -> Iterable[object]:
 
 def _read_by(holder: Any, package: str) -> list[tuple[str, object]]:
     """Return by name what `_members` passes over: a function's globals, and whatever is bound and is not plain."""
-    read: list[tuple[str, object]] = []
-    bound: Iterable[tuple[str, object]] = ()
     if isinstance(holder, FunctionType):
         # Not by its `__module__`, which a library's decorator copies from the user's function.
-        if _is_users(sys.modules.get(holder.__globals__.get("__name__", ""), holder), package):
-            read = _globals(holder, package)
-            bound = _closure(holder)
-    elif isinstance(holder, set | frozenset):
-        read = [("", item) for item in sorted(holder, key=repr) if not isinstance(item, _PLAIN)]
-    elif isinstance(holder, tuple | list):
-        key = holder[0] if len(holder) == 2 and isinstance(holder[0], str) else ""  # An item of a dictionary.
-        bound = ((key, item) for item in holder)
-    elif isinstance(holder, type):
+        module = sys.modules.get(holder.__globals__.get("__name__", ""), holder)
+        if not _is_users(module, package):
+            return []
+        return _globals(holder, package) + _passed_over(_closure(holder))
+    if isinstance(holder, set | frozenset):
+        return [("", item) for item in sorted(holder, key=repr) if not isinstance(item, _PLAIN)]
+    if isinstance(holder, tuple | list):
+        is_dictionary_item = len(holder) == 2 and isinstance(holder[0], str)
+        return _passed_over((holder[0] if is_dictionary_item else "", item) for item in holder)
+    if isinstance(holder, type):
         members = (item for base in holder.__mro__ if _is_users(base, package) for item in vars(base).items())
-        bound = (item for item in members if not (item[0].startswith(("__", "_abc")) or hasattr(item[1], "__get__")))
-    elif isinstance(holder, MethodType) or (callable(holder) and _is_users(type(holder), package)):
-        bound = getattr(getattr(holder, "__self__", holder), "__dict__", {}).items()
-    return read + [(name, value) for name, value in bound if not isinstance(value, _FOLLOWED)]
+        own = ((name, member) for name, member in members if not name.startswith(("__", "_abc")))
+        return _passed_over((name, member) for name, member in own if not hasattr(member, "__get__"))
+    if isinstance(holder, MethodType) or (callable(holder) and _is_users(type(holder), package)):
+        instance = getattr(holder, "__self__", holder)
+        return _passed_over(getattr(instance, "__dict__", {}).items())
+    return []
+
+
+def _passed_over(bound: Iterable[tuple[str, object]]) -> list[tuple[str, object]]:
+    return [(name, value) for name, value in bound if not isinstance(value, _FOLLOWED)]
 
 
 def _globals(function: FunctionType, package: str) -> list[tuple[str, object]]:
@@ -130,28 +152,34 @@ def _state(name: str, value: Any, package: str) -> list[object] | None:
     """Return what stands for a value in the digest. None for a library's object that is no value, such as a client."""
     if isinstance(value, ModuleType | Logger):
         return []
-    if value is os.environ or (callable(value) and _package(type(value)) == "trace_reward"):
+    is_our_reward = callable(value) and _package(type(value)) == "trace_reward"
+    if value is os.environ or is_our_reward:
         return None  # The environment and our rewards also change without an edit of the user's.
     is_array = hasattr(type(value), "tolist")
-    shape = [len(value)] if isinstance(value, list | tuple | dict | set) else value.shape if is_array else []
-    if math.prod(shape) > _MOST_ITEMS:
+    if is_array and math.prod(value.shape) > _MOST_ITEMS:
+        return None
+    if isinstance(value, list | tuple | dict | set) and len(value) > _MOST_ITEMS:
         return None
     is_method = not isinstance(getattr(value, "__self__", None), ModuleType | None)
     is_code = callable(value) and hasattr(value, "__name__") and not is_method
     if is_code and not _is_users(value, package):
-        return [] if value.__name__ == name else [value.__name__]
+        return [] if value.__name__ == name else [value.__name__]  # Under its own name, `code` has it already.
     if is_code or isinstance(value, _FOLLOWED):
         return [value]
     if is_array:
         return [value.tolist()]
-    if isinstance(value, Enum) or type(value).__eq__ is not object.__eq__ or _is_users(type(value), package):
-        reduced = copyreg.dispatch_table.get(type(value), lambda each: each.__reduce_ex__(4))(value)  # As for a pickle.
+    compares_by_value = isinstance(value, Enum) or type(value).__eq__ is not object.__eq__
+    if compares_by_value or _is_users(type(value), package):
+        # Take it apart as a pickle would. The first item only says how to build it again.
+        reduce = copyreg.dispatch_table.get(type(value))
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
         return [list(each) if isinstance(each, Iterator) else each for each in reduced[1:]]
     return None
 
 
 def _package(value: Any) -> str:
-    return str(value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")).partition(".")[0]
+    module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(module).partition(".")[0]
 
 
 def _is_users(value: object, package: str) -> bool:
@@ -159,7 +187,8 @@ def _is_users(value: object, package: str) -> bool:
     own = _package(value)
     if own in ("", "trace_reward", *sys.stdlib_module_names):
         return False
-    return own == package or "-packages" not in str(getattr(sys.modules.get(own), "__file__", ""))
+    is_installed = "-packages" in str(getattr(sys.modules.get(own), "__file__", ""))
+    return own == package or not is_installed
 
 
 def _closure(function: FunctionType) -> Iterator[tuple[str, object]]:
