@@ -18,7 +18,7 @@ from .segmentation import split_sentences
 from .signature import Signature
 from .tagging import Tagger
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 trace_reward = TraceReward()
 guarded_trace_reward = GuardedTraceReward()
