@@ -16,7 +16,7 @@ from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
 from trace_reward.experiments.training.arguments import parse_arguments
 from trace_reward.runs.folder import RunFolder
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*also trained on")
+pytestmark = pytest.mark.filterwarnings("ignore:The training data holds")
 
 
 @pytest.fixture
@@ -249,7 +249,7 @@ def test_arms_differ_in_any_setting_and_an_edited_reward_is_noticed(smoke, tmp_p
     [
         ("arms: {a: {reward_funcs: [trace], seed: 1}}", "The arm a cannot set 'seed'"),
         ("arms: {a: {reward_funcs: [trace]}, a: {reward_funcs: [length]}}", "given twice"),
-        ("arms: {../a: {reward_funcs: [trace]}}", "names a folder"),
+        ("arms: {../a: {reward_funcs: [trace]}}", "name may hold"),
         ("arms: {a: {reward_funcs: [trice]}}", "Unknown reward"),
         ("arms: {a: {reward_mix: gated, reward_funcs: [trace]}}", "Give it or reward_funcs"),
         ("arms: {a: {reward_funcs: [trace], reward_weights: [1, 2]}}", "one weight for each"),

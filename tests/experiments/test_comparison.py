@@ -49,10 +49,8 @@ def test_one_run_a_side_gives_a_verdict_over_problems_and_says_so(stored):
     # The 15 gains among 40 problems have this interval only if they are paired.
     assert "b is better than a: its accuracy differs by +37.5 points (95% interval: +19.1 to +52.3 over prob" in shown
     assert "(+150.0%)" in shown and "(-10.0%)" not in shown
-    assert "c is not shown to be better or worse than a" in shown and "and not training seeds" in shown
-    assert (
-        "Q3: b" in shown and "not known whether these problems were trained on in c." in shown and "trl 1.20" in shown
-    )
+    assert "c is not shown to be better or worse than a" in shown and "not their rewards" in shown
+    assert "Q3: b" in shown and "unknown whether the training data of c held these" in shown and "trl 1.20" in shown
 
 
 def test_a_comparison_shows_chance_pass_at_k_and_a_breakdown(stored):
@@ -108,7 +106,7 @@ def test_several_runs_a_side_need_the_interval_over_seeds_too(stored):
         ("a b", {"finished": False}, "no finished evaluation"),
         ("a b", {"summary": {"completions": 41}}, "lost outputs"),
         ("a nowhere", {}, "holds no eval.json"),
-        ("a", {}, "two evaluations or more"),
+        ("a", {}, "at least two evaluations"),
         ("a ./a", {}, "only once"),
         ("a,b c", {}, "same number"),
         ("a,b c,d", {"weights": "a"}, "two evaluations of one model"),

@@ -98,7 +98,7 @@ def test_a_run_is_evaluated_as_it_was_trained(run, qwen, evaluate, tmp_path, cap
         "tagger: 'compact'",
         "length: 10",
         "as Qwen3_5ForCond",
-        "trained on       1",
+        "training data held 1 of",
     ):
         assert words in shown
 
@@ -188,7 +188,7 @@ def test_an_evaluation_that_took_nothing_from_its_run_stays_finished(run, evalua
     )
     record, before = read_record(tmp_path / "old/eval.json"), read_outputs(tmp_path / "old")
     write_record(tmp_path / "old/eval.json", record | {"from_run": []})
-    with pytest.warns(UserWarning, match="made with another instruction and system_prompt"):
+    with pytest.warns(UserWarning, match="differ in instruction and system_prompt"):
         assert evaluate(run, "old", "--max_completion_length 3", rows) == before
 
 

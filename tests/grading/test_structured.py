@@ -59,7 +59,7 @@ def test_knights_and_knaves_are_not_graded_by_their_booleans():
     truth = {"solution_text_format": "(1) Ann is a knight\n(2) Bo is a knave", "statements": "(('lying', 1),)"}
     columns = {"solution": [[True, False]] * 2, "reward_model": [{"ground_truth": truth, "style": "rule"}] * 2}
     replies = [f"<answer>{truth['solution_text_format']}</answer>", "<answer>True, False</answer>"]
-    with pytest.warns(UserWarning, match="booleans need a verifier"):
+    with pytest.warns(UserWarning, match="booleans, write a verifier"):
         assert AccuracyReward()(replies, **columns) == [None, None]
 
 

@@ -176,7 +176,7 @@ def test_a_length_reward_that_a_function_calls_knows_the_limit_or_says_that_it_d
 
     trainer = trainer_of([told, GatedReward(told, accuracy_reward)], max_completion_length=2048)
     assert values_under(trainer, ["#### 4"], tokens=2002).ravel() == pytest.approx([0.09] * 2, abs=1e-3)
-    with pytest.warns(UserWarning, match="No limit is known.*max_tokens="):
+    with pytest.warns(UserWarning, match="limit is unknown.*max_tokens="):
         assert values_under(trainer_of([blind]), ["#### 4"], tokens=2002) == 1
 
 

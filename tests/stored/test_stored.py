@@ -19,7 +19,7 @@ from trace_reward.files.migration import renamed, upgrade
 from trace_reward.runs.folder import RunFolder
 from trace_reward.runs.resume import folder_mixes
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(also trained on|_reward. |only the safetensors)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(training data holds|_reward. |only changed safetensors)")
 RUN = Path("ablation/guarded/seed-0")
 each_release = pytest.mark.parametrize("stored", ["format-1", "old-names", "release-0.4"], indirect=True)
 old_names = pytest.mark.parametrize("stored", ["old-names"], indirect=True)

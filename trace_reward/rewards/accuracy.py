@@ -77,10 +77,10 @@ class AccuracyReward(Reward):
         if None in verdicts:
             self._warn_once(
                 "gold",
-                f"{_problem(rollouts[verdicts.index(None)])} has an unusable gold, so its answers are not graded. "
-                "`unusable_gold` in the logs is the share of those. A gold is a number, a short expression, or a "
-                "solution that marks its answer with #### or \\boxed{}. Tests, a checker's arguments and a list of "
-                "booleans need a verifier.",
+                f"{_problem(rollouts[verdicts.index(None)])} has an unusable gold answer, so it is not graded. "
+                "`unusable_gold` in the logs is the share of such problems. A gold must be a number, a short "
+                "expression, or a solution that marks its answer with #### or \\boxed{}. For unit tests, a checker's "
+                "arguments or a list of booleans, write a verifier.",
             )
         if disputed := next((rollout for rollout in rollouts if columns_disagree(rollout.gold)), None):
             self._warn_once(
@@ -92,7 +92,7 @@ class AccuracyReward(Reward):
             self._warn_once(
                 "gave_up",
                 f"The grader gave up on {gave_up} of {len(verdicts)} answers, which ran out of time or memory, and "
-                "gave them 0. If `gave_up` stays high in the logs, read the completions: look for power towers.",
+                "gave them 0. If `gave_up` stays high in the logs, read the completions: look for huge powers.",
             )
 
 

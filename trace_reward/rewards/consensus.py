@@ -119,7 +119,7 @@ class ConsensusReward(Reward):
                 "gave_up",
                 f"The grader gave up on {gave_up:.0f} of {len(results)} answers, which are too large or too slow to "
                 "work out, so they agree only with answers spelled alike. If `gave_up` stays high in the logs, read "
-                "the completions: look for power towers.",
+                "the completions: look for huge powers, such as 9^9^9.",
             )
         self._warn_if_truncated(rollouts)
         self._warn_if_most(

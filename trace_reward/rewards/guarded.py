@@ -112,9 +112,9 @@ class GuardedTraceReward(TraceReward):
         if needs_question and report.question_unseen and not rollout.parsed.has_media:
             self._warn_once(
                 "question",
-                "A completion came without a question, or with one that cannot be told from the text around it, so "
-                "grounding, relevance and derivation were not checked; `question_unseen` logs the share. Beside "
-                "`prompts`, give the problem alone in a `question` column, or switch those three guards off.",
+                "No question was found in a completion's prompt, so the guards grounding, relevance and derivation "
+                "were skipped. `question_unseen` in the logs is the share of such completions. Beside `prompts`, give "
+                "the problem without instructions in a `question` column, or switch those three guards off.",
             )
         return report.value, report.terms
 

@@ -9,7 +9,7 @@ from .rollout import Rollout
 _MIN_TOKENS = 64
 _GIVE_THE_LIMIT = (
     "Give your max_completion_length to reward_mix, as LengthReward(max_tokens=...), or to audit as --max-tokens. "
-    "A function of your own may instead pass on all its **kwargs."
+    "If you call this reward from your own function, it is enough to pass on all the **kwargs."
 )
 
 
@@ -81,10 +81,10 @@ class LengthReward(Reward):
             raise ValueError(f"{self.__name__} needs each length in tokens. Supply `tokens`, or give it the weight 0.")
         shortest, soft = _slopes(limit or 4 * _MIN_TOKENS, self.min_tokens, self.soft_tokens)
         if limit is None:
-            self._warn_once("limit", f"No limit is known, so a long completion loses nothing. {_GIVE_THE_LIMIT}")
+            self._warn_once("limit", f"The token limit is unknown, so long completions lose nothing. {_GIVE_THE_LIMIT}")
         elif self.max_tokens and tokens > limit:
-            falls = f"this reward falls from {limit - soft} to 0 at {limit}"
-            self._warn_once("limit", f"A completion has {tokens} tokens, and {falls}. {_GIVE_THE_LIMIT}")
+            falls = f"this reward is 0 from {limit} tokens on"
+            self._warn_once("limit", f"A completion has {tokens} tokens, but {falls}. {_GIVE_THE_LIMIT}")
         rise = tokens / shortest if shortest else 1.0
         fall = 1.0 if limit is None else (limit - tokens) / soft
         return max(0.0, min(1.0, rise, fall))

@@ -50,7 +50,7 @@ def check_resume(
     changes = settings or _changed_rewards(stored, current, finished)
     may_allow = any_change or not (settings or finished)
     if changes and not (allow_changes and may_allow):
-        hint = ", or pass --allow_changes to go on all the same" if may_allow else ""
+        hint = ", or pass --allow_changes to continue anyway" if may_allow else ""
         raise ValueError(
             f"{folder} holds work under other settings: {'; '.join(changes)}. Choose another output_dir{hint}."
         )

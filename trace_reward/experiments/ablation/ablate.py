@@ -73,7 +73,7 @@ def _check_stored_work(jobs: list[Job], allow_changes: bool) -> None:
 def _runs(plan: Plan, output_dir: Path) -> dict[tuple[str, int | None], list[Job]]:
     """List the jobs seed by seed, so that an ablation stopped early has whole comparisons. Checks data and tagger."""
     if shared := {question for name in plan.arms for question in plan.trained_on(name)}:
-        warnings.warn(f"{len(shared)} of the evaluation problems are also trained on.", stacklevel=2)
+        warnings.warn(f"The training data holds {len(shared)} of the evaluation problems.", stacklevel=2)
     for settings in (plan.train | arm.settings for arm in plan.arms.values()):
         if settings["use_peft"]:
             plan.evaluation.check_adapter(settings.get("use_dora", False), settings.get("lora_modules_to_save"))

@@ -40,8 +40,8 @@ def rehearse(plan: Plan, jobs: list[Job], scratch: Path) -> None:
     evaluation = seconds + generating * max(problems / batch - 1, 0)
 
     evaluations = sum(not job.trains and not job.finished() for job in jobs)
-    print(f"Trainings left: {len(trainings)}, of {duration(sum(trainings))} in all.")
-    print(f"Evaluations left: {evaluations}, of {duration(evaluation)} each.")
+    print(f"Trainings left: {len(trainings)}. Together they should take {duration(sum(trainings))}.")
+    print(f"Evaluations left: {evaluations}. Each should take {duration(evaluation)}.")
     total = sum(trainings) + evaluations * evaluation
     print(f"Expect the whole ablation to take {duration(total)}. This dry run has kept nothing.")
 

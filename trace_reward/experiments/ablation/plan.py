@@ -185,7 +185,7 @@ def _with_rewards(arm: Settings, usual: Settings, mixes: Settings) -> Settings:
 def _arm(name: Any, given: Settings, train: Settings, follows_arm: set[str]) -> Arm:
     for folder in (name, given.get("former_name", name)):
         if not isinstance(folder, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", folder) or folder == UNTRAINED:
-            raise ValueError(f"An arm's name names a folder: use a-z, 0-9, _ and -, not {UNTRAINED}. Got {folder!r}.")
+            raise ValueError(f"An arm's name may hold a-z, 0-9, _ and -, and cannot be {UNTRAINED}. Got {folder!r}.")
     seeds = given["seeds"]
     whole = isinstance(seeds, list) and all(type(seed) is int and 0 <= seed < 2**32 for seed in seeds)
     if not whole or not seeds or len(set(seeds)) < len(seeds):

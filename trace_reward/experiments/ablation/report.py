@@ -37,7 +37,7 @@ def write_report(results: Record, output_dir: Path) -> None:
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
         blocks += [
             ("heading", "Training"),
-            ("text", "The curves are of the training batches. Lines are means over seeds, and bands span the seeds."),
+            ("text", "The curves show the training batches. A line is the mean over seeds, and a band their range."),
             ("curves", svg.getvalue()[svg.getvalue().index("<svg") :]),
         ]
     own = {name: {k: arm[k] for k in arm if k not in ("mean", "sd", "runs")} for name, arm in results["arms"].items()}
@@ -50,7 +50,7 @@ def _warnings(results: Record) -> Iterator[Block]:
     for failure in results["failed"]:
         yield "warning", f"A run failed, and is left out: see `{failure['log']}`."
     for difference in results["other_judges"]:
-        yield "warning", f"The runs were not judged alike, so their figures may differ by that: {code(difference)}."
+        yield "warning", f"The runs were graded or scored differently, and may not be comparable: {code(difference)}."
 
 
 def _costs(results: Record) -> Iterator[Block]:

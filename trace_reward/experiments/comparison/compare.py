@@ -17,7 +17,7 @@ def compare_evaluations(sides: Sequence[str], group_by: Sequence[str] = ()) -> R
     folders = {side: [side] if Path(side).is_dir() else side.split(",") for side in sides}
     named = [folder for side in sides for folder in folders[side]]
     if len(sides) < 2 or len({Path(folder).resolve() for folder in named}) < len(named):
-        raise ValueError("Give two evaluations or more, and each only once.")
+        raise ValueError("Give at least two evaluations, and name each only once.")
     if len({len(own) for own in folders.values()}) > 1:
         raise ValueError("Runs are paired in the order given, so each side needs the same number of them.")
     runs = {folder: Evaluation.read(Path(folder), group_by) for folder in named}

@@ -22,10 +22,10 @@ COLUMNS = {  # Title, scale, decimal places.
     "self_check": ("Checks itself, %", 100, 1),
 }
 _COVERAGE = {
-    UNITS: "A difference is shown only if its interval over both seeds and problems leaves out 0. That interval asks "
-    "whether training again and testing on other problems would agree, so it needs two seeds or more.",
-    ("problems",): "With one run a side, the intervals cover the choice of problems, and not training seeds. A verdict "
-    "is about these models: training either again may change it.",
+    UNITS: "An arm counts as better or worse only if its interval leaves out 0. The interval allows both for training "
+    "with other seeds and for testing on other problems, so it needs two seeds or more.",
+    ("problems",): "With one run on each side, the interval allows for testing on other problems, but not for training "
+    "with other seeds. So this compares the models and not their rewards: a new training may turn out differently.",
 }
 _QUESTION_CHARACTERS = 200
 
@@ -42,9 +42,9 @@ def opening(results: Record) -> Iterator[Block]:
     yield "list", [sentence for name in results["arms"] for sentence in _conclusion(results, name)]
     yield "text", _COVERAGE[tuple(results["verdicts_cover"])]
     if seen := results["trained_on"]:
-        yield "warning", f"{counted(len(seen), 'evaluation problem')} also served for training, and may flatter an arm."
+        yield "warning", f"The training data held {counted(len(seen), 'evaluation problem')}, which may raise accuracy."
     if unknown := results["training_unknown"]:
-        yield "text", f"It is not known whether these problems were trained on in {', '.join(map(code, unknown))}."
+        yield "text", f"It is unknown whether the training data of {', '.join(map(code, unknown))} held these problems."
 
 
 def _conclusion(results: Record, name: str) -> Iterator[str]:
@@ -66,7 +66,7 @@ def _conclusion(results: Record, name: str) -> Iterator[str]:
 
 def figures(results: Record) -> Iterator[Block]:
     """Show each arm's means, the paired differences, and the problems that were trained on."""
-    note = "Each cell is the mean ± the standard deviation over seeds."
+    note = "Each cell is a mean. With several seeds, ± is the standard deviation over them."
     arms = runs_by_arm(results)
     if first := next((runs[0] for runs in arms.values()), None):
         note += f" There are {counted(first['problems'], 'different problem')}."
@@ -84,8 +84,8 @@ def figures(results: Record) -> Iterator[Block]:
     yield from _breakdowns(arms)
 
     note = (
-        "These are 95% intervals, not corrected for the number of comparisons. One seed gives none over seeds (n/a). "
-        "Where a difference in accuracy is shown, its relative size is in brackets."
+        "The last two columns are 95% intervals, not corrected for the number of comparisons. The one over seeds needs "
+        "two seeds or more. Where an arm is better or worse, the relative change in accuracy is in brackets."
     )
     yield from [("heading", "Paired differences"), ("text", note)]
     pairs = sorted(results["differences"], key=lambda pair: pair["against"] == UNTRAINED)

@@ -33,7 +33,7 @@ _SHARES = {
     "strict_accuracy": "strict accuracy",
     "truncated": "truncated",
     "derived": "answer derived",
-    "false_calculation": "false sums",
+    "false_calculation": "false calculation",
     "self_check": "checks itself",
 }
 
@@ -88,9 +88,9 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
         summary = outputs.summarize(figures) | {"groups": outputs.breakdown(folder, figures, args.group_by)}
         write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
     for name, value in _describe(summary, record["signature"]).items():
-        print(printable(f"{name:16} {value}", one_line=True))
+        print(printable(f"{name:18} {value}", one_line=True))
     if seen and any(seen):
-        print(f"trained on       {sum(seen)} of these problems; {folder / EVAL_RECORD} names them")
+        print(f"The training data held {sum(seen)} of these problems. {folder / EVAL_RECORD} lists them.")
     return summary
 
 
@@ -103,7 +103,7 @@ def _reconcile(folder: Path, record: Record, allow_changes: bool) -> Record:
     if record["weights"]:  # A folder is known by its files, however its path is spelled.
         free += ("model_name_or_path",)
     if "commits" in previous["unchecked"]:
-        warnings.warn(f"Of its model, {folder} recorded only the safetensors. Other changes go unseen.", stacklevel=1)
+        warnings.warn(f"{folder} is from an older release, so only changed safetensors are detected.", stacklevel=1)
     else:
         free += ("model_revision",)  # The commit stands for it.
     finished = previous["finished"]
@@ -149,7 +149,7 @@ def _describe(summary: Record, signature: str) -> dict[str, str]:
         "tokens": f"{summary['tokens']:.1f}",
     }
     for column, groups in summary["groups"].items():
-        lines |= {f"{column}={key}": f"{_accuracy(own)} on {own['problems']}" for key, own in groups.items()}
+        lines |= {f"{column}={key}": f"{_accuracy(own)}, problems: {own['problems']}" for key, own in groups.items()}
     return lines
 
 

@@ -34,18 +34,18 @@ def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -
         withheld = [key for key in unset if key not in stored["from_run"]]
         unset = [key for key in unset if key not in withheld]
         if other := [key for key in withheld if key in HOW_ASKED[1:] and stored["config"][key] != settings[key]]:
-            warnings.warn(f"{args.output_dir} was made with another {' and '.join(other)} than the run.", stacklevel=2)
+            warnings.warn(f"{args.output_dir} and the run differ in {' and '.join(other)}.", stacklevel=2)
     taken = {key: settings[key] for key in unset if settings[key] is not None}
     if "segmenter" in taken:
         taken["segmenter"] = read_run_settings(run.path).segmenter_folder()
     if settings.get("generation_kwargs"):
-        warnings.warn(f"{run.path} had generation_kwargs, such as stop strings, which are not used here.", stacklevel=2)
+        warnings.warn(f"evaluate ignores the generation_kwargs of {run.path}, such as stop strings.", stacklevel=2)
     if "verifier" in unset:
         _check_verifier(run)
     row = next(iter(data_rows(args)), None)
     taken = {key: value for key, value in taken.items() if key not in COLUMNS or (row is not None and row.find(value))}
     lines = (f"\n  {key}: {value!r}" for key, value in ({"base model": run.base_model["name"]} | taken).items())
-    print(printable(f"From the run in {run.path}:{''.join(lines)}"))
+    print(printable(f"These settings come from the run in {run.path}:{''.join(lines)}"))
     return taken
 
 
@@ -61,5 +61,5 @@ def _check_verifier(run: RunFolder) -> None:
     if found is None or found != (run.record or {})["verifier_file"]:
         raise ValueError(
             f"{run.path} was trained with the verifier {verifier!r}, and neither the working directory nor "
-            "PYTHONPATH holds its file as it was then. To import it all the same, pass that name as --verifier."
+            "PYTHONPATH holds an unchanged copy of its file. To import it anyway, pass that name as --verifier."
         )
