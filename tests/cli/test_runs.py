@@ -245,4 +245,4 @@ def test_a_reward_that_needs_a_column_which_the_run_did_not_log_is_told_the_cure
     )
     monkeypatch.syspath_prepend(tmp_path)
     done = CliRunner().invoke(app, ["audit", "--input", str(run), "--reward", f"needs_capital:{name}"])
-    assert done.exit_code == 1 and re.search("'capital'.*by its logged name", done.output)
+    assert done.exit_code == 1 and re.search("'capital'.*give its logged name", done.output)

@@ -160,7 +160,7 @@ def test_settings_that_undo_a_mix_are_named_once_before_the_first_update(trainer
         warnings.simplefilter("always")
         warnings.showwarning = lambda message, *_: steps.append((trainer.state.global_step, str(message)))
         trainer.train()
-    found = [(step, message) for step, message in steps if "undo" in message]
+    found = [(step, message) for step, message in steps if "do not fit" in message]
     assert [step for step, _ in found] == [0] * bool(named)
     assert not named or re.search(named, found[0][1])
 

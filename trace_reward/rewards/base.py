@@ -141,8 +141,8 @@ class Reward(Warner):
         if code.uncovered:
             self._warn_once(
                 "signature",
-                f"The signature cannot cover {', '.join(code.uncovered)}. After you change what that does, train "
-                "into a new folder: `train` and `ablate` would not notice.",
+                f"The signature cannot cover {', '.join(code.uncovered)}, so `train` and `ablate` will not notice if "
+                "you change it. After such a change, train into a new folder.",
             )
         name = f"{self.kind or type(self).__name__}@{self.version}"
         return Signature.of({"reward": name, **self.settings(), **code.fields})

@@ -14,7 +14,7 @@ from .call import log_nothing
 from .rollout import Rollout
 
 RewardFunction = Callable[..., Any]
-NO_COLUMN = "A logged run lacks the data set's columns, so there give a reward that needs one by its logged name."
+NO_COLUMN = "A run's log lacks the data set's columns. To use this reward's logged values, give its logged name."
 
 
 class FunctionReward(Reward):

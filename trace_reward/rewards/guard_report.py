@@ -31,7 +31,7 @@ class GuardReport:
         set_aside: For each sentence, whether it was left out as a doubt or a check.
         stalled: For each sentence, whether it counts as unlabelled because it lies in a long run of hesitation.
         idle: For each sentence, the guards that unlabelled it: "repeated", "ungrounded", both or none.
-        factors: Each of `FACTORS`, in [0, 1].
+        factors: By guard, the number in [0, 1] by which it multiplied the score.
         false_calculations: Those that the trace did not correct, with their places in the reasoning.
         question_unseen: The question is missing, in an image, or not found for sure. Guards that need it are skipped.
         not_computed: The question asks for no computed answer. The derivation check is skipped.

@@ -49,8 +49,8 @@ class MixRules:
         if batch.call and (changes := self._changed_settings(batch.call.trainer)):
             self.members[0]._warn_once(
                 changes,
-                f"The trainer's settings undo this reward's mix, which is made for {changes}. Give the trainer's "
-                "config `**mix.config`, and change a weight with reward_mix(weights=...).",
+                f"The trainer's settings do not fit this reward's mix, which is made for {changes}. Pass "
+                "`**mix.config` to the trainer's config. To change a weight, use reward_mix(weights=...).",
             )
         for member in self.members:
             member._start(batch)

@@ -125,9 +125,9 @@ def reward_mix(
             experimental `"no_gold"`, which needs no answer column. docs/mixes.md says where each fails.
         max_completion_length: The trainer's limit, which is then part of `config`. By default the length reward reads
             it from the trainer.
-        weights: Weights to lay over the mix's own, whose settings stay. A weight of 0 only logs, and a reward that the
-            mix lacks is added. A key is a reward's name, `package.module.function`, or your function itself.
-        scorer: The `TraceScorer`. By default the process's own, which loads the paper's tagger at the first call.
+        weights: Changes to the mix's weights. A reward with weight 0 is only logged, and a reward that the mix lacks
+            is added. A key is a reward's name, `package.module.function`, or your function itself.
+        scorer: The `TraceScorer`. By default a shared one, which loads the paper's tagger at the first call.
         tokenizer: The policy's tokenizer, for a trainer that does not show its own, such as `AsyncGRPOTrainer`.
         reasoning_tags: The markers that enclose reasoning.
         gold_column: The data set's column of gold answers. By default `solution`, `answer` or `reward_model`.
