@@ -1,10 +1,7 @@
-"""MkDocs hooks: they add the pages that live outside docs/, and write the command reference from the commands."""
+"""MkDocs hooks: they add the pages that live outside docs/, and point the links to them."""
 
-import dataclasses
-import os
 import posixpath
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -34,36 +31,4 @@ def on_page_markdown(markdown: str, page: Any, **kwargs: Any) -> str:
         target = posixpath.normpath(posixpath.join(folder, link[0]))
         return OUTSIDE.get(target, target.removeprefix("docs/"))
 
-    return _LINK.sub(on_site, markdown) + ("\n".join(_command_reference()) if name == "commands.md" else "")
-
-
-def _command_reference() -> Iterator[str]:
-    import typer
-
-    from trace_reward.cli import app
-    from trace_reward.experiments.ablation.ablate import argument_parser
-    from trace_reward.experiments.evaluation.arguments import EvalArguments
-    from trace_reward.experiments.tagger_training import TaggerArguments
-    from trace_reward.experiments.training.arguments import RecipeArguments
-
-    # These commands parse their own flags. Those of TRL and transformers are left to their docs.
-    own_flags = {
-        "train": _fields(RecipeArguments),
-        "evaluate": _fields(EvalArguments),
-        "ablate": [(action.option_strings, action.default, action.help) for action in argument_parser()._actions[1:]],
-        "train-tagger": _fields(TaggerArguments),
-    }
-    group: Any = typer.main.get_command(app)
-    for name, command in group.commands.items():
-        yield f"\n## trace-reward {name}\n\n{_text(command.help)}\n\n| Flag | Default | Meaning |\n| --- | --- | --- |"
-        for flags, default, meaning in own_flags.get(name) or [(p.opts, p.default, p.help) for p in command.params]:
-            shown = f"`{default}`" if isinstance(default, str | int | float | os.PathLike) and default else ""
-            yield f"| `{'`, `'.join(flags)}` | {shown} | {' '.join(_text(meaning).split())} |"
-
-
-def _fields(arguments: Any) -> list[Any]:
-    return [([f"--{field.name}"], field.default, field.metadata.get("help")) for field in dataclasses.fields(arguments)]
-
-
-def _text(help_text: str | None) -> str:
-    return (help_text or "").replace("%%", "%").replace("<", "&lt;").replace("|", "&#124;")
+    return _LINK.sub(on_site, markdown)
