@@ -3,7 +3,7 @@ site_description: Rewards for the structure of a chain of thought, for TRL and o
 strict: true
 use_directory_urls: false
 hooks: [docs/hooks.py]
-exclude_docs: "hooks.py"
+exclude_docs: "*.py"
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -21,34 +21,18 @@ markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
 
-plugins:
-  - search
-  - mkdocstrings:
-      handlers:
-        python:
-          options:
-            heading_level: 3
-            show_root_heading: true
-            show_root_full_path: false
-            show_source: false
-            show_bases: false
-            separate_signature: true
-            merge_init_into_class: true
-            members_order: source
-            filters: ["!^_"]
-            docstring_section_style: list
-            docstring_options: {warn_missing_types: false, warn_unknown_params: false}
-
 nav:
   - Home: index.md
   - quickstart.md
   - Guides:
       - own-script.md
+      - thinking-models.md
       - training.md
       - experiments.md
       - verifier.md
       - watch.md
       - trainers.md
+      - frameworks.md
       - score.md
       - best-of-n.md
       - train-tagger.md
@@ -59,6 +43,7 @@ nav:
       - results.md
       - performance.md
   - Reference:
+      - glossary.md
       - rewards.md
       - scorer.md
       - files.md
