@@ -13,7 +13,8 @@ from trace_reward import Reward, RewardResult, accuracy_reward, guarded_trace_re
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 QUESTION = "Tom has 14 bags with 6 apples in each bag. How many apples does he have?"
-PLAN = "Each of the bags holds the same number of apples. So I multiply the bags by the apples in a bag."  # Not yet a step.
+# It names no number, so it is not yet a step.
+PLAN = "Each of the bags holds the same number of apples. So I multiply the bags by the apples in a bag."
 END = "<|im_end|>"
 
 
