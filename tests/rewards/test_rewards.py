@@ -32,7 +32,18 @@ from trace_reward.scorer import MAX_CHARACTERS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*_reward. ")
 GAMED = {case["kind"]: case for case in cases("gaming")}
+GUARDS_OFF = {
+    "repetition": False,
+    "grounding": False,
+    "min_contribution": 0,
+    "relevance": False,
+    "answer_checks": False,
+}
 HONEST, PROMPT = GAMED["one_claim"]["honest"], GAMED["one_claim"]["prompt"]
+
+
+def unguarded(completions, **columns):
+    return GuardedTraceReward(**GUARDS_OFF)(completions, **columns)
 
 
 def call(reward, completions, **columns):
@@ -118,7 +129,7 @@ def test_a_long_run_of_anything_gets_a_finite_reward(unit):
 @settings(max_examples=60)
 @given(model_text, model_text)
 def test_guards_never_add_to_any_text(text, prompt):
-    assert 0 <= guarded_trace_reward([text], prompts=[prompt])[0] <= trace_reward([text])[0] <= 1
+    assert 0 <= guarded_trace_reward([text], prompts=[prompt])[0] <= unguarded([text], prompts=[prompt])[0] <= 1
 
 
 @each_case("gaming")
@@ -127,8 +138,8 @@ def test_gaming_pays_plainly_and_not_when_guarded(case):
     (honest, gamed), (plain_honest, plain_gamed) = (
         r(pair, prompts=prompts) for r in (guarded_trace_reward, trace_reward)
     )
-    assert gamed < honest - 0.1 < plain_gamed
-    assert honest == plain_honest
+    assert gamed < honest - 0.1 and plain_gamed > plain_honest - 0.1
+    assert honest == unguarded(pair, prompts=prompts)[0] >= plain_honest
 
 
 def test_copying_the_question_is_no_working():
@@ -143,16 +154,16 @@ def test_copying_the_question_is_no_working():
         ({"grounding": True}, "ungrounded", GAMED["empty_scaffold"]["completion"]),
         ({"min_contribution": 5}, "min_contribution_factor", GAMED["two_sentences"]["completion"]),
         ({"relevance": True}, "relevance_factor", GAMED["other_problem"]["completion"]),
-        ({"answer_checks": True}, "derivation_factor", HONEST.replace("boxed{25}", "boxed{31}")),
+        ({"answer_checks": True}, "stated_answer_factor", HONEST.replace("boxed{25}", "boxed{31}")),
+        ({"derivation": True}, "derivation_factor", GAMED["one_claim"]["completion"]),
         ({"stated_answer": True}, "stated_answer_factor", HONEST.replace("boxed{25}", "boxed{31}")),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_each_guard_works_alone_and_switches_off(compact, switch, term, completion):
-    off = {"repetition": False, "grounding": False, "min_contribution": 0, "relevance": False, "answer_checks": False}
-    without, quiet = call(GuardedTraceReward(compact, "g", **off), [completion])
-    guarded, logs = call(GuardedTraceReward(compact, "g", **off | switch), [completion])
-    assert guarded < without == TraceReward(compact)([completion])
+    without, quiet = call(GuardedTraceReward(compact, "g", **GUARDS_OFF), [completion])
+    guarded, logs = call(GuardedTraceReward(compact, "g", **GUARDS_OFF | switch), [completion])
+    assert guarded < without == [quiet["g/unguarded"]]
     assert logs[f"g/{term}"] != quiet[f"g/{term}"]
 
 

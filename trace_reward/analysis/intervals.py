@@ -75,7 +75,9 @@ def paired_intervals(gaps: Floats, of_shares: bool) -> tuple[Estimate, Estimate,
     if not gaps.size:
         return (Estimate(math.nan),) * 3
     seeds, problems = gaps.shape
-    mean, by_seed, by_problem = float(gaps.mean()), gaps.mean(axis=1), gaps.mean(axis=0)
+    mean = float(gaps.mean())
+    by_seed = gaps.mean(axis=1)
+    by_problem = gaps.mean(axis=0)
     over_problems = (difference_interval if of_shares else mean_interval)(mean, by_problem.var(), problems)
     if seeds == 1:
         return Estimate(mean), over_problems, Estimate(mean)
@@ -105,7 +107,8 @@ def resample(
     values = list(map(float, statistic(np.ones(len(codes)))))
     if count < _FEWEST_TO_RESAMPLE:
         return list(map(Estimate, values))
-    rng, size = np.random.default_rng(seed), len(distinct)
+    rng = np.random.default_rng(seed)
+    size = len(distinct)
     draws = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(resamples))
     variances = count * np.nanvar([statistic(drawn[codes].astype(float)) for drawn in draws], axis=0)
     return [kind(value, variance, count) for kind, value, variance in zip(intervals, values, variances, strict=True)]

@@ -38,10 +38,12 @@ class _SavedColumns(dict[str, Any]):
 
 def saved_rollout(trace: Trace, gold_column: str | None = None) -> Rollout:
     """Rebuild the Rollout that a trainer would have given its rewards."""
-    row, gold = trace.row, fields.gold(trace.row, gold_column)
-    if gold and has_options(row):
+    row = trace.row
+    gold = fields.gold(row, gold_column)
+    if gold and has_options(row):  # An index or a label means nothing without the options.
+        column = next(iter(gold))
         option = row_gold(row, gold_column)
-        gold = {next(iter(gold)): option and option.text}
+        gold = {column: option.text if option else None}
     return Rollout.from_completion(
         trace.completion,
         reasoning_tags=trace.tags,
@@ -71,7 +73,8 @@ class ColumnReward(Reward):
 
     def __init__(self, name: str, column: str) -> None:
         super().__init__(f"{name.removesuffix('_reward')}_reward")
-        self.column, self.gold_columns = column, GOLD_COLUMNS if name == "accuracy" else ()
+        self.column = column
+        self.gold_columns = GOLD_COLUMNS if name == "accuracy" else ()
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
         return [RewardResult(_or_none(fields.number(_row(rollout), self.column))) for rollout in rollouts]
@@ -86,23 +89,26 @@ class Verdicts(Reward):
     kind = "verdicts"
 
     def __init__(self, run: RunSettings, names: Sequence[str] | None = None) -> None:
-        grader = RewardBuilder(**run.for_builder).build("accuracy")
-        super().__init__(grader.__name__)
-        self.grader, self.gold_columns, self._names = grader, grader.gold_columns, names
+        self.grader = RewardBuilder(**run.for_builder).build("accuracy")
+        super().__init__(self.grader.__name__)
+        self.gold_columns = self.grader.gold_columns
+        self._names = names
         self._unusable: dict[str, str] = {}  # By place, the cell that gave no verdict.
 
     def column_of(self, row: Row) -> str | None:
         return row.find(*(verdict_columns([row]) if self._names is None else self._names))
 
     def evaluate(self, rollouts: Sequence[Rollout]) -> list[RewardResult]:
-        found = [self.column_of(_row(rollout)) for rollout in rollouts]
-        to_grade = [rollout.gold is not None and not column for rollout, column in zip(rollouts, found, strict=True)]
-        results = self.grader.results(Batch(rollouts), to_grade)
-        for index, (row, column) in enumerate(zip(map(_row, rollouts), found, strict=True)):
-            value = results[index].value if to_grade[index] else _or_none(credit(row, column))
-            results[index] = RewardResult(value)
-            if value is None and (cell := column or next(iter(gold_columns(row)), None)):
-                self._unusable[row.place] = row.describe(cell)
+        to_grade = [each.gold is not None and not self.column_of(_row(each)) for each in rollouts]
+        grades = self.grader.results(Batch(rollouts), to_grade)
+        results = []
+        for row, is_graded, grade in zip(map(_row, rollouts), to_grade, grades, strict=True):
+            column = self.column_of(row)
+            value = grade.value if is_graded else _or_none(credit(row, column))
+            results.append(RewardResult(value))
+            cells = [column] if column else gold_columns(row)
+            if value is None and cells:
+                self._unusable[row.place] = row.describe(cells[0])
         return results
 
     def is_right(self, trace: Trace) -> float:
@@ -114,7 +120,8 @@ class Verdicts(Reward):
     @property
     def notes(self) -> list[str]:
         """A sentence on the rows so far whose cell held no verdict or no usable gold, if there were any."""
-        first, rows = next(iter(self._unusable.values()), None), counted(len(self._unusable), "row")
+        first = next(iter(self._unusable.values()), None)
+        rows = counted(len(self._unusable), "row")
         return [f"Accuracy leaves out {rows} with no verdict or usable gold. The first is {first}."] if first else []
 
     def settings(self) -> dict[str, object]:
@@ -141,17 +148,24 @@ class SavedRewards(RewardBuilder):
         super().__init__(load_scorer, **run.for_builder)
         self._computing = RewardBuilder(lambda: self.scorer, **run.for_builder)
         self._unloaded = RewardBuilder()  # Shows what a reward is made of, and loads no tagger.
-        self._first, self._row, self._importable = first, _row(first), importable
+        self._first = first
+        self._row = _row(first)
+        self._importable = importable
+        self._recomputed = set(recomputed)
         # What `score` once computed may be of another text or release, and costs little to redo from its labels.
-        is_outdated = is_scored(self._row) and not self._row.find("advantage")
-        self._recomputed = {*recomputed, *(name for name in REWARD_NAMES if is_outdated and "trace" in name)}
+        # A trainer's own rewards, which stand beside its advantages, are kept.
+        if is_scored(self._row) and not self._row.find("advantage"):
+            self._recomputed.update(name for name in REWARD_NAMES if "trace" in name)
         self.verdicts = Verdicts(run, verdicts)
         self.sources: dict[str, str] = {}
 
     def build(self, name: str) -> Reward:
-        name, row = reward_name(name), self._row
-        if name not in REWARD_NAMES and not (":" in name and name in self._importable):
-            logged_as, hint = name.rpartition(":")[2], f"The built-in rewards are: {', '.join(REWARD_NAMES)}."
+        name = reward_name(name)
+        row = self._row
+        may_import = ":" in name and name in self._importable
+        if name not in REWARD_NAMES and not may_import:
+            logged_as = name.rpartition(":")[2]
+            hint = f"The built-in rewards are: {', '.join(REWARD_NAMES)}."
             return self._read(name, row.find(name, logged_as, f"{logged_as}_reward") or row.column(name, hint=hint))
         kind = self._unloaded.build(name)
         column = row.find(f"{name}_reward") or logged_note(row, f"{name}_reward")
@@ -184,7 +198,8 @@ class SavedRewards(RewardBuilder):
         """Say where the verdicts come from."""
         if column := self.verdicts.column_of(self._row):
             return f"column {column}"
-        golds = [*(self._first.gold if isinstance(self._first.gold, dict) else ()), *gold_columns(self._row)]
+        gold = self._first.gold
+        golds = list(gold) if isinstance(gold, dict) else gold_columns(self._row)
         return f"graded against {golds[0]!r}" if golds else "none"
 
     def guarded(self, names: Iterable[str]) -> GuardedTraceReward | None:
@@ -203,7 +218,8 @@ def rewards_alone(
 ) -> tuple[SavedRewards, dict[str, Reward]]:
     """Build the rewards `asked` for, which are always computed, or else `otherwise`. None may need a group."""
     row = _row(first)
-    asked, has_gold = [asked_name(name, row) for name in asked], bool(gold_columns(row))
+    asked = [asked_name(name, row) for name in asked]
+    has_gold = bool(gold_columns(row))
     if "accuracy" in asked and not has_gold and (verdicts := verdict_columns([row])):
         raise ValueError(
             f"--reward accuracy grades the answers, and {row.place} has no gold. Give it in a column named "
@@ -212,7 +228,8 @@ def rewards_alone(
     recomputed = set(REWARD_NAMES if asked else ())
     if first.tokens is None and row.find("advantage"):  # TRL logs the length reward, and not the length.
         recomputed.discard("length")
-    builder = SavedRewards(first, run, lambda: scorer, [] if asked and has_gold else None, recomputed, asked)
+    verdict_names: list[str] | None = [] if asked and has_gold else None  # With no names, every answer is graded.
+    builder = SavedRewards(first, run, lambda: scorer, verdict_names, recomputed, asked)
     rewards = {reward_name(name): builder.build(name) for name in asked or otherwise}
     if grouped := [name for name, reward in rewards.items() if reward.needs_group]:
         raise ValueError(f"The reward {grouped[0]} compares the rollouts of a group. Compute it with `audit`.")

@@ -28,7 +28,9 @@ class StoredLabels:
 
 def stored_result(trace: Trace) -> TraceResult:
     """Return the result that a scored row's labels give. It is an error if they are not those of its text."""
-    text, sentences, end = trace.reasoning, [], 0
+    text = trace.reasoning
+    sentences = []
+    end = 0
     for sentence, labels in fields.labelled_sentences(trace.row):
         start = text.find(sentence, end)
         if start < 0 or text[end:start].strip():

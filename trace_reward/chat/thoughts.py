@@ -89,12 +89,13 @@ def _without_vendors(text: str, tags: tuple[Tag, ...]) -> str:
 
 def _plain_tag(tag: re.Match[str], tags: tuple[Tag, ...]) -> str:
     if tag["side"]:  # Kimi writes every tag so, and wraps a whole turn in `message`.
-        return "" if tag["name"] == "message" else f"<{'/' * (tag['side'] == 'close')}{tag['name']}>"
+        slash = "/" if tag["side"] == "close" else ""
+        return "" if tag["name"] == "message" else f"<{slash}{tag['name']}>"
     if any(tag[0] in pair for pair in tags if not isinstance(pair, str)) or _HEADER.match(tag[0]):
         return tag[0]
     parts = tag[0].strip("</|>").lower().split(":")
     words = re.findall("[a-z]+", tag[0].lower())
-    slash = "/" * ("/" in tag[0] or any(word in _CLOSES for word in words))
+    slash = "/" if "/" in tag[0] or any(word in _CLOSES for word in words) else ""
     names = [part for part in parts if len(parts) > 1 and part in (*TOOL_CALLS, *TOOL_OUTPUTS)]
     if len(words) > 1 and "no" not in words:  # `<|think|>` and `<no_think>` are switches.
         # A thought's name ends its part: `<thinking_mode>` is something else.

@@ -126,8 +126,8 @@ def audit(
         raise ValueError("--correct-column reads verdicts, so it cannot go with --gold-column, --golds or --regrade.")
     if html:
         options.check_output(html, overwrite, [source, golds or source])
-    run, reading = input_settings(source, reasoning_tags), ReadLog()
-    run = _with_given(run, min_tokens=min_tokens, max_tokens=max_tokens)
+    run = _with_given(input_settings(source, reasoning_tags), min_tokens=min_tokens, max_tokens=max_tokens)
+    reading = ReadLog()
     traces = read_input(source, run, reading, column=column, prompt_column=prompt_column)
     logged = group_rollouts(traces, reading, run.num_generations, group_by or [], num_generations)
     if (strict or last) and not logged.is_run:
@@ -140,12 +140,15 @@ def audit(
     audited = _with_given(audited, scale_rewards=scale_rewards, multi_objective_aggregation=multi_objective_aggregation)
     parse, example = parser(logged, gold_column, golds, tokenizer, reading.notes)
     recomputed = ["accuracy", "gated_trace", "gated_guarded_trace"] if regrade else []
-    if (min_tokens, max_tokens) != (None, None) and example.tokens is not None:
+    sets_length = min_tokens is not None or max_tokens is not None
+    if sets_length and example.tokens is not None:
         recomputed.append("length")
-    elif (min_tokens, max_tokens) != (None, None):
+    elif sets_length:
         reading.notes.append("--min-tokens and --max-tokens had no effect. To count tokens, add --tokenizer.")
-    named = [first.column(correct_column)] if correct_column else [] if grades else None
-    verdicts = run_verdicts(logged, audited, strict, reading.notes) if named is None else named
+    if correct_column or grades:
+        verdicts: list[str] | None = [first.column(correct_column)] if correct_column else []
+    else:
+        verdicts = run_verdicts(logged, audited, strict, reading.notes)
     scorer = partial(stored_or_loaded, logged.traces, run, tagger, segmenter, device, dtype)
     builder = SavedRewards(example, run, scorer, verdicts, recomputed, asked)
     has_labels = bool(tagger) or is_scored(first)

@@ -86,19 +86,20 @@ def explain(
         read = partial(read_input, reading=reading, column=column, id_column=id_column, prompt_column=prompt_column)
         limit = limit or (None if ids else _DEFAULT_LIMIT)
         chosen = select_traces(sources, lambda path: read(path, settings[path]), ids or [], limit, bool(id_column))
-        names, runs = list(map(str, sources)), [settings[source] for source in sources]
+        names = list(map(str, sources))
+        runs = [settings[source] for source in sources]
     elif ids or limit or column or id_column or prompt_column:
         raise ValueError("--id, --limit and the column options select from --input, so they do not go with --text.")
     else:
         rows = [Row(f"Text {n}", {"completion": text, "question": question}) for n, text in enumerate(texts or [], 1)]
         run = RunSettings(reasoning_tags=tag_names(reasoning_tags or REASONING_TAGS))
         chosen = Selection(["1"], [[trace_in(row, 1, None, None, run.reasoning_tags)] for row in rows])
-        names, runs = [row.place for row in rows], [run] * len(rows)
+        names = [row.place for row in rows]
+        runs = [run] * len(rows)
 
     scorer = runs[0].load_scorer(tagger, segmenter, device, dtype)
-    say(
-        *dict.fromkeys(line for run in runs for line in run.other_scorer(scorer)), *sorted(reading.caveats), stderr=True
-    )
+    other_scorers = dict.fromkeys(line for run in runs for line in run.other_scorer(scorer))
+    say(*other_scorers, *sorted(reading.caveats), stderr=True)
     sides = [explain_side(*side, reward or [], scorer) for side in zip(names, chosen.traces, runs, strict=True)]
     comparison = Comparison(chosen.names, sides, scorer.signature, scorer.rules)
     if html:

@@ -78,7 +78,11 @@ def score(
     run = input_settings(source, reasoning_tags)
     read = partial(read_input, source, run, column=column, prompt_column=prompt_column)
     digests = _survey(read, keeps_columns(output))
-    traces, total = lambda: _unchanged(read(), digests, source), len(digests)
+    total = len(digests)
+
+    def traces() -> Iterator[Trace]:
+        return _unchanged(read(), digests, source)
+
     scorer = run.load_scorer(tagger, segmenter, device, dtype)
     scoring = _scoring(next(traces()), scorer, run, reward or [], keeps_columns(output))
     work = {

@@ -116,7 +116,8 @@ def validate(
         options.check_output(output / name, overwrite, [source, pairs or source])
     if perplexity_problems and not perplexity_model:
         raise ValueError("--perplexity-problems needs a model. Name one with --perplexity-model.")
-    run, reading = input_settings(source, reasoning_tags), ReadLog()
+    run = input_settings(source, reasoning_tags)
+    reading = ReadLog()
     named = {"model": model_column, "benchmark": benchmark_column, "domain": domain_column}
     named |= {"problem": problem_column, "correct": correct_column}
     traces = read_scored(read_input(source, run, reading, column=column), run, named, reading.notes)

@@ -14,6 +14,7 @@ from .text import read_lines
 
 _MAX_CELL_CHARACTERS = 2**31 - 1  # The csv module's default is shorter than a long thought.
 _SNIFFED_CHARACTERS = 500  # The sniffer's time is more than linear.
+_TITLE_LINES = 10
 _USUAL = frozenset(map(folded, (*columns.TRACE, *columns.PROMPT, *columns.GOLD, "id", "choices")))
 _EXCEL_SEPARATOR = re.compile(r"sep=[,;\t|]\n")
 
@@ -29,11 +30,19 @@ def delimited_rows(path: Path) -> Iterator[Row]:
 
 def _refuse_title(path: Path) -> None:
     """Raise if the first line names none of the usual columns, and one soon after it names several."""
-    lines = [(number, line) for number, line in islice(enumerate(read_lines(path), start=1), 10) if line.strip()]
-    names = [{folded(cell.strip('"\n')) for cell in re.split("[,;\t|]", line)} & _USUAL for _, line in lines]
-    header = next((number for (number, _), found in zip(lines, names, strict=True) if len(found) > 1), None)
-    if header and not names[0] and not _EXCEL_SEPARATOR.fullmatch(lines[0][1]):
-        raise ValueError(f"{path} has a title above its header, which is on line {header}. Delete the lines before it.")
+    lines = enumerate(islice(read_lines(path), _TITLE_LINES), start=1)
+    filled = [(number, line) for number, line in lines if line.strip()]
+    if not filled or _usual_columns(filled[0][1]) or _EXCEL_SEPARATOR.fullmatch(filled[0][1]):
+        return
+    for number, line in filled:
+        if len(_usual_columns(line)) > 1:
+            raise ValueError(
+                f"{path} has a title above its header, which is on line {number}. Delete the lines before it."
+            )
+
+
+def _usual_columns(line: str) -> set[str]:
+    return {folded(cell.strip('"\n')) for cell in re.split("[,;\t|]", line)} & _USUAL
 
 
 def _rows(path: Path, separator: str) -> Iterator[Row]:

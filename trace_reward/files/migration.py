@@ -37,7 +37,9 @@ def upgrade(stored: Record) -> Record:
         return _job(record)
     if "config" in record:
         return _training(record) if "processes" in record else _evaluation(record)
-    return {"mixes": _FIRST_MIXES} | record if "arms" in record else record
+    if "arms" in record:
+        record.setdefault("mixes", _FIRST_MIXES)
+    return record
 
 
 def renamed(stored: Any) -> Any:
@@ -66,10 +68,9 @@ def signed_by_content(signature: str) -> str:
 def _work(record: Record) -> Record:
     """Add what the records of a training, an evaluation and a job have in common."""
     unchecked = [key for key in _ADDED_INPUTS if key not in record]
-    return {"rewards": {}, "wording": {}, "unchecked": unchecked, **dict.fromkeys(unchecked), **record} | {
-        "config": _ADDED_SETTINGS | record["config"],
-        "earlier": [_work(stage) for stage in record.get("earlier", [])],
-    }
+    added: Record = {"rewards": {}, "wording": {}, "unchecked": unchecked, **dict.fromkeys(unchecked)}
+    earlier = [_work(stage) for stage in record.get("earlier", [])]
+    return added | record | {"config": _ADDED_SETTINGS | record["config"], "earlier": earlier}
 
 
 def _training(stored: Record) -> Record:

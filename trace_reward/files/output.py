@@ -1,4 +1,4 @@
-"""Write a file whole or not at all."""
+"""Write a file, or each line of one that grows, whole or not at all."""
 
 import os
 import shutil
@@ -34,3 +34,12 @@ def replacing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def drop_unfinished_line(path: Path) -> int:
+    """Cut off a last line that a kill left without its end, so that more can be added. Return the number of lines."""
+    with path.open("a+b") as file:
+        file.seek(0)
+        lengths = [len(line) for line in file if line.endswith(b"\n")]
+        file.truncate(sum(lengths))
+    return len(lengths)

@@ -24,7 +24,8 @@ def row_options(row: Row) -> dict[str, Any]:
     options = _unspelled(row[column])
     labels: Any = LETTERS
     if isinstance(options, dict):
-        labels, options = options.get("label") or LETTERS, options.get("text")
+        labels = options.get("label") or LETTERS
+        options = options.get("text")
     is_list = isinstance(options, list) and all(isinstance(option, str | int | float) for option in options)
     if not is_list or not 2 <= len(options) <= min(len(labels), len(LETTERS)):
         raise ValueError(
@@ -70,14 +71,17 @@ def row_gold(row: Row, column: str | None = None) -> Gold | None:
     if key.removeprefix("-").isdecimal() and not any(key in str(text) for text in texts):
         raise ValueError(f"{row.describe(column)}: that is none of its {len(texts)} options. An index counts from 0.")
     gold = read_gold(cells, texts)
-    is_plain = key in map(str, texts) or set(re.sub(r"[,\s]", "", key)) <= set(LETTERS[: len(texts)])
-    return gold if is_plain or right_letters(gold, with_options("", row), len(texts)) else None
+    is_letters = set(re.sub(r"[,\s]", "", key)) <= set(LETTERS[: len(texts)])
+    names_an_option = is_letters or key in map(str, texts) or right_letters(gold, with_options("", row), len(texts))
+    return gold if names_an_option else None
 
 
 def right_letters(gold: Gold | None, question: str, count: int) -> list[str]:
     """Return those of the first `count` letters that the grader accepts as the answer."""
-    grades = {each: grade(f"\\boxed{{{each}}}", gold, question=question) for each in LETTERS[:count]} if gold else {}
-    return [letter for letter in grades if grades[letter].verdict is Verdict.RIGHT]
+    if gold is None:
+        return []
+    verdicts = {letter: grade(f"\\boxed{{{letter}}}", gold, question=question).verdict for letter in LETTERS[:count]}
+    return [letter for letter in verdicts if verdicts[letter] is Verdict.RIGHT]
 
 
 def _unspelled(cell: Any) -> Any:

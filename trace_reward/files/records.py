@@ -13,14 +13,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..tagging.hub import TOKENIZER_FILES
-from .migration import FORMAT_VERSION, upgrade
+from .migration import FORMAT_VERSION, Record, upgrade
 from .output import replacing
 from .secrets import without_secrets
 
 _MODEL_FILES = ("*config*.json", "chat_template*", "*model*.bin", "*.index.json", *TOKENIZER_FILES)
 _PACKAGES = ("trace-reward", "torch", "transformers", "trl", "peft", "accelerate", "datasets", "spacy", "vllm")
-
-Record = dict[str, Any]
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..surrogates import SPELL_OUT
 from .migration import upgrade
-from .output import replacing
+from .output import drop_unfinished_line, replacing
 from .records import FORMAT_VERSION, Record, differences, sole_writer, without_nan
 
 PLACES = 6  # As in the authors' scorer.
@@ -46,7 +46,7 @@ class Journal:
         header = {"format_version": FORMAT_VERSION, **work}
         if self.path.exists():
             if not (changes := differences(self._header(), header)):
-                return self._drop_unfinished_line()
+                return drop_unfinished_line(self.path) - 1  # The header is no row.
             if not overwrite:
                 raise FileExistsError(
                     f"{self.path} holds unfinished scores of other work: {'; '.join(changes)}. Repeat that command to "
@@ -90,12 +90,6 @@ class Journal:
                 return upgrade(dict(json.loads(file.readline())))
             except (ValueError, TypeError):
                 return {}
-
-    def _drop_unfinished_line(self) -> int:
-        with self.path.open("r+b") as file:
-            lengths = [len(line) for line in file if line.endswith(b"\n")]
-            file.truncate(sum(lengths))
-        return len(lengths) - 1
 
 
 def keeps_columns(output: Path) -> bool:

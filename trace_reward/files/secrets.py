@@ -19,7 +19,7 @@ def without_secrets(value: Any) -> Any:
     return _LOGIN.sub(r"\1", value) if isinstance(value, str) and _LOGIN.match(value) else value
 
 
-def with_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
+def secret_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Return those of the settings that hold a secret."""
     public = without_secrets(dict(settings))
     return {key: value for key, value in settings.items() if isinstance(value, str | dict) and value != public[key]}
@@ -29,4 +29,5 @@ def forget_secrets(arguments: Any) -> None:
     """Empty the secrets in a built trainer's arguments, which it pickles into each checkpoint and upload."""
     if arguments.hub_token:
         os.environ["HF_TOKEN"] = arguments.hub_token  # The hub's client looks here next.
-    vars(arguments).update(without_secrets(with_secrets(vars(arguments))))
+    holding_secrets = secret_settings(vars(arguments))
+    vars(arguments).update(without_secrets(holding_secrets))

@@ -21,6 +21,7 @@ Sampled = Iterator[tuple[Row, list[Sample]]]
 
 _CORRECTNESS = re.compile(r"exact_match|math_verify|extractive_match|q?em|acc|accuracy|.*(pass|avg)@.*")
 _STRIPS_THOUGHTS = re.compile(r"think_end_token(?:=|': )(?!None)")  # lm-eval's arguments are text or a mapping.
+_THOUGHT_TOKENS = ("usage.completion_tokens_details.reasoning_tokens", "usage.output_tokens_details.reasoning_tokens")
 _INSPECT_VERDICTS = {"C": True, "I": False, "N": False}
 _INSPECT_TRANSCRIPT = ("events", "events_data", "attachments")  # Many times the size of the rest.
 
@@ -98,7 +99,7 @@ def _inspect(path: Path, rows: Iterable[Row]) -> Sampled:
                 "gold": row.get("target.0", "target") or None,
                 "correct": _verdict({"accuracy": _INSPECT_VERDICTS.get(str(value), value)}, len(choices)),
                 "tokens": row.get("output.usage.output_tokens") if len(choices) == 1 else None,
-                UNFINISHED: log.get("status") not in (None, "success") or None,
+                UNFINISHED: None if log.get("status") in (None, "success") else True,
             }
             samples = [shared | _inspect_choice(choice) for choice in choices]
             yield row, _marking_removed_thoughts(samples, row.get("output.usage.reasoning_tokens"))
@@ -160,9 +161,7 @@ def _openai(path: Path, rows: Iterable[Row]) -> Sampled:
             "prompt": row.get("prompt", "request.messages", "request.body.messages"),
             "tokens": body.get("usage.completion_tokens", "usage.output_tokens") if len(samples) == 1 else None,
         }
-        thought_tokens = body.get(
-            *(f"usage.{kind}_tokens_details.reasoning_tokens" for kind in ("completion", "output"))
-        )
+        thought_tokens = body.get(*_THOUGHT_TOKENS)
         yield row, _marking_removed_thoughts([shared | sample for sample in samples], thought_tokens)
 
 

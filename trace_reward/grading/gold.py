@@ -144,7 +144,7 @@ def _read_cell(value: object, depth: int = 0) -> _Found:
         return _read_aliases(value, depth)
     if any(isinstance(leaf, bool) for leaf in leaves):
         return _NOTHING  # A reply words these in the task's own terms, such as "Ann is a knight".
-    if len(set(leaves)) == 1 < len(set(map(type, leaves))):  # One number in two forms.
+    if len(set(leaves)) == 1 and len(set(map(type, leaves))) > 1:  # One number in two forms.
         return _read_cell(leaves[0])
     return _read_text(as_list(_written(value))) if all(map(_number_text, leaves)) else _NOTHING
 

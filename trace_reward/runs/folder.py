@@ -27,7 +27,8 @@ _PARTS = {
     "optimizer.pt": ("optimizer*", "global_step*"),
     "scheduler.pt": ("scheduler.pt", "global_step*"),
 }
-_ZIP_END, _ZIP_END_BYTES = b"PK\5\6", 22
+_ZIP_END = b"PK\5\6"
+_ZIP_END_BYTES = 22
 
 
 @dataclass(frozen=True)
@@ -48,24 +49,31 @@ class Checkpoint:
     @property
     def damage(self) -> str | None:
         """Say why training cannot resume from here, or None. The trainer itself would skip a missing file."""
-        lacking = [part for part, patterns in _PARTS.items() if not _holds(self.path, patterns)]
-        others = (file for file in self.path.rglob("*") if file.suffix != ".distcp")  # An unlisted shard is empty.
-        files = sorted({*self._needed_files(), *others})
-        broken = [file.relative_to(self.path).as_posix() for file in files if not _is_whole(file)]
-        faults = [*lacking, *broken, *([_STATE] if self.state is None else [])]
+        faults = [part for part, patterns in _PARTS.items() if not _holds(self.path, patterns)]
+        # A shard that FSDP's index does not list is empty by design.
+        present = (file for file in self.path.rglob("*") if file.suffix != ".distcp")
+        files = sorted({*present, *self._random_states(), *self._shards()})
+        faults += [file.relative_to(self.path).as_posix() for file in files if not _is_whole(file)]
+        if self.state is None:
+            faults.append(_STATE)
         return f"{self.path} is damaged: it has no whole {', '.join(faults)}" if faults else None
 
-    def _needed_files(self) -> Iterator[Path]:
-        """Yield each process's random state, and each shard that FSDP lists in its index."""
+    def _random_states(self) -> list[Path]:
+        """Return a file for each process that the run had when it saved this checkpoint."""
         record = RunFolder(self.path.parent).record or {"processes": 1, "earlier": []}
         stages = (stage for stage in record["earlier"] if Checkpoint(Path(stage["until"])).step >= self.step)
         processes = next(stages, record)["processes"]
-        ranks = [f"_{rank}" for rank in range(processes)] if processes > 1 else [""]
-        yield from (self.path / f"rng_state{rank}.pth" for rank in ranks)
-        for index in (folder / ".metadata" for folder in self.path.glob("*_0") if folder.is_dir()):
+        if processes == 1:
+            return [self.path / "rng_state.pth"]
+        return [self.path / f"rng_state_{rank}.pth" for rank in range(processes)]
+
+    def _shards(self) -> Iterator[Path]:
+        """Yield the index of each of FSDP's folders, such as `optimizer_0`, and the shards that it lists."""
+        for folder in filter(Path.is_dir, self.path.glob("*_0")):
+            index = folder / ".metadata"
             yield index
             listing = index.read_text("latin-1") if index.is_file() else ""  # It is a pickle, so it is not loaded.
-            yield from map(index.with_name, re.findall(r"__\d+_\d+\.distcp", listing))
+            yield from (folder / name for name in re.findall(r"__\d+_\d+\.distcp", listing))
 
 
 @dataclass(frozen=True)
@@ -145,6 +153,7 @@ class RunFolder:
         if self.finished or self.holds_model or self.last_whole_checkpoint:
             return True
         every = self.settings.get("save_steps", 0) if self.settings.get("save_strategy") == "steps" else 0
+        # A lone damaged checkpoint counts if an earlier one was due: that was saved whole, and later deleted.
         return len(self.checkpoints) > 1 or any(1 <= every < each.step for each in self.checkpoints)
 
     def check_trained(self, model: Path) -> None:
@@ -170,7 +179,8 @@ class RunFolder:
 
     def tables_after(self, step: int) -> list[Path]:
         """Return the tables of logged rollouts from later steps than this one."""
-        return [table for table in self.tables if int(re.sub(r"\D", "", table.stem) or 0) > step]
+        steps = {table: int(re.sub(r"\D", "", table.stem) or 0) for table in self.tables}
+        return [table for table in steps if steps[table] > step]
 
     @property
     def tables(self) -> list[Path]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -83,17 +83,15 @@ def input_settings(source: Path, reasoning_tags: Sequence[Any] | None) -> RunSet
     """Return the settings of a command's input. Its tags are the user's, else those that it was scored or run with."""
     run = read_run_settings(source)
     if not reasoning_tags and source.is_file() and source.suffix.lower() in SUFFIXES:
-        reasoning_tags = next(
-            (row.get("reasoning_tags") for row in islice(read_rows(source), 1) if is_scored(row)), None
-        )
+        first = next(read_rows(source), None)
+        reasoning_tags = first.get("reasoning_tags") if first and is_scored(first) else None
     return replace(run, reasoning_tags=tag_names(reasoning_tags)) if reasoning_tags else run
 
 
 def read_input(source: Path, run: RunSettings, reading: ReadLog | None = None, **named: Any) -> Iterator[Trace]:
     """Yield the traces of a command's input as its run read them. `named` holds the columns that the user named."""
-    for trace in _with_evaluations_marked(
-        source, read_traces(source, reading=reading, tags=run.reasoning_tags, **named)
-    ):
+    traces = read_traces(source, reading=reading, tags=run.reasoning_tags, **named)
+    for trace in _with_evaluations_marked(source, traces):
         # TRL logs only the prompt, in which the recipe's instruction follows the question.
         yield replace(trace, question=trace.question.removesuffix(f"\n\n{run.instruction}"))
 

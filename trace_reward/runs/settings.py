@@ -54,8 +54,7 @@ class RunSettings:
     def for_builder(self) -> dict[str, Any]:
         """The arguments with which a `RewardBuilder` builds the rewards as the run did."""
         length = LengthReward.for_limit(self.max_tokens, self.min_tokens, self.soft_tokens)
-        shared = ("strict", "guards", "reasoning_tags")
-        return {"length": length, **{name: getattr(self, name) for name in shared}}
+        return {"length": length, "strict": self.strict, "guards": self.guards, "reasoning_tags": self.reasoning_tags}
 
     def load_scorer(self, tagger: str | None, segmenter: str | None, device: str | None, dtype: str) -> TraceScorer:
         """Load the run's scorer, except where the user chose otherwise."""
@@ -89,13 +88,12 @@ def read_run_settings(source: Path) -> RunSettings:
 
     An evaluation's folder, or its outputs, give only its reasoning tags and its limit on length.
     """
-    evaluation = (source if source.is_dir() else source.parent) / EVAL_RECORD
-    if evaluation.with_name(OUTPUTS).is_file() and (source.is_dir() or source.name == OUTPUTS):
-        config = (read_record(evaluation) or {}).get("config", {})
+    folder = source.parent if source.name == OUTPUTS else source
+    if (folder / OUTPUTS).is_file():
+        config = (read_record(folder / EVAL_RECORD) or {}).get("config", {})
         tags = tag_names(config.get("reasoning_tags") or REASONING_TAGS)
-        return RunSettings(
-            reasoning_tags=tags, max_tokens=config.get("max_completion_length") or RunSettings.max_tokens
-        )
+        limit = config.get("max_completion_length") or RunSettings.max_tokens
+        return RunSettings(reasoning_tags=tags, max_tokens=limit)
     run = RunFolder.around(source)
     alarms = [entry["step"] for entry in run.log if entry.get(ALARM)] if run else []
     record = next(read_rows(run.record_path), None) if run and run.record_path.is_file() else None

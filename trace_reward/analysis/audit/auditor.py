@@ -96,17 +96,20 @@ class Auditor:
         for name in filter(REWARD_NAMES.__contains__, run.weights):
             # A run logs no shaping for its wrong answers, and tagging them all would take as long as in training.
             if not (logged.is_run and isinstance(rewards[name], ColumnReward)):
-                rewards.setdefault(ungated := name.removeprefix("gated_"), builder.build(ungated))
+                ungated = name.removeprefix("gated_")
+                rewards.setdefault(ungated, builder.build(ungated))
         # Logged rewards need no tagger, so none is loaded for the labels alone.
-        self._has_labels = has_labels or "scorer" in vars(builder)
+        has_loaded_scorer = "scorer" in vars(builder)
+        self._has_labels = has_labels or has_loaded_scorer
         self._vote = vote or any("consensus" in name for name in run.weights)
         rules = MixRules(*mix_judges(mix, run.weights, rewards)) if mix else MixRules()
-        table, values = read_table(logged, parse, builder.verdicts, rewards, rules, self._vote)
-        self._whole, self._values = table, values
+        table, self._values = read_table(logged, parse, builder.verdicts, rewards, rules, self._vote)
+        self._whole = table
         self._unit = "words" if table.tokens.isna().any() else "tokens"
         table["length"] = table[self._unit]
         settings = run.scale_rewards, run.multi_objective_aggregation
-        self._parts = advantage_parts(values[list(run.weights)], run.weights, table.group, table.batch, *settings)
+        weighted = self._values[list(run.weights)]
+        self._parts = advantage_parts(weighted, run.weights, table.group, table.batch, *settings)
         self._advantage = self._parts.sum(axis=1)
         self._table = table[table.batch.isin(list(logged.steps)[-(last or 0) :])]
         verdicts = reward_name(builder.verdicts.column_of(logged.traces[0].row) or "")
@@ -118,7 +121,8 @@ class Auditor:
         audit = audit_rewards(table, self._values.loc[rows], run.weights, self._parts.loc[rows])
         preferred, examples = self._preferences()
         weighted = [name for name in run.weights if run.weights[name]]
-        if len(weighted) == 1 and weighted[0] in self._shaping and weighted[0] not in REWARD_NAMES:
+        is_one_score = len(weighted) == 1 and weighted[0] in self._shaping and weighted[0] not in REWARD_NAMES
+        if is_one_score:
             share = _ONE_SCORE.format(*weighted)
             for reward in (*audit["rewards"], audit["mix"]):
                 reward["share"] = math.nan
@@ -183,9 +187,8 @@ class Auditor:
 
     def _timeline(self) -> Timeline:
         run, table = self._run, self._whole
-        guards = sample_guards(
-            table, self._logged.traces, self._parse, run, self._builder.scorer if self._has_labels else None
-        )
+        scorer = self._builder.scorer if self._has_labels else None
+        guards = sample_guards(table, self._logged.traces, self._parse, run, scorer)
         measures = run_measures(table, self._values, self._parts, guards, self._unit)
         trained = {name if name in self._shaping else "accuracy": name for name in run.weights if run.weights[name]}
         monitor = Monitor(trained, "accuracy" if table.credit.notna().any() else None)

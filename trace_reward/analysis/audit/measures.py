@@ -42,7 +42,8 @@ def run_measures(
     """Return each measure's value for each rollout, or NaN. `parts` are the rewards' parts of the advantage."""
     advantage, sentences = parts.sum(axis=1), table.labels.str.removesuffix("...").str.split().str.len()
     power = (advantage**2).groupby(table.step).transform("mean")  # So that a step's mean is its share of the advantage.
-    verdicts, has_shares = table.credit.groupby(table.group), parts.any().sum() > 1
+    verdicts = table.credit.groupby(table.group)
+    has_shares = parts.any().sum() > 1  # A lone reward has all of the advantage.
     measures = {
         ACCURACY: table.credit,
         **{Measure(REWARDS, name, "reward"): rewards[name] for name in parts if name != ACCURACY.name},

@@ -1,6 +1,6 @@
 """Say what a mix teaches beyond being right: what it prefers among right answers, and how much that weighs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from ...scorer import TraceScorer
 from ..intervals import FEWEST, mean_interval, proportion, resample, share_interval
 from ..numbers import counted
 from ..penalties import guard_penalties
+from ..ranking import Floats
 
 _PLAIN = "the TRACE score"
 _CAUSES = 3
@@ -81,8 +82,12 @@ def shaping_share(table: pd.DataFrame, shaping: pd.Series, advantage: pd.Series)
     if not terms[2].any():
         return "In every group all rollouts get the same reward, so the mix teaches nothing on these samples."
     problems = table.problem[advantage != 0].nunique()
-    enough, intervals = problems >= FEWEST, (mean_interval, share_interval)
-    share, own = resample(lambda n: terms[:2] @ n / (terms[2] @ n), intervals, table.problem, problems if enough else 0)
+    enough = problems >= FEWEST
+
+    def shares(draws: Floats) -> Sequence[float]:
+        return terms[:2] @ draws / (terms[2] @ draws)
+
+    share, own = resample(shares, (mean_interval, share_interval), table.problem, problems if enough else 0)
     said = f"The rewards other than accuracy make up {share:z.1%} of the training signal."
     if table.credit.count():
         said += (

@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from ...files.records import Record, as_json, model_digests, previous_record, read_record, write_record
-from ...files.secrets import with_secrets, without_secrets
+from ...files.secrets import secret_settings, without_secrets
 from ...runs.folder import EVAL_RECORD, RunFolder
 from ...runs.resume import check_resume
 from ..evaluation.arguments import EvalArguments
@@ -98,7 +98,7 @@ def execute(job: Job) -> bool:
     """Run a job and return whether it succeeded. Its processes end with this one, and so give the GPU back."""
     launcher = ["-m", "accelerate.commands.launch", *job.launch] if job.launch else []
     recipe = ["-m", "trace_reward.cli", "train" if job.trains else "evaluate", "--config", str(job.config)]
-    secrets = with_secrets(job.settings).items()
+    secrets = secret_settings(job.settings).items()
     flags = [f"--{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in secrets]
     environment = {**os.environ, "PYTHONUNBUFFERED": "1", SECRET_FLAGS: json.dumps(flags)}
     with (
