@@ -10,6 +10,7 @@ import pytest
 import trl
 
 import gsm8k_grpo
+from ablating import run_ablation
 from trace_reward.experiments.ablation import ablate, dry_run
 from trace_reward.experiments.ablation.plan import read_plan
 from trace_reward.experiments.evaluation import evaluate as gsm8k_eval
@@ -57,7 +58,7 @@ def test_the_smoke_ablation_in_real_processes(smoke, tmp_path, monkeypatch):
         "import os\ndef has_token(completions, **_): return [os.environ['HF_TOKEN'] == 'hf_sesame'] * len(completions)"
     )
     monkeypatch.chdir(tmp_path)
-    results = ablate.main(smoke(edit), tmp_path / "out")
+    results = run_ablation(smoke(edit), tmp_path / "out")
     assert not [path for path in (tmp_path / "out").rglob("*.*") if path.is_file() and b"sesame" in path.read_bytes()]
     assert not results["failed"], [log.read_text()[-2000:] for log in tmp_path.rglob("*.log")]
     assert json.loads((tmp_path / "out/results.json").read_text()) == {"format_version": 2, **results}
@@ -146,7 +147,7 @@ def test_resuming_failing_and_changing(smoke, tmp_path, launched):
 
     def run(edit=lambda config: None, **arms):
         launched.clear()
-        return ablate.main(smoke(lambda config: (config.update(arms=arms, baseline="good"), edit(config))), out)
+        return run_ablation(smoke(lambda config: (config.update(arms=arms, baseline="good"), edit(config))), out)
 
     with pytest.raises(KeyboardInterrupt):
         run(good=good, stop=good)
@@ -184,7 +185,7 @@ def test_problems_that_change_under_a_running_ablation_stop_it(smoke, tmp_path, 
     monkeypatch.setattr(ablate, "execute", lambda job: data.write_text(original.replace("1", "2")) and execute(job))
     for _ in range(2):
         with pytest.raises(ValueError, match=r"untrained/eval holds work under other settings: problems was"):
-            ablate.main(config, tmp_path / "out")
+            run_ablation(config, tmp_path / "out")
         data.write_text(original)
     assert len(launched) == 1
 
@@ -199,7 +200,7 @@ def test_an_ablation_trains_and_tests_with_a_verifier(smoke, tmp_path, launched,
         config["train"] |= {"verifier": "arm_check.is_easy", "dataset_name": str(data), "max_steps": 1}
         config["eval"] |= {"group_by": ["level"]}
 
-    assert not ablate.main(smoke(edit), tmp_path / "out")["failed"]
+    assert not run_ablation(smoke(edit), tmp_path / "out")["failed"]
     assert "| `easy` | 1 | 100.0 | 100.0 |" in (tmp_path / "out/report.md").read_text("utf-8")
 
 
@@ -225,7 +226,7 @@ def test_arms_differ_in_any_setting_and_an_edited_reward_is_noticed(smoke, tmp_p
         (tmp_path / "arm_rewards.py").write_text(code)
         monkeypatch.delitem(sys.modules, "arm_rewards", raising=False)
         arms = {"a": {}, "b": {"beta": 0.5, "instruction": "wait", "reward_weights": {"arm_rewards.brevity": 1}}}
-        return ablate.main(smoke(lambda config: config.update(arms=arms, baseline="a")), tmp_path / "out")
+        return run_ablation(smoke(lambda config: config.update(arms=arms, baseline="a")), tmp_path / "out")
 
     monkeypatch.syspath_prepend(tmp_path)
     results = run(10)

@@ -108,7 +108,7 @@ def test_a_reward_of_ones_own_gets_each_chats_other_columns(train, tmp_path, mon
     assert [call[name][first] for name in ("tests", "level", "answer", "solution")] == [[1, "a"], None, "9", "4"]
     assert [call[name][second] for name in ("tests", "level", "input_truncated")] == ["42", {"of": 2}, True]
     run = RunFolder(tmp_path / "run")
-    assert run.settings["system_prompt"] == "so" and run.trained_on(["6  Apples ?", "5 apples ?"]) == [True, False]
+    assert run.settings["system_prompt"] == "so" and run.trained_on(["6  Apples ?", "5 apples ?"]) == ["6  Apples ?"]
     assert "gold_column:solution" in run.record["rewards"]["accuracy_reward"]
 
     data.write_text(json.dumps([rows[0] | {"tests": []}, rows[1]]))

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from ablating import run_ablation
 from trace_reward import TraceScorer
 from trace_reward.cli import app
 from trace_reward.experiments.ablation import ablate
@@ -95,7 +96,7 @@ def test_finished_work_stays_finished(monkeypatch, capsys):
     assert holds(summary, read(RUN / "eval/eval.json")["summary"])
 
     monkeypatch.setattr(ablate, "execute", lambda job: pytest.fail(f"It ran {job.folder} again."))
-    ablate.main(Path("ablation.yaml"), Path("ablation"))
+    run_ablation(Path("ablation.yaml"), Path("ablation"))
     assert holds(renamed(results), read("ablation/results.json"))
 
 
@@ -132,7 +133,7 @@ def test_an_unfinished_run_names_the_changed_rewards_and_resumes_when_told_to():
     unfinish(RUN / "train/run.json")
     shutil.rmtree(RUN / "train/checkpoint-2")
     with pytest.raises(ValueError, match=r"trace_reward has changed meaning.*--allow_changes"):
-        ablate.main(Path("ablation.yaml"), Path("ablation"))
+        run_ablation(Path("ablation.yaml"), Path("ablation"))
     with pytest.raises(SystemExit, match=r"guarded_trace_reward has changed meaning.*--allow_changes"):
         gsm8k_grpo.run_from_command_line(["--config", f"{RUN}/train.yaml"])
 
@@ -152,7 +153,7 @@ def test_an_unfinished_evaluation_does_the_same_inside_an_ablation(monkeypatch):
     monkeypatch.setattr(
         ablate, "execute", lambda job: not evaluate.run_from_command_line(["--config", str(job.config)])
     )
-    assert not ablate.main(Path("ablation.yaml"), Path("ablation"), allow_changes=True)["failed"]
+    assert not run_ablation(Path("ablation.yaml"), Path("ablation"), allow_changes=True)["failed"]
     lines = outputs.read_text().splitlines(keepends=True)
     assert lines[:2] == kept and len(lines) == 6
 
@@ -214,7 +215,7 @@ def test_an_ablation_keeps_the_weights_of_its_mixes(monkeypatch):
         with pytest.warns(UserWarning, match="keeps the weights that it began with"):
             ablate.run_from_command_line(["--config", "gated.yaml", "--output_dir", "gated"])
         assert read("gated/results.json")["arms"]["gated"]["reward_weights"] == [1, 0.25, 0.1, 0]
-        assert ablate.main(Path("gated.yaml"), Path("new"))["arms"]["gated"]["reward_weights"] == [1, 1, 0.1, 0]
+        assert run_ablation(Path("gated.yaml"), Path("new"))["arms"]["gated"]["reward_weights"] == [1, 1, 0.1, 0]
 
 
 def test_a_stored_mix_adds_no_reward():

@@ -90,7 +90,8 @@ def wording(args: DataArguments, problems: list[Problem]) -> dict[str, str | Non
     is_held = all(prompt_text(problem["prompt"]).endswith(instruction.strip()) for problem in problems)
     openings = (as_messages(problem["prompt"])[0] for problem in problems)
     systems = {prompt_text([turn]) if turn["role"] == "system" else None for turn in openings}
-    return {"instruction": instruction * is_held, "system_prompt": systems.pop() if len(systems) == 1 else None}
+    system_prompt = systems.pop() if len(systems) == 1 else None
+    return {"instruction": instruction if is_held else "", "system_prompt": system_prompt}
 
 
 def rendered_prompt(tokenizer: Any, prompt: Any, template_options: Any) -> tuple[str, list[int]]:

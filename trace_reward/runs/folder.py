@@ -124,12 +124,12 @@ class RunFolder:
         named = Signature(record.get("signature") or "").fields.get("tagger", "").partition("@")[0]
         return {"compact": "compact", PAPER_REPOSITORY: "paper"}.get(named)
 
-    def trained_on(self, questions: Iterable[str]) -> list[bool] | None:
-        """Say of each question whether the run's data held it. None if the run did not record its questions."""
+    def trained_on(self, questions: Iterable[str]) -> list[str] | None:
+        """Return those of the questions that the run's data held. None if the run did not record its questions."""
         if (recorded := (self.record or {}).get("questions")) is None:
             return None
         seen = set(recorded.split())
-        return [question_key(question) in seen for question in questions]
+        return [question for question in questions if question_key(question) in seen]
 
     @property
     def checkpoints(self) -> list[Checkpoint]:

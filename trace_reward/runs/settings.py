@@ -89,15 +89,14 @@ def read_run_settings(source: Path) -> RunSettings:
     An evaluation's folder, or its outputs, give only its reasoning tags and its limit on length.
     """
     folder = source.parent if source.name == OUTPUTS else source
-    if (folder / OUTPUTS).is_file():
+    if (folder / OUTPUTS).is_file() and _is_ours(folder / EVAL_RECORD, "format_version"):
         config = (read_record(folder / EVAL_RECORD) or {}).get("config", {})
         tags = tag_names(config.get("reasoning_tags") or REASONING_TAGS)
         limit = config.get("max_completion_length") or RunSettings.max_tokens
         return RunSettings(reasoning_tags=tags, max_tokens=limit)
     run = RunFolder.around(source)
     alarms = [entry["step"] for entry in run.log if entry.get(ALARM)] if run else []
-    record = next(read_rows(run.record_path), None) if run and run.record_path.is_file() else None
-    if not (run and record and record.find("config.reward_funcs")):  # It may be some other program's.
+    if not (run and _is_ours(run.record_path, "config.reward_funcs")):
         return RunSettings(alarms=alarms)
     try:
         return replace(_settings(run), alarms=alarms)
@@ -109,6 +108,12 @@ def reward_name(spelling: str) -> str:
     """Return a built-in reward's name without the `_reward` of its column, and any other name as it is."""
     bare = spelling.strip().lower().removesuffix("_reward")
     return bare if bare in REWARD_NAMES else spelling.strip()
+
+
+def _is_ours(record: Path, key: str) -> bool:
+    """Whether a record is there and has this key. Another program may give its files the same names."""
+    row = next(read_rows(record), None) if record.is_file() else None
+    return row is not None and row.find(key) is not None
 
 
 def _settings(run: RunFolder) -> RunSettings:

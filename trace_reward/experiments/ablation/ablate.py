@@ -24,11 +24,6 @@ from .report import write_report
 from .results import collect_results
 
 
-def main(config: Path, output_dir: Path, allow_changes: bool = False) -> Record:
-    """Run what the folder still lacks of a config's ablation, and return the results."""
-    return run_plan(read_plan(config, output_dir=output_dir), output_dir, allow_changes)
-
-
 def run_plan(plan: Plan, output_dir: Path, allow_changes: bool = False) -> Record:
     """Run what the folder still lacks of a plan, and return the results."""
     runs = _runs(plan, output_dir)

@@ -64,7 +64,8 @@ class Plan:
         """Return the problems that a job with these settings reads."""
         given = {key: settings[key] for key in DataArguments.__dataclass_fields__.keys() & settings}
         given.setdefault("dataset_split", default_split)
-        data, needs_gold = DataArguments(**given), not settings.get("verifier")
+        data = DataArguments(**given)
+        needs_gold = not settings.get("verifier")
         if (key := repr((data, needs_gold))) not in self._loaded:
             self._loaded[key] = load_problems(data, needs_gold)
         return self._loaded[key]

@@ -75,7 +75,8 @@ def figures(results: Record) -> Iterator[Block]:
         interval = _interval(untrained["accuracy_interval"], "accuracy", sign="")
         note += f" The untrained model's accuracy has a 95% interval of {interval}%."
     yield from [("heading", "Evaluation"), ("text", note)]
-    for metrics in filter(None, (METRICS, dict.fromkeys(k for runs in arms.values() for k in pass_at_k(runs[0])))):
+    passes = tuple(dict.fromkeys(name for runs in arms.values() for name in pass_at_k(runs[0])))
+    for metrics in filter(None, (METRICS, passes)):
         rows = [["Arm", "Seeds", *(_column(metric)[0] for metric in metrics)]]
         for name, runs in arms.items():
             seeds = "" if runs[0] is untrained else str(len(runs))
@@ -126,15 +127,10 @@ def provenance(results: Record) -> Iterator[Block]:
 
 def table(results: Record) -> list[Record]:
     """Return a row for each arm: its unrounded means, its first comparison, and the settings in which it differs."""
-    untrained = results[UNTRAINED]
-    rows = (
-        [
-            {"arm": UNTRAINED, "seeds": None}
-            | {metric: untrained[metric] for metric in (*METRICS, *pass_at_k(untrained))}
-        ]
-        if untrained
-        else []
-    )
+    rows = []
+    if untrained := results[UNTRAINED]:
+        means = {metric: untrained[metric] for metric in (*METRICS, *pass_at_k(untrained))}
+        rows.append({"arm": UNTRAINED, "seeds": None, **means})
     for name, arm in results["arms"].items():
         row = {"arm": name, "seeds": len(arm["runs"]), **arm["mean"], **{f"{m}_sd": sd for m, sd in arm["sd"].items()}}
         if pair := next((pair for pair in results["differences"] if pair["arm"] == name), None):

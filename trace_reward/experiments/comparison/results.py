@@ -52,7 +52,10 @@ def compare_arms(
     Raises if they are of different problems. `other_judges` lists what else makes their figures differ in meaning.
     """
     everyone = [run for runs in arms.values() for run in runs.values()] + ([untrained] if untrained else [])
-    if mismatches := [text for run in everyone[1:] for text in _lacking(everyone[0], run) + _lacking(run, everyone[0])]:
+    mismatches = []
+    for run in everyone[1:]:
+        mismatches += _lacking(everyone[0], run) + _lacking(run, everyone[0])
+    if mismatches:
         raise ValueError(f"These evaluations cannot be paired: {'; '.join(mismatches)}. Evaluate the same problems.")
     scores = {name: {seed: run.problems for seed, run in runs.items()} for name, runs in arms.items()}
     seen = {name: [run.record["trained_on"] for run in runs.values()] for name, runs in arms.items()}
@@ -92,7 +95,8 @@ def paired_differences(
             "interval_over_seeds": over_seeds.bounds,
             "interval_over_problems": over_problems.bounds,
         }
-    accuracy, base = result["accuracy"], pd.concat(reference[seed].accuracy for seed in seeds).mean()
+    accuracy = result["accuracy"]
+    base = pd.concat(reference[seed].accuracy for seed in seeds).mean()
     low, high = accuracy["interval"] or (0, 0)
     accuracy["verdict"] = "better" if low > 0 else "worse" if high < 0 else "not shown"
     accuracy["relative"] = float(accuracy["mean"] / base) if base > 0 and accuracy["verdict"] != "not shown" else None
@@ -123,8 +127,10 @@ def _other_judges(runs: Iterable[Evaluation]) -> list[str]:
             judges[name] = {"the scorer": stage["signature"], **stage["rewards"], "the data": stage["columns"]}
     found = []
     for judge, signatures in differing(judges).items():
-        first_users = {signature: name for name, signature in reversed(signatures.items())}
-        uses = [f"{signature!r} in {name}" for name, signature in signatures.items() if first_users[signature] == name]
+        first_users: dict[str, str] = {}
+        for name, signature in signatures.items():
+            first_users.setdefault(signature, name)
+        uses = [f"{signature!r} in {name}" for signature, name in first_users.items()]
         found.append(f"{judge} is {' and '.join(uses)}")
     return found
 

@@ -5,15 +5,16 @@ import warnings
 from argparse import Namespace
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
-from itertools import compress, product
+from itertools import product
 from pathlib import Path
 
 from tqdm.auto import tqdm
 from trl import TrlParser
 
+from ...files.output import drop_unfinished_line
 from ...files.records import Record, as_json, digest, previous_record, sole_writer, versions, write_record
 from ...files.row import Row
-from ...runs.folder import EVAL_RECORD
+from ...runs.folder import EVAL_RECORD, OUTPUTS
 from ...runs.resume import check_resume
 from ...scorer import TraceScorer
 from ...tagging.devices import resolve_device, resolve_dtype
@@ -45,12 +46,13 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
         unset: The settings that the user did not give. A model that `train` made is evaluated with its run's.
     """
     run = training_run(args.model_name_or_path)
-    args = replace(args, **(taken := take_settings(run, args, unset) if run else {}))
+    taken = take_settings(run, args, unset) if run else {}
+    args = replace(args, **taken)
     problems = load_problems(args, needs_gold=not args.verifier)
     for column in args.group_by:
         Row(args.dataset_name, problems[0]["columns"]).column(column, hint="Check group_by.")
-    questions = list(dict.fromkeys(problem["question"] for problem in problems))
-    seen = run.trained_on(questions) if run else None
+    questions = dict.fromkeys(problem["question"] for problem in problems)
+    trained_on = run.trained_on(questions) if run else None
     device = resolve_device("cpu" if args.use_cpu else None)
     dtype = resolve_dtype(args.dtype, device)
     scorer = TraceScorer(args.tagger, args.segmenter, str(device), args.tagger_dtype)
@@ -64,8 +66,8 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
         "config": {**asdict(args), "dtype": str(dtype).removeprefix("torch.")},
         "wording": wording(args, problems),  # Chats bring their own.
         "from_run": list(taken),
-        "training": run and run.settings,
-        "trained_on": seen and list(compress(questions, seen)),  # None where the training is not known.
+        "training": run.settings if run else None,
+        "trained_on": trained_on,  # None where the training is not known.
         "versions": versions(),
         "finished": False,
         "earlier": [],
@@ -79,7 +81,7 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
         if not done.issuperset(wanted):
             policy = Policy(args, problems, device, dtype)
             write_record(folder / EVAL_RECORD, {**record, "finished": False})
-            outputs.drop_unfinished_line(folder)
+            drop_unfinished_line(folder / OUTPUTS)
             started = time.monotonic()
             _complete(args, policy, judge, problems, wanted, done)
             record["seconds"] = time.monotonic() - started  # Generating and judging, since the last resume.
@@ -89,8 +91,8 @@ def main(args: EvalArguments, unset: Collection[str] = ()) -> Record:
         write_record(folder / EVAL_RECORD, {**record, "finished": True, "summary": summary})
     for name, value in _describe(summary, record["signature"]).items():
         print(printable(f"{name:18} {value}", one_line=True))
-    if seen and any(seen):
-        print(f"The training data held {sum(seen)} of these problems. {folder / EVAL_RECORD} lists them.")
+    if trained_on:
+        print(f"The training data held {len(trained_on)} of these problems. {folder / EVAL_RECORD} lists them.")
     return summary
 
 
@@ -109,7 +111,9 @@ def _reconcile(folder: Path, record: Record, allow_changes: bool) -> Record:
     finished = previous["finished"]
     if not check_resume(folder, previous, record, free=free, finished=finished, allow_changes=allow_changes):
         return previous
-    return {**record, "earlier": [*previous.pop("earlier"), {**previous, "until": len(outputs.read_outputs(folder))}]}
+    stages = previous.pop("earlier")
+    last_stage = previous | {"until": len(outputs.read_outputs(folder))}
+    return record | {"earlier": [*stages, last_stage]}
 
 
 def _complete(
@@ -124,7 +128,8 @@ def _complete(
     with tqdm(total=len(wanted), initial=len(done), unit="completion") as progress:
         # Batches and their seeds do not depend on what is done, so a resumed run samples what a whole one would.
         for start in range(0, len(wanted), size):
-            if done.issuperset(batch := wanted[start : start + size]):
+            batch = wanted[start : start + size]
+            if done.issuperset(batch):
                 continue
             indices = [problem for problem, _ in batch]
             seeds = [int(digest([args.seed, *item]), 16) % 2**32 for item in batch]
@@ -164,5 +169,7 @@ def run_from_command_line(argv: Sequence[str] | None = None) -> None:
         flags, config = with_config_path(argv)
         parser = TrlParser(EvalArguments)
         [args] = parser.parse_args_and_config(flags)
-        given, _ = parser.parse_known_args(flags, Namespace(**dict.fromkeys(FROM_RUN, ...)))  # No default fills these.
-        main(args, [key for key in FROM_RUN if getattr(given, key) is ... and key not in config])
+        # The parser puts no default over a value that is there, so this marker stays where no flag was given.
+        not_given = object()
+        given, _ = parser.parse_known_args(flags, Namespace(**dict.fromkeys(FROM_RUN, not_given)))
+        main(args, [key for key in FROM_RUN if getattr(given, key) is not_given and key not in config])

@@ -29,12 +29,7 @@ def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -
     settings: Record = run.settings | {"tagger": run.tagger, "model_revision": run.base_model["revision"]}
     if settings["dtype"] == "float16":
         settings["dtype"] = "float32"  # bfloat16 would round much of an adapter's effect away.
-    if read_outputs(Path(args.output_dir)) and (stored := read_record(Path(args.output_dir, EVAL_RECORD))):
-        # The same command must open its folder, although a later release takes more from a run.
-        withheld = [key for key in unset if key not in stored["from_run"]]
-        unset = [key for key in unset if key not in withheld]
-        if other := [key for key in withheld if key in HOW_ASKED[1:] and stored["config"][key] != settings[key]]:
-            warnings.warn(f"{args.output_dir} and the run differ in {' and '.join(other)}.", stacklevel=2)
+    unset = _taken_before(Path(args.output_dir), unset, settings)
     taken = {key: settings[key] for key in unset if settings[key] is not None}
     if "segmenter" in taken:
         taken["segmenter"] = read_run_settings(run.path).segmenter_folder()
@@ -42,11 +37,29 @@ def take_settings(run: RunFolder, args: EvalArguments, unset: Collection[str]) -
         warnings.warn(f"evaluate ignores the generation_kwargs of {run.path}, such as stop strings.", stacklevel=2)
     if "verifier" in unset:
         _check_verifier(run)
-    row = next(iter(data_rows(args)), None)
-    taken = {key: value for key, value in taken.items() if key not in COLUMNS or (row is not None and row.find(value))}
-    lines = (f"\n  {key}: {value!r}" for key, value in ({"base model": run.base_model["name"]} | taken).items())
+    row = next(data_rows(args), None)
+    for key in COLUMNS:
+        if key in taken and not (row and row.find(taken[key])):
+            del taken[key]
+    shown = {"base model": run.base_model["name"]} | taken
+    lines = (f"\n  {key}: {value!r}" for key, value in shown.items())
     print(printable(f"These settings come from the run in {run.path}:{''.join(lines)}"))
     return taken
+
+
+def _taken_before(folder: Path, unset: Collection[str], settings: Record) -> list[str]:
+    """Return those of the `unset` settings that a folder's outputs took from the run, or all of them in a new folder.
+
+    The same command must open its folder, although a later release takes more from a run.
+    """
+    stored = read_record(folder / EVAL_RECORD) if read_outputs(folder) else None
+    if stored is None:
+        return list(unset)
+    withheld = [key for key in unset if key not in stored["from_run"]]
+    of_prompt = [key for key in withheld if key in HOW_ASKED and key != "model_revision"]
+    if other := [key for key in of_prompt if stored["config"][key] != settings[key]]:
+        warnings.warn(f"{folder} and the run differ in {' and '.join(other)}.", stacklevel=2)
+    return [key for key in unset if key not in withheld]
 
 
 def _check_verifier(run: RunFolder) -> None:

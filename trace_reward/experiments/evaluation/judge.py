@@ -77,5 +77,6 @@ class Judge:
 
 def _chance(problem: Problem) -> float:
     """Return the accuracy of a guess among the options, be they the row's or in its question. It is 0 without any."""
-    count = len(row_options(Row("", problem["columns"])) or find_options(problem["question"]))
-    return len(right_letters(read_gold(problem["solution"]), problem["question"], count)) / max(count, 1)
+    options = row_options(Row("", problem["columns"])) or find_options(problem["question"])
+    right = right_letters(read_gold(problem["solution"]), problem["question"], len(options))
+    return len(right) / len(options) if options else 0.0

@@ -37,12 +37,6 @@ def read_outputs(folder: Path) -> list[Record]:
     return outputs
 
 
-def drop_unfinished_line(folder: Path) -> None:
-    with (folder / OUTPUTS).open("a+b") as file:
-        file.seek(0)
-        file.truncate(file.read().rfind(b"\n") + 1)
-
-
 def append_outputs(folder: Path, outputs: Iterable[Record]) -> None:
     with (folder / OUTPUTS).open("a", encoding="utf-8") as file:
         file.writelines(json.dumps({"format_version": FORMAT_VERSION, **output}) + "\n" for output in outputs)
@@ -56,11 +50,14 @@ def by_problem(outputs: Sequence[Record]) -> pd.DataFrame:
     """
     figures = [*METRICS, "chance"]
     table = pd.DataFrame(outputs, dtype=object).astype(dict.fromkeys(figures, float)).sort_values("problem")
-    table = table.assign(solution=[gold or "" for gold in table.solution], right=table.accuracy == 1)
+    table["solution"] = [gold or "" for gold in table.solution]  # pandas would leave out a group whose key is None.
+    table["right"] = table.accuracy == 1
     samples = table.groupby(["prompt", "solution"], sort=False)
-    problems = samples[figures].mean().join(samples[["problem", "question"]].first()).assign(completions=samples.size())
+    problems = samples[figures].mean().join(samples[["problem", "question"]].first())
+    problems["completions"] = samples.size()
     count = table["sample"].max() + 1
-    for k in sorted(k for k in {*_USUAL_K, count} if count > 1 and k <= count):
+    sizes = {k for k in (*_USUAL_K, count) if k <= count} if count > 1 else set()
+    for k in sorted(sizes):
         problems[f"pass@{k}"] = stats.hypergeom.sf(0, samples.accuracy.count(), samples.right.sum(), k)
     return problems.reset_index().sort_values(["question", "solution"], kind="stable")
 
@@ -83,13 +80,14 @@ def summarize(problems: pd.DataFrame) -> Record:
 
 def breakdown(folder: Path, problems: pd.DataFrame, columns: Sequence[str]) -> Record:
     """Summarize the problems that share a value, for each of the data set's `columns`."""
-    stored = read_record(folder / ROWS) if columns else {"rows": []}
-    if stored is None:
+    if not columns:
+        return {}
+    if (stored := read_record(folder / ROWS)) is None:
         raise FileNotFoundError(f"{folder} holds no {ROWS}. Run its `evaluate` again: it generates nothing.")
+    rows = [Row(str(folder / ROWS), values) for values in stored["rows"]]
     groups = {}
     for column in columns:
-        rows = [Row(str(folder / ROWS), stored["rows"][index]) for index in problems.problem]
-        Row(str(folder / ROWS), stored["rows"][0]).column(column, hint="Check group_by.")
-        keys = pd.Series([as_key(row.get(column)) for row in rows], problems.index)
+        rows[0].column(column, hint="Check group_by.")
+        keys = pd.Series([as_key(rows[index].get(column)) for index in problems.problem], problems.index)
         groups[column] = {key: summarize(group) for key, group in problems.groupby(keys)}
     return groups

@@ -13,7 +13,7 @@ from transformers import AutoConfig, AutoTokenizer, GenerationConfig, set_seed
 from trl.chat_template_utils import parse_response
 
 from ...chat.completions import Completion
-from ...chat.templates import ChatFormat, end_token_ids
+from ...chat.templates import ChatFormat, end_token_ids, listed
 from ..problems import Problem, rendered_prompt
 from .arguments import EvalArguments
 from .weights import base_and_adapter, model_class
@@ -72,9 +72,8 @@ class Policy:
             config = GenerationConfig.from_pretrained(self.base, revision=self.args.model_revision)
         except OSError:  # The file is optional, and transformers then reads the model's config.
             config = AutoConfig.from_pretrained(self.base, revision=self.args.model_revision).get_text_config()
-        declared = config.eos_token_id if isinstance(config.eos_token_id, list) else [config.eos_token_id]
         own = end_token_ids(self.tokenizer) if self.chats else [self.tokenizer.eos_token_id]
-        return sorted({*declared, *own} - {None})
+        return sorted({*listed(config.eos_token_id), *own} - {None})
 
     def _load_transformers(self, device: torch.device, dtype: torch.dtype) -> Any:
         args = self.args

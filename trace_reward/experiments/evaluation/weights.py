@@ -37,11 +37,9 @@ def model_identity(args: EvalArguments) -> Record:
     configs = {base: cached_file(base, "config.json", revision=args.model_revision)}
     if adapter:
         configs[source] = find_adapter_config_file(source)
-    return {
-        **model_digests(source),
-        "base_files": adapter and model_digests(base),
-        "commits": [Path(path).parent.name for name, path in configs.items() if path and not Path(name).is_dir()],
-    }
+    # The hub's cache names a snapshot's folder after its commit.
+    commits = [Path(path).parent.name for name, path in configs.items() if path and not Path(name).is_dir()]
+    return {**model_digests(source), "base_files": model_digests(base) if adapter else None, "commits": commits}
 
 
 def model_class(args: EvalArguments, base: str, adapter: Any) -> Any:

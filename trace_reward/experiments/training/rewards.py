@@ -133,8 +133,8 @@ def recipe_rewards(
         return rewards
     members = dict(zip(names, map(builder.rules.member_for, rewards), strict=True))
     weights = dict(zip(names, training.reward_weights or [1] * len(names), strict=True))
-    like = "paper" if "trace" in names else "gated"
-    judges = mix_judges(like, weights, members | {"accuracy": builder.build("accuracy")})
+    nearest_mix = "paper" if "trace" in names else "gated"  # Any reward beyond its own counts as added by the user.
+    judges = mix_judges(nearest_mix, weights, members | {"accuracy": builder.build("accuracy")})
     builder.rules.accuracy, builder.rules.graders = judges
     return list(members.values())
 
@@ -147,7 +147,8 @@ def has_own_reward(names: Sequence[str], verifier: str | None) -> bool:
 def own_module_digest(import_path: str, run: Path) -> str | None:
     """Digest the file that a path would import, if it lies on PYTHONPATH or in the working directory, outside a run."""
     module = checked_names([import_path])[0].partition(":")[0].replace(".", "/")
-    files = (Path(root, f"{module}.py").resolve() for root in [*os.getenv("PYTHONPATH", "").split(os.pathsep), "."])
+    roots = [*os.getenv("PYTHONPATH", "").split(os.pathsep), "."]
+    files = (Path(root, f"{module}.py").resolve() for root in roots)
     file = next(filter(Path.is_file, files), None)
     return content_digest([file]) if file and run.resolve() not in file.parents else None
 
