@@ -35,7 +35,7 @@ Import `RewardWatch` from `trace_reward.integrations.trl`, and the other names f
 Each is an instance of the class with the matching name, with its default settings."""
 
 # Under each heading, the names to show, each with the members to show.
-API = {
+API: dict[str, dict[str, list[str]]] = {
     "Mixes and the watch": {
         "reward_mix": [],
         "rewards.mixes.RewardMix": ["summed", "evaluate", "signature"],
