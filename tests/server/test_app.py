@@ -1,5 +1,6 @@
 import asyncio
 import json
+import logging
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -31,6 +32,13 @@ def request_for(*sentences):
 def address():
     with serving(ChecksumTagger()) as address:
         yield address
+
+
+def test_a_server_leaves_the_log_handlers_of_its_process_open(tmp_path):
+    handler = logging.FileHandler(tmp_path / "log")
+    with serving(ChecksumTagger()):
+        assert handler.stream is not None
+    handler.close()
 
 
 def test_the_threads_of_one_scorer_share_a_batch_and_each_gets_its_own_result(monkeypatch):

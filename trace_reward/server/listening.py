@@ -37,6 +37,11 @@ def address_of(listener: socket.socket) -> str:
 def web_server(app: FastAPI) -> uvicorn.Server:
     """Start it with `.run([listener])`. On SIGTERM it answers the requests that it has taken, and ends."""
     config = uvicorn.Config(
-        app, log_level="warning", access_log=False, backlog=_BACKLOG, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+        app,
+        log_config=None,  # Its own would close every log handler of the process.
+        log_level="warning",
+        access_log=False,
+        backlog=_BACKLOG,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     return uvicorn.Server(config)
