@@ -31,7 +31,10 @@ class PensTask(vf.Task[PensData]):
             cut_off=trace.is_truncated,
         )
         [result] = await asyncio.to_thread(mix.evaluate, [rollout])  # Other rollouts go on meanwhile.
-        trace.record_metrics(result.terms)
+        # TRACE is not computed for a wrong answer. Its figures are then 0, and would drag their averages down.
+        is_right = result.terms["accuracy_reward"] > 0
+        behind_gate = "gated_guarded_trace_reward/"
+        trace.record_metrics({key: term for key, term in result.terms.items() if is_right or behind_gate not in key})
         return result.value or 0.0
 
 

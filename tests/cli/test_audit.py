@@ -149,7 +149,7 @@ def test_a_gated_reward_is_judged_before_its_gate_and_its_preference_is_worded(r
     tells, length, checks, sums, guard, share = audit["findings"]
     assert "guarded_trace, computed here for wrong answers too," in tells and f"AUROC is {auroc:.2f} (" in tells
     for finding, side in [(length, "longer ones"), (checks, "fewer self-checks"), (sums, "more written calculations")]:
-        assert f"prefers {side}: they win on 100% (86% to 100%) of 24 problems" in finding
+        assert f"prefers {side}: those rank higher on 100% (86% to 100%) of 24 problems" in finding
     assert "is the guard derivation on 100% (" in guard and f"{gated['share']:.1%}" in share
     preferred, rejected = audit["examples"]
     assert "* 6 =" in preferred["text"] and "believe" in rejected["text"]

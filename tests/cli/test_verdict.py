@@ -154,8 +154,8 @@ def logged_run(path, steps, accuracy, **rewards):
         (lambda _: 0.0, {}, "all wrong in {0} of the last {0} groups"),
         (lambda _: 0.1, {}, "all wrong in {0} of the last {0} groups"),
         (lambda _: 1.0, {}, "all right in {0} of the last {0} groups"),
-        (lambda _: None, {}, "accuracy has a weight, but is 0 or None"),
-        (lambda n: n % 2, {"gated_guarded_trace_reward": 0.0}, "gated_guarded_trace has a weight, but is 0 or None"),
+        (lambda _: None, {}, "`accuracy` has a weight, but is 0 or None"),
+        (lambda n: n % 2, {"gated_guarded_trace_reward": 0.0}, "`gated_guarded_trace` has a weight, but is 0 or None"),
     ],
 )
 def test_a_run_with_nothing_to_learn_from_fails(tmp_path, steps, accuracy, rewards, sign):

@@ -225,6 +225,13 @@ def test_a_column_of_questions_is_worded_whatever_its_name(tmp_path):
     assert load(path, question_column="prompt") == PROBLEMS[:1]
 
 
+def test_a_column_of_prompts_that_is_not_used_is_named(tmp_path):
+    path = saved(tmp_path, [{"prompt": CHAT, "question": "Two and 2?", "answer": 4}])
+    with pytest.warns(UserWarning, match="`prompt` column, which is not used.*prompt_column"):
+        assert load(path) == PROBLEMS[:1]
+    assert load(path, prompt_column="prompt", instruction="")[0]["prompt"] == CHAT
+
+
 def test_whole_prompts_must_be_of_one_form_and_should_show_their_options(tmp_path):
     with pytest.raises(ValueError, match="line 2: the prompts mix chats and text"):
         load(saved(tmp_path, [{"prompt": prompt, "answer": 4} for prompt in (CHAT, "2 + 2?")]))

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from known_cases import cases, each_case, model_text
-from trace_reward import AccuracyReward, accuracy_reward
+from trace_reward import AccuracyReward, Rollout, accuracy_reward
 
 pytestmark = pytest.mark.filterwarnings("ignore:accuracy_reward")
 
@@ -221,3 +221,13 @@ def test_no_process_outlives_a_killed_trainer():
         trainer.kill()
     for alive in psutil.wait_procs([grader], timeout=30)[1]:
         assert alive.status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.parametrize(
+    ("rendered", "value", "warns"), [(None, 1, True), ("Assistant: <think>\n", 0, False), ("Assistant: ", 1, False)]
+)
+def test_a_box_in_what_may_be_an_unfinished_thought_is_not_paid_silently(recwarn, rendered, value, warns):
+    known = {"prompt": [{"role": "user", "content": "What is 4 * 6?"}], "gold": 24, "cut_off": True}
+    rollout = Rollout.from_completion("Maybe \\boxed{24}. But wait, let", rendered_prompt=rendered, **known)
+    assert AccuracyReward().evaluate([rollout])[0].value == value
+    assert any("rendered_prompt" in str(warning.message) for warning in recwarn) == warns

@@ -55,6 +55,8 @@ def test_a_rollout_earns_what_it_would_under_trl(task, compact):
     assert [trace.reward for trace in traces] == pytest.approx(expected)
     assert expected[0] > 1.5 and expected[1:] == pytest.approx([0.1, 0.1])
     assert [trace.metrics["accuracy_reward"] for trace in traces] == [1, 0, 0]
+    factor = "gated_guarded_trace_reward/guarded_trace_reward/arithmetic_factor"
+    assert [trace.metrics.get(factor) for trace in traces] == [1, None, None]
 
 
 def test_tool_calls_count_as_work_live_and_saved(task):

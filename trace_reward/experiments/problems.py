@@ -33,7 +33,7 @@ Problem = dict[str, Any]
 class DataArguments:
     dataset_name: str = field(
         default=GSM8K,
-        metadata={"help": "A hub id, a file, a folder with one for each split, easy_problems or word_problems."},
+        metadata={"help": "A hub id, a file, a folder with one file per split, easy_problems or word_problems."},
     )
     dataset_config: str | None = field(default=None, metadata={"help": "The hub configuration; `main` for GSM8K."})
     dataset_split: str = field(default="train", metadata={"help": "The split of a hub data set or a folder."})
@@ -121,8 +121,15 @@ def columns_digest(problems: list[Problem]) -> str:
 def _prompt_and_question(row: Row, args: DataArguments) -> tuple[Any, str]:
     """Word a row's question as a chat. A whole prompt, be it text or a chat, is used as it stands, as in TRL."""
     prompt_column = args.prompt_column
-    if not prompt_column and args.question_column == DataArguments.question_column and not row.find("question"):
+    is_unnamed = not prompt_column and args.question_column == DataArguments.question_column
+    if is_unnamed and not row.find("question"):
         prompt_column = row.find("prompt")
+    elif is_unnamed and row.find("prompt"):
+        warnings.warn(
+            f"{args.dataset_name} has a `prompt` column, which is not used: each prompt is made from `question` and "
+            "the instruction. To use your prompts as they stand, set prompt_column to prompt.",
+            stacklevel=3,
+        )
     asked = _text_or_chat(row, prompt_column or args.question_column)
     is_plain = isinstance(asked, str) and question_text(asked) == asked  # Neither a chat, nor one that was rendered.
     if is_plain and not prompt_column:
@@ -142,7 +149,7 @@ def _answer_column(row: Row, name: str, needs_gold: bool) -> str | None:
     has_others = name == DataArguments.answer_column and gold_columns(row)
     if has_others or not needs_gold:
         return row.find(name)
-    return row.column(name, hint="Set answer_column or, to train without answers, reward_mix: no_gold.")
+    return row.column(name, hint="Name the answers' column with answer_column. Only the no_gold mix needs none.")
 
 
 def _text_or_chat(row: Row, name: str) -> Any:

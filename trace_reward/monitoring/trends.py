@@ -56,6 +56,11 @@ class Trend:
         return "-" if math.isnan(value) else format(value, _FORMATS[self.unit])
 
 
+def mean(values: Sequence[float]) -> float:
+    """Return the mean, or 0 for no values."""
+    return sum(values) / max(len(values), 1)
+
+
 def known_mean(values: Iterable[float | None]) -> float:
     """Return the mean of those that are numbers. That of none is NaN, which TRL leaves out of its log."""
     numbers = [value for value in values if is_number(value)]

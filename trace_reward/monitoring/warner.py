@@ -38,6 +38,23 @@ class Warner:
             "Raise max_completion_length, or ask for shorter reasoning.",
         )
 
+    def _warn_of_answers(self, rollouts: Sequence[Any], is_unreadable: Sequence[bool]) -> None:
+        """Warn if most answers are missing, or if one may have been read from an unfinished thought."""
+        pairs = list(zip(rollouts, is_unreadable, strict=True))
+        self._warn_if_truncated(rollouts)
+        self._warn_if_most(
+            (unreadable and not rollout.cut_off for rollout, unreadable in pairs),
+            "have no readable answer",
+            "Ask in the prompt for the final answer in \\boxed{}.",
+        )
+        if any(rollout.may_be_thinking and not unreadable for rollout, unreadable in pairs):
+            self._warn_once(
+                "template",
+                "An answer was read from a completion that was cut off and has no <think> tag. If the chat template "
+                "writes that tag, the answer is only a guess in an unfinished thought. So that we can tell, give the "
+                "reward the policy's tokenizer, or give Rollout.from_completion the rendered_prompt.",
+            )
+
     def _warn_if_unscorable(self, reasonings: Sequence[str]) -> None:
         self._warn_if_most(
             (not text for text in reasonings),

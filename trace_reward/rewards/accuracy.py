@@ -68,12 +68,7 @@ class AccuracyReward(Reward):
         return grade(rollout.reply, gold, question=rollout.question, strict=self.strict, cut_off=rollout.cut_off)
 
     def _warn_about(self, rollouts: Sequence[Rollout], verdicts: list[Verdict | None]) -> None:
-        self._warn_if_truncated(rollouts)
-        self._warn_if_most(
-            (v is Verdict.UNREADABLE and not rollout.cut_off for v, rollout in zip(verdicts, rollouts, strict=True)),
-            "have no readable answer",
-            "Ask in the prompt for the final answer in \\boxed{}.",
-        )
+        self._warn_of_answers(rollouts, [verdict is Verdict.UNREADABLE for verdict in verdicts])
         if None in verdicts:
             self._warn_once(
                 "gold",

@@ -273,8 +273,3 @@ class Reward(Warner):
 def cut_off_note(rollout: Rollout) -> str:
     """Say whether a rollout was cut off. Without that, its rewards could not be worked out again from a log."""
     return "" if rollout.cut_off is None else str(rollout.cut_off).lower()
-
-
-def mean(values: Sequence[float]) -> float:
-    """Return the mean, or 0 for no values."""
-    return sum(values) / max(len(values), 1)

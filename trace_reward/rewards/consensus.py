@@ -10,7 +10,8 @@ from ..guards.parsed_trace import ParsedTrace
 from ..guards.work import Work, read_work
 from ..monitoring.advice import advice
 from ..monitoring.signs import Winners
-from .base import Reward, RewardResult, mean
+from ..monitoring.trends import mean
+from .base import Reward, RewardResult
 from .rollout import Rollout
 
 _RESULTS_WEIGHT = 0.2
@@ -121,12 +122,7 @@ class ConsensusReward(Reward):
                 "work out, so they agree only with answers spelled alike. If `gave_up` stays high in the logs, read "
                 "the completions: look for huge powers, such as 9^9^9.",
             )
-        self._warn_if_truncated(rollouts)
-        self._warn_if_most(
-            (bool(r.terms["unanswered"]) and not rollout.cut_off for r, rollout in zip(results, rollouts, strict=True)),
-            "have no readable answer",
-            "Ask in the prompt for the final answer in \\boxed{}.",
-        )
+        self._warn_of_answers(rollouts, [bool(result.terms["unanswered"]) for result in results])
 
 
 def _overlap(first: set[float], second: set[float]) -> float:

@@ -10,9 +10,9 @@ from ..elements import DOUBTING, ELEMENTS, Element, LabelSet, is_doubt
 from ..guards.arithmetic import Calculation
 from ..guards.checks import FACTORS, IDLE, Guards
 from ..guards.doubts import stalls
+from ..monitoring.trends import mean
 from ..rules import score_matrix
 from ..scorer import TraceResult, TraceScorer
-from .base import mean
 from .rollout import Rollout
 
 _INTERJECTION = frozenset({Element.MONITORING})  # The taggers give no label to a bare "Hmm."
@@ -27,7 +27,7 @@ class GuardReport:
     Attributes:
         plain: The TRACE score.
         unguarded: The same with doubts and checks left out. No guard has lowered it.
-        score: That score with idle sentences unlabelled.
+        score: That score with the repeated and the ungrounded sentences unlabelled.
         set_aside: For each sentence, whether it was left out as a doubt or a check.
         stalled: For each sentence, whether it counts as unlabelled because it lies in a long run of hesitation.
         idle: For each sentence, the guards that unlabelled it: "repeated", "ungrounded", both or none.

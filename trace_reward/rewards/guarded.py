@@ -20,8 +20,8 @@ class GuardedTraceReward(TraceReward):
     """Gives the TRACE score to reasoning that does work, and less to reasoning that only looks like it.
 
     Doubts and checks are left out of the score, unless they go on and on, so it can be higher than plain TRACE. Then
-    the guards apply: idle sentences lose their labels, and the score is multiplied by factors in [0, 1]. Of
-    `derivation`, `stated_answer`, `min_contribution` and `decoy`, which all see missing work, the strictest applies.
+    the guards apply: repeated and off-topic sentences lose their labels, and the score is multiplied by factors in
+    [0, 1]. Of `derivation`, `stated_answer`, `min_contribution` and `decoy`, only the strictest applies.
     The reward needs no gold answer, but reads the question from `prompts` or a `question` column.
 
     Args:

@@ -17,8 +17,8 @@ class LengthReward(Reward):
     """Rewards a completion that is neither too short nor too long.
 
     The reward rises from 0 to 1 at `min_tokens`, and falls back to 0 over the last `soft_tokens` before `max_tokens`.
-    The rising side is there because TRACE alone favours stopping early. The falling side is one plus DAPO's overlong
-    punishment (TRL's `get_soft_overlong_punishment`).
+    The rising side is there because TRACE alone favours stopping early. The falling side is DAPO's penalty for overlong
+    completions (TRL's `get_soft_overlong_punishment`), which runs from 0 to -1, plus 1.
 
     Args:
         min_tokens: The length at which the reward reaches 1. By default 64. If `max_tokens` comes from the trainer,

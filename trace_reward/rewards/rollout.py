@@ -35,6 +35,7 @@ class Rollout:
         completion: The completion as the trainer gave it.
         columns: The values of the problem's data set row, by column.
         tool_steps: The arguments and the result of each call that a tool answered, such as `("48 / 2", "24.0")`.
+        may_be_thinking: It was cut off with no thought in sight, and its chat template, which may open one, is unknown.
     """
 
     reasoning: str = ""
@@ -51,6 +52,7 @@ class Rollout:
     completion: Completion = field(default=None, repr=False, compare=False)
     columns: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     tool_steps: tuple[tuple[str, str], ...] = ()
+    may_be_thinking: bool = field(default=False, repr=False, compare=False)
 
     @classmethod
     def from_completion(
@@ -73,7 +75,7 @@ class Rollout:
 
         `question` is used if it is text, and else found in `prompt`. `rendered_prompt` shows how the chat template
         ends a prompt, and so whether the completion starts inside a thought. `cut_off` is a flag or a finish reason.
-        With the policy's `chat_format`, the completion's `ids` show a cut-off, and markers that decoding stripped.
+        Leave `ids` and `chat_format` to our adapters, which find a cut-off and stripped markers with them.
         """
         cut_off = is_cut_off(cut_off)
         if cut_off is None and chat_format and ids is not None:
@@ -110,10 +112,9 @@ class Rollout:
             has_thought = True
         if cut_off is None and parts.reasoning and not reply:
             cut_off = True
-        steps = tuple(parts.tool_steps)
-        return replace(
-            known, reasoning=parts.reasoning, reply=reply, has_thought=has_thought, cut_off=cut_off, tool_steps=steps
-        )
+        known = replace(known, reasoning=parts.reasoning, tool_steps=tuple(parts.tool_steps))
+        may_be_thinking = bool(cut_off and prompt) and rendered_prompt is None and not has_thought
+        return replace(known, reply=reply, has_thought=has_thought, cut_off=cut_off, may_be_thinking=may_be_thinking)
 
     @cached_property
     def parsed(self) -> ParsedTrace:

@@ -9,9 +9,10 @@ from ..elements import label_sequence
 from ..guards.repetition import looping_share
 from ..monitoring.advice import advice
 from ..monitoring.collapse import CollapseWatch
+from ..monitoring.trends import mean
 from ..scorer import TraceResult, TraceScorer, default_scorer, default_tagger, signature_on_cpu
 from ..signature import Signature
-from .base import Reward, RewardResult, mean
+from .base import Reward, RewardResult
 from .rollout import Rollout
 
 VERY_SHORT = 2  # Sentences: the most that the formula needs for a perfect score.

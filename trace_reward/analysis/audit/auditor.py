@@ -148,7 +148,7 @@ class Auditor:
         if (ungated := name.removeprefix("gated_")) not in self._values:
             return (
                 f"{name} was logged for right answers only, so it is not known how it ranks wrong ones. To find out, "
-                f"pass your --mix together with --reward {ungated}=0."
+                f"pass your --mix together with --reward {ungated}=0, which computes it but gives it no weight."
             )
         subject = f"the reward {ungated}" + ("" if ungated == name else ", computed here for wrong answers too,")
         return against_length(subject, self._table.assign(value=before_gate(self._values, name)))
@@ -169,7 +169,7 @@ class Auditor:
         typical = [pair for pair, name in zip(pairs, deciders, strict=True) if name == commonest]
         typical.sort(key=lambda pair: self._advantage[pair[0]] - self._advantage[pair[1]])
         shown = typical[len(typical) // 2] if pairs else ()
-        reasons = [["the preferred answer"], [f"ranked lower because of {commonest}"]]
+        reasons = [["the mix prefers this answer"], [f"ranked lower because of {commonest}"]]
         gaps.index = pd.Index(table.problem[rows[::2]])
         return list(preferences(gaps, pd.Series(deciders, gaps.index))), list(map(self._example, shown, reasons))
 
@@ -203,7 +203,7 @@ class Auditor:
         for name in filter(self._run.weights.get, REWARD_NAMES):
             values = pd.Series(self._logged.column(f"{name}_reward")).fillna(self._values[name])
             if not values[self._table.index].any():
-                yield f"The reward {name} has a weight, but is 0 or None for every rollout."
+                yield f"The reward `{name}` has a weight, but is 0 or None for every rollout. Run `explain` to see why."
 
     def _notes(self, error: float) -> list[str]:
         notes, table, rows = [], self._whole, [trace.row for trace in self._logged.traces]

@@ -58,7 +58,7 @@ def preferences(gaps: pd.DataFrame, deciders: pd.Series) -> Iterator[str]:
         more, fewer = ("longer ones", "shorter ones") if habit == "length" else (f"more {habit}", f"fewer {habit}")
         side, share = (more, proportion(more_wins)) if more_wins.mean() > 0.5 else (fewer, proportion(1 - more_wins))
         finding = "prefers" if share.low > 0.5 else "shows no clear preference for"
-        yield f"Among right answers, the mix {finding} {side}: they win on {share:.0%} of {problems}."
+        yield f"Among right answers, the mix {finding} {side}: those rank higher on {share:.0%} of {problems}."
     if "self-checks" not in gaps:
         yield "Self-checks were not counted, because no tagger was loaded. To count them, name one with --tagger."
     if _PLAIN in gaps:

@@ -64,7 +64,7 @@ def tables(report: Record, drifts: bool = True) -> Iterator[Table]:
             "wrong>right, tied: how often the wrong answer of a pair gets a higher reward, or the same one.",
             "AUROC: how often the right answer gets the higher reward, with a tie counted as half. Chance is 0.5.",
             "The row `advantage` is all the rewards together.",
-            "A gated reward pays only right answers. Its last five figures are those of the reward without the gate.",
+            "A gated reward is 0 for wrong answers. So from `r length` on, its row shows the reward without the gate.",
         ],
     )
     if drifts and (timeline := report["timeline"]):

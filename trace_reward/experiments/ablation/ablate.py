@@ -129,7 +129,7 @@ def argument_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--config", type=Path, required=True, help="The ablation's YAML, or a shipped one's name.")
     parser.add_argument("--output_dir", type=Path, help="Its folder. Give it again to resume.")
-    parser.add_argument("--allow_changes", action="store_true", help="Resume although a release has changed a reward.")
+    parser.add_argument("--allow_changes", action="store_true", help="Resume even if a release has changed a reward.")
     parser.add_argument("--arms", nargs="+", help="Run and report only these arms.")
     parser.add_argument("--seeds", nargs="+", type=int, help="Seeds for every arm, in place of the config's.")
     parser.add_argument("--dry_run", action="store_true", help="Take two steps, and print the cost to expect.")

@@ -43,6 +43,8 @@ def _model(record: Record) -> str:
 def _settings(record: Record, with_training: bool) -> Record:
     """Return an evaluation's settings, and those of the training that made its model."""
     training = record["training"] if with_training else {}
+    if weights := training.get("reward_weights"):
+        training = training | {"reward_weights": dict(zip(training["reward_funcs"], weights, strict=True))}
     settings = record["config"] | record["wording"]
     own = {key: value for key, value in settings.items() if not key.startswith(_NOT_LISTED)}
     return own | {f"train.{key}": value for key, value in training.items() if key not in _NAMES}

@@ -71,6 +71,7 @@ def figures(results: Record) -> Iterator[Block]:
     if first := next((runs[0] for runs in arms.values()), None):
         note += f" There are {counted(first['problems'], 'different problem')}."
         note += f" Guessing among the options would get {first['chance']:.1%}." if first["chance"] else ""
+        note += " No question asks for a computed answer, so none can be derived." if first["derived"] is None else ""
     if untrained := results[UNTRAINED]:
         interval = _interval(untrained["accuracy_interval"], "accuracy", sign="")
         note += f" The untrained model's accuracy has a 95% interval of {interval}%."
@@ -85,8 +86,8 @@ def figures(results: Record) -> Iterator[Block]:
     yield from _breakdowns(arms)
 
     note = (
-        "The last two columns are 95% intervals, not corrected for the number of comparisons. The one over seeds needs "
-        "two seeds or more. Where an arm is better or worse, the relative change in accuracy is in brackets."
+        "The last two columns are 95% intervals, not corrected for the number of comparisons. The one over seeds is "
+        "n/a with only one seed. Where an arm is better or worse, the relative change in accuracy is in brackets."
     )
     yield from [("heading", "Paired differences"), ("text", note)]
     pairs = sorted(results["differences"], key=lambda pair: pair["against"] == UNTRAINED)

@@ -29,10 +29,10 @@ class EvalArguments(DataArguments, ScorerArguments):
     seed: int = field(default=0, metadata={"help": "The seed for sampling."})
     batch_size: int | None = field(default=None, metadata={"help": "Completions at once. Default: 32; vLLM, 512."})
     dtype: str = field(default="auto", metadata={"help": "The model's precision: auto, float32 or bfloat16."})
-    use_cpu: bool = field(default=False, metadata={"help": "Use the CPU although there is a GPU."})
+    use_cpu: bool = field(default=False, metadata={"help": "Use the CPU even if there is a GPU."})
     use_vllm: bool = field(default=False, metadata={"help": "Generate with vLLM."})
     vllm_gpu_memory_utilization: float = field(default=0.8, metadata={"help": "vLLM's share of the GPU's memory."})
-    allow_changes: bool = field(default=False, metadata={"help": "Resume although a release has changed a reward."})
+    allow_changes: bool = field(default=False, metadata={"help": "Resume even if a release has changed a reward."})
 
     def __post_init__(self) -> None:
         if isinstance(self.chat_template_kwargs, str):

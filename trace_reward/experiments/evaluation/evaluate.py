@@ -150,7 +150,7 @@ def _describe(summary: Record, signature: str) -> dict[str, str]:
         "problems": f"{summary['problems']} ({summary['completions']} completions)",
         "accuracy": _accuracy(summary),
         **{title: f"{summary[name]:.1%}" for name, title in shares.items() if summary[name] is not None},
-        "TRACE": f"{summary['trace']:.3f} ({signature})",
+        "TRACE": f"{summary['trace']:.3f} (scored by {signature})",
         "tokens": f"{summary['tokens']:.1f}",
     }
     for column, groups in summary["groups"].items():

@@ -32,7 +32,7 @@ and ModelConfig is a flag too, such as --model_name_or_path, --output_dir and --
 @dataclass
 class RecipeArguments(DataArguments, RewardArguments):
     allow_changes: bool = field(
-        default=False, metadata={"help": "Resume although a reward, the data or a setting has changed."}
+        default=False, metadata={"help": "Resume even if a reward, the data or a setting has changed."}
     )
     reward_mix: str | None = field(
         default=None, metadata={"help": f"Rewards, weights and their settings by one name: {', '.join(MIXES)}."}
