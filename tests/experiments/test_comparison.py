@@ -53,6 +53,13 @@ def test_one_run_a_side_gives_a_verdict_over_problems_and_says_so(stored):
     assert "Q3: b" in shown and "unknown whether the training data of c held these" in shown and "trl 1.20" in shown
 
 
+def test_weights_that_differ_are_shown_with_their_rewards_names(stored):
+    for name, weight in (("a", 0), ("b", 1)):
+        stored(name, right(10), training={"reward_funcs": ["accuracy", "trace"], "reward_weights": [1, weight]})
+    weights = compare_evaluations(["a", "b"])["differing_settings"]["train.reward_weights"]
+    assert weights == {"a": {"accuracy": 1, "trace": 0}, "b": {"accuracy": 1, "trace": 1}}
+
+
 def test_a_comparison_shows_chance_pass_at_k_and_a_breakdown(stored):
     stored("a", [(q, q < 10, q < 5) for q in range(20)]), stored("b", [(q, q < 15, False) for q in range(20)][::-1])
     result = CliRunner().invoke(app, ["compare", "a", "b", "--group_by", "subject", "--output_dir", "out"])
