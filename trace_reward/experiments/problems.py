@@ -149,7 +149,7 @@ def _answer_column(row: Row, name: str, needs_gold: bool) -> str | None:
     has_others = name == DataArguments.answer_column and gold_columns(row)
     if has_others or not needs_gold:
         return row.find(name)
-    return row.column(name, hint="Name the answers' column with answer_column. Only the no_gold mix needs none.")
+    return row.column(name, hint="Name the answers' column with answer_column, or use a verifier or no_gold.")
 
 
 def _text_or_chat(row: Row, name: str) -> Any:
